@@ -1,11 +1,8 @@
 package bot
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/cache"
@@ -49,18 +46,4 @@ func (c projectCache) Put(key string, data []byte) {
 	if c.writable {
 		c.cache.Put(c.prefix+key, data)
 	}
-}
-
-const cleanInterval = 10 * time.Minute
-
-// keepClean bounds what the bot leaves on the disk and in the database.
-func (b *Bot) keepClean(ctx context.Context) {
-	clean := func() {
-		b.cache.Trim(b.options.CacheMiB << 20)
-		if err := errors.Join(b.store.Clean(ctx, b.options.Retention), b.mirrors.Clean(ctx)); err != nil && ctx.Err() == nil {
-			b.options.Log.Warn().Err(err).Msg("could not clean up")
-		}
-	}
-	clean()
-	every(ctx, min(cleanInterval, b.options.Retention), clean)
 }

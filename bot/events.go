@@ -2,24 +2,12 @@ package bot
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"fleetdiff/internal/forge"
 	"fleetdiff/internal/store"
-)
-
-const (
-	// Some faults, such as a deleted comment, make no event and touch no time
-	// stamp. So each poll also looks at this many open changes, in turn.
-	sweepSize = 50
-	// Polls overlap by this much, for clocks that differ and updates that were slow to show.
-	pollOverlap  = time.Minute
-	fullPollTime = 6 * time.Hour
 )
 
 // Listen follows the forges' event streams, and polls them, until ctx ends.
@@ -86,43 +74,4 @@ func (b *Bot) hint(ctx context.Context, forgeName string, events ...forge.Event)
 		}
 	}
 	return b.store.Enqueue(ctx, jobs...)
-}
-
-// A cursor says when a forge was last polled with success, and last in full.
-type cursor struct {
-	Last, Full time.Time
-	Projects   []string
-}
-
-// poll makes up for lost events.
-func (b *Bot) poll(ctx context.Context, forgeName string) error {
-	var at cursor
-	record := fmt.Sprintf("poll %q", forgeName)
-	if err := b.store.Recall(ctx, record, &at); err != nil {
-		return err
-	}
-	next, since := cursor{time.Now(), at.Full, b.options.Projects}, at.Last.Add(-pollOverlap)
-	if time.Since(at.Full) > fullPollTime || !slices.Equal(at.Projects, next.Projects) {
-		next.Full, since = next.Last, time.Time{}
-	}
-	updated, unlisted := b.options.Forges[forgeName].Updated(ctx, b.options.Projects, since)
-	changes, err := b.store.Neglected(ctx, forgeName, b.options.Poll/2, sweepSize)
-	if err != nil {
-		return err
-	}
-	for _, id := range updated {
-		changes = append(changes, store.Key{Forge: forgeName, ID: id})
-	}
-	targets, err := b.store.Targets(ctx, forgeName)
-	if err != nil {
-		return err
-	}
-	jobs := lookJobs(background, changes...)
-	for _, target := range targets {
-		jobs = append(jobs, branchJob(target.Project, target.Name))
-	}
-	if unlisted != nil {
-		return errors.Join(unlisted, b.store.Enqueue(ctx, jobs...))
-	}
-	return b.store.Record(ctx, record, next, jobs...)
 }

@@ -4,15 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/config"
 	"fleetdiff/internal/forge"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/store"
@@ -142,40 +139,6 @@ func (l *look) loadRun(ctx context.Context) error {
 	return err
 }
 
-func (l *look) role(ctx context.Context, user forge.User) (forge.Role, error) {
-	if role, known := l.roles[user.ID]; known {
-		return role, nil
-	}
-	role, err := l.forge.Role(ctx, l.change.Project, user)
-	if err == nil {
-		l.roles[user.ID] = role
-	}
-	return role, err
-}
-
-// whyHeld returns the reason not to run the change's code unasked, if there is one.
-func (l *look) whyHeld(ctx context.Context) (string, error) {
-	const how = " Checking a change runs its code. Once a Developer has read commit `%.8s`, " +
-		"they can comment `fleetdiff rerun`; that holds for this commit only."
-	change := l.change
-	grants := l.grants(change.Project)
-	grants.Projects, grants.MemoryMiB = nil, 0
-	switch {
-	case slices.Contains(l.known.Trusted, change.Head):
-		return "", nil
-	case change.Paused != "":
-		return change.Paused, nil
-	case change.Fork:
-		return fmt.Sprintf("This change comes from a fork."+how, change.Head), nil
-	case change.AnyAuthor && reflect.DeepEqual(grants, config.Grants{}):
-		return "", nil
-	}
-	if role, err := l.role(ctx, change.Author); err != nil || role >= forge.Developer {
-		return "", err
-	}
-	return fmt.Sprintf("The author of this change is not a Developer of the project."+how, change.Head), nil
-}
-
 func (l *look) newRun() *store.Run {
 	change := l.change
 	return &store.Run{
@@ -183,53 +146,4 @@ func (l *look) newRun() *store.Run {
 		Change:    diffing.Change{Head: change.Head, HeadName: change.Source, BaseName: change.Target, FileURL: change.FileURL},
 		Selectors: slices.Concat(l.known.Hosts, l.known.Asked), Notes: change.Notes,
 	}
-}
-
-func (l *look) publish(ctx context.Context) error {
-	switch {
-	case l.held != "":
-		return l.show(ctx, forge.Outcome{Stage: forge.Held, Key: fmt.Sprintf("held-%.12s", l.change.Head), Reason: l.held})
-	case l.run == nil:
-		return l.show(ctx, forge.Outcome{Stage: forge.Running, Key: fmt.Sprintf("running-%.12s", l.change.Head)})
-	case l.report == nil:
-		return l.show(ctx, forge.Outcome{Stage: forge.Running, Key: "running-" + publicName(l.run.ID)})
-	}
-	outcome := forge.Outcome{Stage: forge.Done, Key: publicName(l.run.ID), Report: l.report, Since: l.run.Since}
-	if l.options.PublicURL != "" {
-		outcome.ReportURL = l.options.PublicURL + "/reports/" + l.run.ID
-	}
-	if err := l.settle(ctx); err != nil {
-		return err
-	}
-	if l.report.Verdict.AcceptedBy != "" {
-		outcome.Key += "-accepted"
-	}
-	return l.show(ctx, outcome)
-}
-
-// settle applies an acceptance to the report, or drops it for good if the findings are no longer the same.
-func (l *look) settle(ctx context.Context) error {
-	verdict, acceptance := &l.report.Verdict, &l.known.Acceptance
-	if !verdict.Pass && acceptance.By != "" && acceptance.Findings == verdict.Fingerprint {
-		verdict.Pass, verdict.AcceptedBy = true, acceptance.By
-	}
-	if l.run.AcceptedBy != verdict.AcceptedBy {
-		if err := l.store.MarkAccepted(ctx, l.run.ID, verdict.AcceptedBy); err != nil {
-			return err
-		}
-	}
-	if l.known.Shown == l.run.ID {
-		return nil
-	}
-	if l.known.Shown = l.run.ID; verdict.AcceptedBy == "" && !l.run.Retry {
-		*acceptance = store.Acceptance{}
-	}
-	return l.save(ctx, nil)
-}
-
-func (l *look) show(ctx context.Context, outcome forge.Outcome) (err error) {
-	if outcome.Memo, err = l.store.Memo(ctx, l.known.Key); err != nil {
-		return err
-	}
-	return l.forge.Publish(ctx, l.change, outcome)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -91,7 +90,7 @@ func (b *Bot) advance(ctx context.Context, w *workspace) error {
 	if err != nil {
 		return refusal{err}
 	}
-	slow := len(plan.Work) - count(plan.Work, func(task diffing.Task) bool { return task.Instant })
+	slow := len(slices.DeleteFunc(slices.Clone(plan.Work), func(task diffing.Task) bool { return task.Instant }))
 	if shards := (slow + b.options.ShardSize - 1) / b.options.ShardSize; shards > 1 {
 		return b.split(ctx, run, plan, shards)
 	}
@@ -102,15 +101,6 @@ func (b *Bot) advance(ctx context.Context, w *workspace) error {
 	return b.finish(ctx, run, session.Join(plan, part))
 }
 
-func count[T any](items []T, counts func(T) bool) (n int) {
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
-}
-
 // evaluate does not let a target go unchecked for a fault that another attempt will not have.
 func (w *workspace) evaluate(ctx context.Context, session *diffing.Session, tasks []diffing.Task) (*diffing.Findings, error) {
 	part, err := session.Evaluate(ctx, tasks)
@@ -118,55 +108,6 @@ func (w *workspace) evaluate(ctx context.Context, session *diffing.Session, task
 		err = w.ownFault(ctx)
 	}
 	return part, err
-}
-
-func (b *Bot) split(ctx context.Context, run *store.Run, plan *diffing.Plan, shards int) error {
-	run.Shards = shards
-	jobs := make([]store.Job, shards)
-	for shard := range jobs {
-		// Smaller runs go first: up to 3 shards, up to 15, up to 63, and the rest.
-		priority := min((bits.Len(uint(shards))+1)/2, 4)
-		jobs[shard] = store.Job{Task: shardTask, Key: run.Key, Run: run.ID, Shard: shard, Queue: shardQueue, Priority: priority}
-	}
-	zerolog.Ctx(ctx).Info().Int("targets", len(plan.Work)).Int("shards", shards).Msg("split a run")
-	return b.store.Split(ctx, run, plan, jobs...)
-}
-
-// shard evaluates one stretch of the plan, which keeps the plan's order: one target of each kind first.
-func (b *Bot) shard(ctx context.Context, w *workspace, shard int) error {
-	plan, err := b.store.Plan(ctx, w.run.ID)
-	if err != nil {
-		return err
-	}
-	session, err := w.session(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	zerolog.Ctx(ctx).Info().Int("shard", shard).Msg("started a shard")
-	size, shards := len(plan.Work), w.run.Shards
-	part, err := w.evaluate(ctx, session, plan.Work[shard*size/shards:(shard+1)*size/shards])
-	if err != nil {
-		return err
-	}
-	return b.store.AddPart(ctx, w.run.ID, shard, part, runJob(w.run))
-}
-
-func (b *Bot) join(ctx context.Context, w *workspace) error {
-	parts, err := b.store.Parts(ctx, w.run)
-	if err != nil || parts == nil {
-		return err
-	}
-	plan, err := b.store.Plan(ctx, w.run.ID)
-	if err != nil {
-		return err
-	}
-	session, err := w.session(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	return b.finish(ctx, w.run, session.Join(plan, parts...))
 }
 
 // fail ends a run that could not be done. With retry, a later look starts another by itself.

@@ -110,10 +110,8 @@ func (w *workspace) session(ctx context.Context) (*diffing.Session, error) {
 		return nil, err
 	}
 	job := w.job(base, head, w.run.Shared)
-	job.Notes, job.Started = slices.Clone(w.run.Notes), w.run.Started
-	if job.Selectors, err = selector.Parse(append(selector.HostsLines(messages), w.run.Selectors...)); err != nil {
-		job.Notes = append(job.Notes, "A `Hosts:` line was not followed in full: "+err.Error())
-	}
+	job.Selectors, job.Notes = selector.FromAuthor(append(selector.HostsLines(messages), w.run.Selectors...))
+	job.Notes, job.Started = slices.Concat(w.run.Notes, job.Notes), w.run.Started
 	session, err := diffing.Open(job, w.bot.options.Engines...)
 	if err != nil {
 		return nil, refusal{err}

@@ -12,49 +12,6 @@ import (
 	"fleetdiff/internal/value"
 )
 
-// A delta is a place where two trees differ, and are not both maps with keys.
-type delta struct {
-	keys          []string
-	before, after *value.Value // nil on a side that lacks the place
-	scope         secrets.Scope
-}
-
-func (d delta) action() Action {
-	switch {
-	case d.before == nil:
-		return Create
-	case d.after == nil:
-		return Delete
-	}
-	return Update
-}
-
-// deltas walks two values down through their maps, and returns where they differ.
-func (c *comparison) deltas(before, after *value.Value, scope secrets.Scope) []delta {
-	var found []delta
-	var walk func(keys []string, before, after *value.Value, scope secrets.Scope)
-	walk = func(keys []string, before, after *value.Value, scope secrets.Scope) {
-		if !before.Is(value.Map) || !after.Is(value.Map) || len(keys) > 0 && (len(before.Keys) == 0 || len(after.Keys) == 0) {
-			found = append(found, delta{slices.Clone(keys), before, after, scope})
-			return
-		}
-		for key, pair := range value.Zip(before, after) {
-			if value.Equal(pair.Before, pair.After) {
-				continue
-			}
-			inner := c.redactor.Enter(scope, after, key)
-			if old := c.redactor.Enter(scope, before, key); old.Hides(pair.Before) {
-				inner = old
-			}
-			walk(append(keys, key), pair.Before, pair.After, inner)
-		}
-	}
-	if !value.Equal(before, after) {
-		walk(nil, before, after, scope)
-	}
-	return found
-}
-
 // An itemDelta is an item that differs.
 type itemDelta struct {
 	Item     // as on the head, if it is there
@@ -153,33 +110,6 @@ func joinKeys(keys []string, separator string) string {
 	return strings.Join(quoted, separator)
 }
 
-const ignoredNote = "Some differences are left out by the `ignore` settings."
-
-func (c *comparison) dropIgnored(differing []*itemDelta) {
-	ignored := false
-	for _, item := range differing {
-		item.deltas = slices.DeleteFunc(item.deltas, func(d delta) bool {
-			drop := c.ignores(item.locate(d))
-			ignored = ignored || drop
-			return drop
-		})
-	}
-	if ignored {
-		c.note(ignoredNote)
-	}
-}
-
-func (c *comparison) ignores(address, parameter string) bool {
-	top, _, _ := strings.Cut(parameter, ".")
-	for _, rule := range c.session.job.Settings.Ignore {
-		if (rule.Address == "" || rule.Address.Match(address)) &&
-			(rule.Parameter == "" || parameter != "" && (rule.Parameter.Match(parameter) || rule.Parameter.Match(top))) {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *comparison) recordKeys(item *itemDelta) {
 	for _, d := range item.unstable {
 		address, _ := item.locate(d)
@@ -197,8 +127,6 @@ func (c *comparison) recordKeys(item *itemDelta) {
 		c.addEdit(Edit{Action: d.action(), Standing: Caused, Address: address, Fields: c.fields("", d), Causes: c.causes(item.Address, d.keys)})
 	}
 }
-
-func hasKeys(v *value.Value) bool { return v.Is(value.Map) && len(v.Keys) > 0 }
 
 func (c *comparison) recordResource(item *itemDelta) {
 	if len(item.unstable) > 0 {
@@ -232,47 +160,4 @@ func (c *comparison) resourceFields(deltas []delta) []Field {
 		fields = append(fields, c.fields(joinKeys(d.keys, "."), d)...)
 	}
 	return fields
-}
-
-// publishPair redacts both sides of an item, keeping a changed secret different.
-func (c *comparison) publishPair(before, after *value.Value) (*value.Value, *value.Value) {
-	before, after = shareMarks(before, after)
-	before, after = c.secrets().Mask(before, secrets.Scope{}), c.secrets().Mask(after, secrets.Scope{})
-	old := map[string]bool{}
-	shown := secrets.Rewrite(before, func(text string) string {
-		for _, standIn := range secrets.StandIns(text) {
-			old[standIn] = true
-		}
-		return secrets.Show(text, nil)
-	})
-	return shown, secrets.Rewrite(after, func(text string) string {
-		return secrets.Show(text, func(standIn string) bool { return before != nil && !old[standIn] })
-	})
-}
-
-// shareMarks marks as sensitive on both sides what either side marks.
-func shareMarks(before, after *value.Value) (*value.Value, *value.Value) {
-	if before.Is(value.Sensitive) || after.Is(value.Sensitive) {
-		return markUnlessBlank(before), markUnlessBlank(after)
-	}
-	if !before.Is(value.Map) || !after.Is(value.Map) {
-		return before, after
-	}
-	old, current := map[string]*value.Value{}, map[string]*value.Value{}
-	for key, pair := range value.Zip(before, after) {
-		if pair.Before, pair.After = shareMarks(pair.Before, pair.After); pair.Before != nil {
-			old[key] = pair.Before
-		}
-		if pair.After != nil {
-			current[key] = pair.After
-		}
-	}
-	return value.NewMap(old), value.NewMap(current)
-}
-
-func markUnlessBlank(v *value.Value) *value.Value {
-	if v.Is(value.Null) || v.Is(value.Unknown) {
-		return v
-	}
-	return value.NewSensitive(v)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/words"
 )
 
@@ -62,29 +61,6 @@ func (j *judgement) targets(pick func(Target) bool) (picked []Target) {
 	return picked
 }
 
-// Traits returns those of the named engine.
-func (r *Report) Traits(engine string) Traits {
-	for _, traits := range r.Engines {
-		if traits.Name == engine {
-			return traits
-		}
-	}
-	return Traits{Name: engine, Noun: "target", Unit: "item"}
-}
-
-// Noun returns what all of some targets are called: "host", "root", or "target" for a mixture.
-func (r *Report) Noun(targets []Target) string {
-	noun := "target"
-	for i, target := range targets {
-		if own := r.Traits(target.Engine).Noun; i == 0 {
-			noun = own
-		} else if own != noun {
-			return "target"
-		}
-	}
-	return noun
-}
-
 // say makes a sentence of a count of targets and the verb phrase that agrees with it.
 func (j *judgement) say(targets []Target, one, many string) string {
 	return words.Count(len(targets), j.report.Noun(targets)) + " " + words.Agree(len(targets), one, many)
@@ -104,7 +80,7 @@ func (j *judgement) states() {
 			continue
 		}
 		one, many := rule.one, rule.many
-		if rule.state == Broken && j.report.Noun(picked) == "root" {
+		if rule.state == Broken && !slices.ContainsFunc(picked, func(t Target) bool { return !j.report.Traits(t.Engine).Plans }) {
 			one, many = "no longer plans.", "no longer plan."
 		}
 		findings := j.failures(rule.state)
@@ -139,21 +115,6 @@ func namesOf(targets []Target) []string {
 		names[i] = target.Name
 	}
 	return names
-}
-
-// locations returns where an edit applies, with each host's own name in the address.
-func (e Edit) locations() []Location {
-	if len(e.Resources) > 0 {
-		return e.Resources
-	}
-	locations := make([]Location, len(e.Targets))
-	for i, target := range e.Targets {
-		locations[i] = Location{target, e.Address}
-		if short, _, _ := strings.Cut(target, "."); e.PerHost {
-			locations[i].Address = strings.NewReplacer(HostMark, target, ShortHostMark, short).Replace(e.Address)
-		}
-	}
-	return locations
 }
 
 // edits returns the address, and a finding, for each place with an edit that pick wants.
@@ -222,25 +183,6 @@ func (j *judgement) protected() {
 	if addresses = distinct(addresses); len(addresses) > 0 {
 		j.block("The change edits what is protected: "+words.Names(addresses, 3)+".", findings...)
 	}
-}
-
-// spansKeys reports whether the edit adds or removes a map with keys.
-func (e Edit) spansKeys() bool {
-	return e.hasLine(func(line string) bool {
-		return !isContext(line) && !strings.HasPrefix(line[1:], `"`) && (strings.Contains(line, ": ") || strings.HasSuffix(line, ":"))
-	})
-}
-
-// conceals reports whether the edit sets something that the report does not show.
-func (e Edit) conceals() bool {
-	return e.hasLine(func(line string) bool {
-		return strings.HasPrefix(line, "+") &&
-			(strings.Contains(line, secrets.Hidden) || strings.Contains(line, secrets.HiddenNew) || strings.Contains(line, binaryText))
-	})
-}
-
-func (e Edit) hasLine(wanted func(line string) bool) bool {
-	return slices.ContainsFunc(e.Fields, func(field Field) bool { return slices.ContainsFunc(field.Diff, wanted) })
 }
 
 func (j *judgement) thresholds() {

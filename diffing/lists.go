@@ -2,6 +2,7 @@ package diffing
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"fleetdiff/internal/align"
@@ -147,4 +148,8 @@ func (l *listDiff) isUnique(name string) bool {
 		}
 	}
 	return l.names[name] == 1
+}
+
+func isShuffle(a, b *value.Value) bool {
+	return slices.Equal(slices.Sorted(slices.Values(identities(a.Items))), slices.Sorted(slices.Values(identities(b.Items))))
 }

@@ -39,7 +39,7 @@ func cosmeticReason(before, after *value.Value) string {
 			return cosmeticReason(old, current)
 		}
 		return ""
-	case before.Kind == value.List && !hasUnknown(after) && slices.Equal(sorted(identities(before.Items)), sorted(identities(after.Items))):
+	case before.Kind == value.List && !hasUnknown(after) && isShuffle(before, after):
 		return "the same elements are in another order"
 	case before.Kind != value.List && before.Kind != value.Map || !slices.Equal(before.Keys, after.Keys):
 		return ""
@@ -53,11 +53,6 @@ func cosmeticReason(before, after *value.Value) string {
 		}
 	}
 	return reason
-}
-
-func sorted(texts []string) []string {
-	slices.Sort(texts)
-	return texts
 }
 
 func hasUnknown(v *value.Value) bool {

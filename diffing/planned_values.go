@@ -159,10 +159,7 @@ func (p *planComparison) markShortSecrets(v *value.Value) *value.Value {
 	case v.Is(value.String) && p.shortSecrets[v.Text]:
 		return value.NewSensitive(v)
 	case v.Is(value.Map) || v.Is(value.List):
-		v = withOwnItems(v)
-		for i, item := range v.Items {
-			v.Items[i] = p.markShortSecrets(item)
-		}
+		return value.MapItems(v, p.markShortSecrets)
 	}
 	return v
 }
@@ -188,10 +185,7 @@ func alikeButForBlanks(a, b *value.Value) bool {
 // Further down an empty value may be the point, as in a block that only switches something on.
 func withoutBlanks(v *value.Value, top bool) *value.Value {
 	if v.Is(value.List) {
-		v = withOwnItems(v)
-		for i, item := range v.Items {
-			v.Items[i] = withoutBlanks(item, false)
-		}
+		return value.MapItems(v, func(item *value.Value) *value.Value { return withoutBlanks(item, false) })
 	}
 	if !v.Is(value.Map) {
 		return v

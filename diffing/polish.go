@@ -71,7 +71,7 @@ func polishPair(before, after string) (string, string) {
 	for i, h := range align.Hunks(old, current) {
 		removed, added := strings.Join(old[h.Start:h.End], ""), strings.Join(current[h.ReplStart:h.ReplEnd], "")
 		// One long word, such as base64, may itself differ only in part.
-		prefix, suffix := commonEnds(removed, added)
+		prefix, suffix := align.SharedEnds(removed, added)
 		both(elide(strings.Join(old[done:h.Start], "")+removed[:prefix], i > 0, true))
 		oldOut.WriteString(removed[prefix : len(removed)-suffix])
 		currentOut.WriteString(added[prefix : len(added)-suffix])
@@ -80,20 +80,6 @@ func polishPair(before, after string) (string, string) {
 	}
 	both(elide(strings.Join(old[done:], ""), true, false))
 	return oldOut.String(), currentOut.String()
-}
-
-func commonEnds(a, b string) (prefix, suffix int) {
-	for prefix < min(len(a), len(b)) && a[prefix] == b[prefix] {
-		prefix++
-	}
-	prefix = runeStart(a, prefix)
-	for suffix < min(len(a), len(b))-prefix && a[len(a)-1-suffix] == b[len(b)-1-suffix] {
-		suffix++
-	}
-	for suffix > 0 && !utf8.RuneStart(a[len(a)-suffix]) {
-		suffix--
-	}
-	return prefix, suffix
 }
 
 // elide shortens unchanged text to the ends that lie beside a change.

@@ -79,10 +79,6 @@ func allAlike[T any](before, again, after []T, alike func(before, again, after T
 	return true
 }
 
-func isShuffle(a, b *value.Value) bool {
-	return slices.Equal(slices.Sorted(slices.Values(identities(a.Items))), slices.Sorted(slices.Values(identities(b.Items))))
-}
-
 func lineVariesAlike(before, again, after string) bool {
 	if before == after || before == again {
 		return before == after

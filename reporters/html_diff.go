@@ -2,7 +2,6 @@ package reporters
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"fleetdiff/internal/align"
 	"fleetdiff/internal/words"
@@ -57,7 +56,7 @@ func pairLines(few, many []diffLine) {
 		spare := len(many) - len(few[i:])
 		best, bestShared := 0, 0
 		for j := range many[:min(spare+1, pairingWindow)] {
-			if head, tail := sharedEnds(few[i].Parts[0], many[j].Parts[0]); head+tail > bestShared {
+			if head, tail := align.SharedEnds(few[i].Parts[0], many[j].Parts[0]); head+tail > bestShared {
 				best, bestShared = j, head+tail
 			}
 		}
@@ -83,7 +82,7 @@ func markPair(a, b string) (aParts, bParts []string) {
 		}
 		change = slide(change, aWords, bWords, room)
 		aText, bText := strings.Join(aWords[change.Start:change.End], ""), strings.Join(bWords[change.ReplStart:change.ReplEnd], "")
-		head, tail := sharedEnds(aText, bText)
+		head, tail := align.SharedEnds(aText, bText)
 		if shorter := min(len(aText), len(bText)); shorter < longWord || head+tail < shorter*2/3 || strings.Contains(aText+bText, "‹") {
 			head, tail = 0, 0
 		}
@@ -141,22 +140,4 @@ func slide(change align.Hunk, a, b []string, room int) align.Hunk {
 		}
 	}
 	return change
-}
-
-// sharedEnds returns how many bytes a and b have in common at their start and at their end, in whole characters.
-func sharedEnds(a, b string) (head, tail int) {
-	shorter := min(len(a), len(b))
-	for head < shorter && a[head] == b[head] {
-		head++
-	}
-	for head > 0 && head < shorter && !utf8.RuneStart(a[head]) {
-		head--
-	}
-	for tail < shorter-head && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	for tail > 0 && !utf8.RuneStart(a[len(a)-tail]) {
-		tail--
-	}
-	return head, tail
 }

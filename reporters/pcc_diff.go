@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +26,7 @@ func newPCCDiff(pair diffing.ItemPair) (diff pccDiff, differs bool) {
 	before, after := cmp.Or(pair.Before, empty), cmp.Or(pair.After, empty)
 	diff = pccDiff{Resource: pair.Address, Parameters: pccParameters(pair.Address, before, after)}
 	old, changed := cmp.Or(before.Get("content"), noContent), cmp.Or(after.Get("content"), noContent)
-	if equalInPython(old, changed) {
+	if value.PythonEqual(old, changed) {
 		return diff, diff.Parameters != ""
 	}
 	if typ, title, _ := strings.Cut(strings.TrimSuffix(pair.Address, "]"), "["); typ == "File" || typ == "Concat_fragment" {
@@ -42,7 +41,7 @@ func pccParameters(address string, before, after *value.Value) string {
 	width := 0
 	for name, pair := range value.Zip(before, after) {
 		// Names in brackets are fleetdiff's own additions.
-		if name != "content" && !strings.HasPrefix(name, "(") && !equalInPython(pair.Before, pair.After) {
+		if name != "content" && !strings.HasPrefix(name, "(") && !value.PythonEqual(pair.Before, pair.After) {
 			names, pairs, width = append(names, name), append(pairs, pair), max(width, len(name))
 		}
 	}
@@ -64,27 +63,6 @@ func pccParameters(address string, before, after *value.Value) string {
 		}
 	}
 	return fmt.Sprintf("--- %s.orig\n+++ %s\n\n%s%s%s", address, address, &removed, &added, &changed)
-}
-
-// equalInPython holds true, 1 and 1.0 to be the same.
-func equalInPython(a, b *value.Value) bool {
-	if value.Equal(a, b) || a == nil || b == nil {
-		return value.Equal(a, b)
-	}
-	if a.Kind == b.Kind && len(a.Items) > 0 {
-		return slices.Equal(a.Keys, b.Keys) && slices.EqualFunc(a.Items, b.Items, equalInPython)
-	}
-	x, ok := smallNumber(a)
-	y, alsoOK := smallNumber(b)
-	return ok && alsoOK && x == y
-}
-
-func smallNumber(v *value.Value) (float64, bool) {
-	if v.Kind == value.Bool {
-		return map[string]float64{"true": 1}[v.Text], true
-	}
-	number, err := strconv.ParseFloat(v.Text, 64)
-	return number, v.Kind == value.Number && err == nil && len(v.Text) < 16
 }
 
 func pccText(v *value.Value) string {

@@ -10,13 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/internal/config"
 	"fleetdiff/internal/forge"
 )
 
@@ -61,8 +61,8 @@ var _ forge.Forge = (*Client)(nil)
 func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, error) {
 	settings.URL = strings.TrimRight(settings.URL, "/")
 	settings.Label = cmp.Or(settings.Label, "Fleet-Diff")
-	base, err := url.Parse(settings.URL)
-	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.Host == "" || base.User != nil || base.RawQuery+base.Fragment != "" {
+	base, valid := config.WebAddress(settings.URL)
+	if !valid || base.User != nil || base.RawQuery+base.Fragment != "" {
 		return nil, errors.New("FLEETDIFF_GERRIT_URL must look like https://gerrit.example.org or https://gerrit.example.org/r, with no password in it")
 	}
 	if settings.User == "" || settings.Password == "" {
@@ -73,6 +73,7 @@ func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, e
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c := &Client{settings: settings, log: log, api: api{&direct, settings.URL, settings.User, settings.Password}}
 	if settings.SSHKey != "" {
+		var err error
 		if c.stream, err = newStream(settings, base.Hostname()); err != nil {
 			return nil, fmt.Errorf("setting up Gerrit's event stream: %w", err)
 		}

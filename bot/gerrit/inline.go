@@ -32,7 +32,7 @@ func (c *Client) inlineComments(ctx context.Context, v *view, report *diffing.Re
 	}
 	threads, remarks := standingThreads(byFile, v.bot), forge.Remarks(report)
 	mended := slices.DeleteFunc(slices.Clone(threads), func(t thread) bool {
-		return !checkedAll(report) || slices.ContainsFunc(remarks, t.says)
+		return !forge.CheckedAll(report) || slices.ContainsFunc(remarks, t.says)
 	})
 	if err := c.resolve(ctx, v, mended); err != nil {
 		return nil, err
@@ -56,12 +56,6 @@ func (c *Client) inlineComments(ctx context.Context, v *view, report *diffing.Re
 		}
 	}
 	return comments, err
-}
-
-// checkedAll reports whether an error that the report lacks is known to be gone.
-func checkedAll(report *diffing.Report) bool {
-	return len(report.Errors) == 0 &&
-		!slices.ContainsFunc(report.Targets, func(t diffing.Target) bool { return t.State == diffing.Unchecked })
 }
 
 func standingThreads(byFile map[string][]commentInfo, bot account) []thread {

@@ -85,9 +85,7 @@ func (c *Client) postMessage(ctx context.Context, v *view, input reviewInput, ou
 		input.Notify = "NONE"
 	}
 	message := func(budget int) string {
-		text := reporters.Gerrit(outcome.Report, reporters.Options{
-			ReportURL: outcome.ReportURL, Since: outcome.Since, Commands: !outcome.Unattended, Budget: budget,
-		})
+		text := reporters.Gerrit(outcome.Report, outcome.Options(budget))
 		if cannotVote != nil {
 			text += "\n**Set-up fault:** " + cannotVote.Error() + "."
 		}

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"fleetdiff/internal/forge"
 )
@@ -124,8 +123,7 @@ func decode(response *http.Response, data []byte, answer any) error {
 	if status := response.StatusCode; status >= http.StatusBadRequest {
 		refused := &refusal{status, strings.Join(strings.Fields(string(text[:min(len(text), 300)])), " ")}
 		if status == http.StatusTooManyRequests {
-			seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-			return &forge.Later{Wait: time.Duration(min(max(seconds, 5), 3600)) * time.Second, Cause: refused}
+			return &forge.Later{Wait: forge.RetryAfter(response), Cause: refused}
 		}
 		return refused
 	}

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,6 +19,7 @@ import (
 	"github.com/rs/zerolog"
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
+	"fleetdiff/internal/config"
 	"fleetdiff/internal/forge"
 )
 
@@ -51,8 +51,8 @@ var _ forge.Forge = (*Client)(nil)
 
 // New returns a client. It sends nothing yet.
 func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, error) {
-	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(settings.URL, "/"), "/api/v4"))
-	if err != nil || base.Host == "" || base.User != nil || base.Scheme != "https" && base.Scheme != "http" {
+	base, valid := config.WebAddress(strings.TrimSuffix(strings.TrimRight(settings.URL, "/"), "/api/v4"))
+	if !valid || base.User != nil {
 		return nil, errors.New("FLEETDIFF_GITLAB_URL must look like https://gitlab.example.com")
 	}
 	if settings.Token == "" {
@@ -62,72 +62,13 @@ func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, e
 		return nil, fmt.Errorf("FLEETDIFF_GITLAB_THREAD must be auto, always or never, not %q", settings.Thread)
 	}
 	c := &Client{settings: settings, base: base, log: log}
+	var err error
 	if c.signingKey, err = signingKey(settings.WebhookSecret); err != nil {
 		return nil, err
 	}
 	c.api, err = api.NewClient(settings.Token, api.WithBaseURL(base.String()), api.WithHTTPClient(client), api.WithUserAgent("fleetdiff"),
 		api.WithCustomLimiter(&c.throttle), api.WithCustomRetry(c.shouldRetry), api.WithCustomBackoff(backoff), api.WithCustomRetryMax(maxRetries))
 	return c, err
-}
-
-const (
-	maxRetries = 3
-	// A longer wait goes back to the queue instead of holding a worker.
-	maxInlineWait = 3 * time.Second
-	maxWait       = time.Hour
-)
-
-// shouldRetry never repeats a POST that may have taken effect, as the library's default would.
-func (c *Client) shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	switch {
-	case ctx.Err() != nil:
-		return false, ctx.Err()
-	case err != nil:
-		failure, ok := errors.AsType[*url.Error](err)
-		return ok && failure.Op != "Post" && !failure.Timeout(), nil
-	case response.StatusCode == http.StatusTooManyRequests:
-		wait := retryAfter(response)
-		if response.Request.Method == http.MethodGet { // a refused POST may only have hit the limit on notes
-			c.throttle.until.Store(time.Now().Add(wait).UnixNano())
-		}
-		return wait <= maxInlineWait, nil
-	}
-	return response.StatusCode == http.StatusConflict || response.StatusCode >= 500 && response.Request.Method != http.MethodPost, nil
-}
-
-func backoff(_, _ time.Duration, attempt int, response *http.Response) time.Duration {
-	if response != nil && response.StatusCode == http.StatusTooManyRequests {
-		return retryAfter(response)
-	}
-	return 50 * time.Millisecond << attempt
-}
-
-func retryAfter(response *http.Response) time.Duration {
-	wait := time.Minute // older servers do not say, and their limits are by the minute
-	header := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(header); err == nil {
-		wait = time.Until(date)
-	}
-	return min(max(wait, 100*time.Millisecond), maxWait)
-}
-
-// A throttle keeps every call back while GitLab's rate limit lasts.
-type throttle struct{ until atomic.Int64 }
-
-func (t *throttle) Wait(ctx context.Context) error {
-	wait := time.Until(time.Unix(0, t.until.Load()))
-	if wait > maxInlineWait {
-		return &forge.Later{Wait: wait, Cause: errors.New("GitLab's rate limit is used up")}
-	}
-	if wait > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-	}
-	return ctx.Err()
 }
 
 // statusOf returns the HTTP status behind an error, or 0.
@@ -153,7 +94,7 @@ func explain(doing string, err error) error {
 	err = fmt.Errorf("%s: %w", doing, err)
 	switch failure, _ := errors.AsType[*api.ErrorResponse](err); statusOf(err) {
 	case http.StatusTooManyRequests:
-		return &forge.Later{Wait: retryAfter(failure.Response), Cause: err}
+		return &forge.Later{Wait: forge.RetryAfter(failure.Response), Cause: err}
 	case http.StatusUnauthorized:
 		return fmt.Errorf("%w; FLEETDIFF_GITLAB_TOKEN is wrong or has expired", err)
 	}

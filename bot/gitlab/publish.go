@@ -66,11 +66,9 @@ func (r *request) summarise(ctx context.Context, outcome forge.Outcome) error {
 		}
 		return r.write(ctx, note, marked(runningTitle, summaryMark))
 	}
-	options := reporters.Options{ReportURL: outcome.ReportURL, Commands: !outcome.Unattended, Since: outcome.Since}
-	err = r.write(ctx, note, marked(reporters.Markdown(outcome.Report, options), summaryMark))
+	err = r.write(ctx, note, marked(reporters.Markdown(outcome.Report, outcome.Options(0)), summaryMark))
 	if statusOf(err) == http.StatusBadRequest {
-		options.Budget = smallBudget
-		err = r.write(ctx, note, marked(reporters.Markdown(outcome.Report, options), summaryMark))
+		err = r.write(ctx, note, marked(reporters.Markdown(outcome.Report, outcome.Options(smallBudget)), summaryMark))
 	}
 	return err
 }

@@ -228,6 +228,7 @@ func TestInlineCommentsFollowTheErrors(t *testing.T) {
 	}{
 		{onLine, []string{"open text 0 2"}},
 		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(diffing.Change{}, errors.New("a conflict"))}, []string{"open text 0 2"}},
+		{done(diffing.Unchecked), []string{"open text 0 2"}},
 		{removed, []string{"resolved text 0 2", "open text 2 0"}},
 		{onLine, []string{"open text 0 2", "resolved text 2 0"}},
 		{brokenAt("elsewhere", diffing.Cause{File: "b.yml", Line: 1}), []string{"resolved text 0 2", "resolved text 2 0"}},

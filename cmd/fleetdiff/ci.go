@@ -11,6 +11,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/internal/ci"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/saved"
 )
 
 const defaultArtifacts = "fleetdiff-report"
@@ -81,11 +82,11 @@ func (f *ciFlags) diff(cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo
 	if len(f.plans)+len(f.basePlans) == 0 {
 		return f.out.run(cmd, job, engines...)
 	}
-	saved, err := planOpeners(f.plans, f.basePlans)
+	handedOver, err := saved.Plans(f.plans, f.basePlans)
 	if err != nil {
 		return nil, err
 	}
 	job.Notes = append(job.Notes, "Terraform is judged by the plans that the job handed over; a root without one was not checked.")
 	job.Settings.Disable = append(job.Settings.Disable, "terraform")
-	return f.out.run(cmd, job, slices.Concat(engines, saved)...)
+	return f.out.run(cmd, job, slices.Concat(engines, handedOver)...)
 }

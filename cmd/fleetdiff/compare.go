@@ -36,14 +36,11 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string) error {
 	if len(args) != 2 {
 		return errors.New("compare takes two files or two folders: fleetdiff compare BEFORE AFTER")
 	}
-	job := &diffing.Job{Change: diffing.Change{BaseName: args[0], HeadName: args[1]}}
-	if f.configFile != "" {
-		settings, err := (&engineFlags{configFile: f.configFile}).settings(nil)
-		if err != nil {
-			return err
-		}
-		job.Settings = *settings
+	settings, err := readSettings(f.configFile, nil)
+	if err != nil {
+		return err
 	}
+	job := &diffing.Job{Change: diffing.Change{BaseName: args[0], HeadName: args[1]}, Settings: *settings}
 	engine, err := saved.Pair(args[0], args[1])
 	if err != nil {
 		return err

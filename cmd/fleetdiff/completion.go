@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/survey"
 	"fleetdiff/internal/words"
 )
 
@@ -76,11 +77,11 @@ func completeHosts(cmd *cobra.Command, _ []string, typed string) ([]string, cobr
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	found, _ := listTargets(ctx, tree, *settings)
+	found, _ := survey.Glance(ctx, tree, *settings, engines...)
 	earlier := typed[:strings.LastIndex(typed, ",")+1]
 	var names []string
 	for _, own := range found {
-		for _, name := range own.names {
+		for _, name := range own.Targets {
 			if words.Printable(name) == name {
 				names = append(names, earlier+name)
 			}

@@ -7,14 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/starter"
+	"fleetdiff/internal/survey"
 	"fleetdiff/internal/words"
 )
 
@@ -61,7 +60,7 @@ func (f *initFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	targets, problems := listTargets(cmd.Context(), tree, *settings)
+	targets, problems := survey.Glance(cmd.Context(), tree, *settings, engines...)
 	if !recognised && len(targets) == 0 {
 		return fmt.Errorf("found no reclass, Puppet, Salt, Terraform or Ansible code in %s; for another tool, see `commands` in docs/command.md", top)
 	}
@@ -113,49 +112,10 @@ func createFile(name, content string) error {
 	return err
 }
 
-// engineTargets are the hosts or roots that one engine finds.
-type engineTargets struct {
-	diffing.Traits
-	names []string
-}
-
-// listTargets asks each engine for its targets in one tree. It grants nothing and evaluates nothing.
-func listTargets(ctx context.Context, tree *git.Tree, settings config.Repo) (found []engineTargets, problems []error) {
-	settings.Commands = nil // they list targets by running the repository's code
-	for _, open := range engines {
-		session, err := diffing.Open(&diffing.Job{Base: tree, Head: tree, Settings: settings}, open)
-		if err == nil {
-			var plan *diffing.Plan
-			if plan, err = session.Select(ctx); err == nil {
-				found = append(found, byEngine(session.Join(plan))...)
-			}
-			session.Close()
-		}
-		if err != nil && !errors.Is(err, diffing.ErrNothingToCompare) {
-			problems = append(problems, err)
-		}
-	}
-	return found, problems
-}
-
-func byEngine(report *diffing.Report) []engineTargets {
-	var all []engineTargets
-	for _, traits := range report.Engines {
-		own := engineTargets{Traits: traits}
-		for _, target := range report.Targets {
-			if target.Engine == traits.Name {
-				own.names = append(own.names, target.Name)
-			}
-		}
-		all = append(all, own)
-	}
-	return slices.DeleteFunc(all, func(own engineTargets) bool { return len(own.names) == 0 })
-}
-
-func describeDraft(out io.Writer, name string, found []engineTargets, problems []error) {
+func describeDraft(out io.Writer, name string, found []survey.Engine, problems []error) {
 	fmt.Fprintf(out, "Wrote %s\n", name)
 	for _, own := range found {
-		fmt.Fprintf(out, "  %s: %s (%s)\n", own.Name, words.Count(len(own.names), own.Noun), words.Printable(words.Hosts(own.names, 3)))
+		fmt.Fprintf(out, "  %s: %s (%s)\n", own.Name, words.Count(len(own.Targets), own.Noun), words.Printable(words.Hosts(own.Targets, 3)))
 	}
 	for _, problem := range problems {
 		fmt.Fprintf(out, "  Still to do: %s\n", words.Printable(problem.Error()))

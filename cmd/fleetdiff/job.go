@@ -44,7 +44,7 @@ func (f *engineFlags) newJob(base, head *git.Tree) (*diffing.Job, error) {
 	if f.jobs < 0 {
 		return nil, fmt.Errorf("--jobs must be 1 or more, not %d", f.jobs)
 	}
-	settings, err := f.settings(base)
+	settings, err := readSettings(f.configFile, base)
 	if err != nil {
 		return nil, err
 	}
@@ -55,15 +55,19 @@ func (f *engineFlags) newJob(base, head *git.Tree) (*diffing.Job, error) {
 	return &diffing.Job{Base: base, Head: head, Settings: *settings, Grants: grants, Jobs: f.jobs}, nil
 }
 
-func (f *engineFlags) settings(base *git.Tree) (*config.Repo, error) {
-	if f.configFile == "" {
+// readSettings returns those of the named file, or else of base, or else the defaults.
+func readSettings(file string, base *git.Tree) (*config.Repo, error) {
+	switch {
+	case file == "" && base == nil:
+		return &config.Repo{}, nil
+	case file == "":
 		return config.Load(base)
 	}
-	data, err := os.ReadFile(f.configFile)
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("reading the settings: %w", err)
 	}
-	return config.Parse(f.configFile, data)
+	return config.Parse(file, data)
 }
 
 // allGrants adds the flags to the first entry of the grants file that names no project.
@@ -143,8 +147,6 @@ func (f *changeFlags) changeJob(ctx context.Context, repo *git.Repo, change diff
 	if err != nil {
 		return nil, err
 	}
-	if job.Selectors, err = selector.Parse(selector.HostsLines(messages + "\n" + description)); err != nil {
-		job.Notes = append(job.Notes, "A `Hosts:` line was not understood: "+err.Error())
-	}
+	job.Selectors, job.Notes = selector.FromAuthor(selector.HostsLines(messages + "\n" + description))
 	return job, nil
 }

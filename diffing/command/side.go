@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -18,6 +17,7 @@ import (
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/sandbox"
+	"fleetdiff/internal/scratch"
 )
 
 // mountPoint is the same on both sides, so that a printed path is no difference.
@@ -41,7 +41,7 @@ func (s *side) list(ctx context.Context) (*listing, error) {
 }
 
 func (s *side) checkOutAndList(ctx context.Context) (_ *listing, err error) {
-	if s.dir, err = os.MkdirTemp("", "fleetdiff-command-"); err != nil {
+	if s.dir, err = scratch.Make("command"); err != nil {
 		return nil, err
 	}
 	if err := s.tree.Checkout(s.dir); err != nil {
@@ -105,4 +105,4 @@ func (s *side) failure(program string, result sandbox.Result) *diffing.Problem {
 	return problem
 }
 
-func (s *side) close() error { return os.RemoveAll(s.dir) }
+func (s *side) close() error { return scratch.Remove(s.dir) }

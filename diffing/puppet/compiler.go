@@ -12,11 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/value"
 	"fleetdiff/internal/worker"
 )
 
@@ -91,7 +92,7 @@ func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, 
 		Failure string              `json:"failure"`
 	}
 	compiled := &result{Catalog: c.standardise(catalog)}
-	if err := cmp.Or(unmarshal(line, &answer), unmarshal(c.standardise(line), compiled)); err != nil {
+	if err := cmp.Or(jsonv2.Unmarshal(line, &answer), jsonv2.Unmarshal(c.standardise(line), compiled)); err != nil {
 		return nil, nil, fmt.Errorf("reading Puppet's answer: %w", err)
 	}
 	compiled.Notes, compiled.Problem = append(compiled.Notes, c.notes...), nil
@@ -153,24 +154,6 @@ func (c *compiler) runPlain(ctx context.Context, asked request) (line, catalog [
 	}
 	_, catalog = document(output[:cut])
 	return line, catalog, nil
-}
-
-// classify runs the ENC. If that fails, the host does not compile.
-func (c *compiler) classify(ctx context.Context, host string) (string, *diffing.Problem, error) {
-	box := c.box
-	box.Dir = filepath.Join(c.code, c.settings.Root)
-	// env keeps the sandbox from showing the program a second time, and tells of one that is missing.
-	ran, err := box.Run(ctx, "/usr/bin/env", slices.Concat([]string{"--", c.place(c.settings.ENC[0])}, c.settings.ENC[1:], []string{host})...)
-	if err != nil {
-		return "", nil, err
-	}
-	if ran.ExitCode != 0 {
-		return "", c.problem(fmt.Sprintf("The ENC `%s` exited with status %d: %s", c.settings.ENC[0], ran.ExitCode, lastWords(ran))), nil
-	}
-	if _, err := value.ParseYAML(ran.Stdout); err != nil {
-		return "", c.problem(fmt.Sprintf("The ENC `%s` did not print YAML: %v", c.settings.ENC[0], err)), nil
-	}
-	return string(c.standardise(ran.Stdout)), nil, nil
 }
 
 // lastWords returns the end of what a failed program said, in whole lines.

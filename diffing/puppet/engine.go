@@ -9,6 +9,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/memo"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/trace"
@@ -28,15 +29,15 @@ type engine struct {
 	modules   puppetfiles
 	sides     [2]side
 	changes   func() []change
-	fleet     once[*fleet]
-	key       once[string]
+	fleet     memo.Once[*fleet]
+	key       memo.Once[string]
 	// bases holds a host's base from its evaluation to that of its head.
 	bases sync.Map
 }
 
 type side struct {
 	layout   func() *layout
-	compiler once[*compiler]
+	compiler memo.Once[*compiler]
 }
 
 // compiled is one host at one tree.
@@ -105,7 +106,7 @@ func (e *engine) base(ctx context.Context, h *host) (*compiled, error) {
 	}
 	c := &compiled{record: r}
 	if r != nil {
-		c.result = e.archive.result(e.hostKey(h), r)
+		c.result = e.archive.result(r)
 	}
 	if c.result == nil {
 		if c, err = e.compile(ctx, diffing.Base, h); err != nil {
@@ -132,10 +133,11 @@ func (e *engine) head(ctx context.Context, h *host) (*compiled, error) {
 
 // recorded returns the host's cached trace if it holds for the base, and otherwise nil.
 func (e *engine) recorded(ctx context.Context, h *host) (*record, error) {
-	if _, err := e.key.get(func() (string, error) { return e.cacheKey(ctx) }); err != nil || !h.inBase {
+	key, err := e.hostKey(ctx, h)
+	if err != nil || !h.inBase {
 		return nil, err
 	}
-	r := e.archive.get(ctx, e.hostKey(h), e.sides[diffing.Base].layout())
+	r := e.archive.get(ctx, key, e.sides[diffing.Base].layout())
 	if r != nil && e.needsClassifying() {
 		if classified, err := e.classify(ctx, diffing.Base, h); err != nil || classified.digest() != r.Classified {
 			return nil, err
@@ -151,8 +153,11 @@ func (e *engine) cacheKey(ctx context.Context) (string, error) {
 	return trace.Digest(cacheFormat, tools, string(settings), e.sides[diffing.Base].layout().digests[unaccounted], e.modules.key(e.job.Base)), err
 }
 
-// hostKey may be called once recorded has.
-func (e *engine) hostKey(h *host) string { return trace.Digest(e.key.value, h.name, h.digest) }
+// hostKey is what the cache knows a host's base by.
+func (e *engine) hostKey(ctx context.Context, h *host) (string, error) {
+	key, err := e.key.Get(func() (string, error) { return e.cacheKey(ctx) })
+	return trace.Digest(key, h.name, h.digest), err
+}
 
 // compile runs Puppet, and caches what it gives for the base.
 func (e *engine) compile(ctx context.Context, which diffing.Side, h *host) (*compiled, error) {
@@ -178,18 +183,18 @@ func (e *engine) compile(ctx context.Context, which diffing.Side, h *host) (*com
 	if c.snapshot, read, err = c.result.snapshot(e.rules); err != nil {
 		return nil, err
 	}
-	_, keyErr := e.key.get(func() (string, error) { return e.cacheKey(ctx) })
+	key, keyErr := e.hostKey(ctx, h)
 	// With the network, a failure may be a passing one.
 	keep := which == diffing.Base && keyErr == nil && (c.result.Problem == nil || !e.job.Grants.Network)
 	c.record = e.archive.record(ctx, e.sides[which].layout(), used, read.contents(), keep)
 	if c.record.Classified = classified.digest(); keep {
-		e.archive.put(e.hostKey(h), c.record, c.result)
+		e.archive.put(key, c.record, c.result)
 	}
 	return c, nil
 }
 
 func (e *engine) compiler(ctx context.Context, which diffing.Side) (*compiler, error) {
-	return e.sides[which].compiler.get(func() (*compiler, error) {
+	return e.sides[which].compiler.Get(func() (*compiler, error) {
 		made, err := newCheckout(ctx, &e.workspace, &e.settings, e.job.Tree(which), []string{"base", "head"}[which])
 		if err != nil {
 			return nil, err
@@ -200,35 +205,9 @@ func (e *engine) compiler(ctx context.Context, which diffing.Side) (*compiler, e
 	})
 }
 
-// classified is what the ENC says of a host; without an ENC it is empty.
-type classified struct {
-	text    string
-	problem *diffing.Problem
-}
-
-func (c classified) digest() string {
-	if c.problem != nil {
-		return trace.Digest("", c.problem.Message)
-	}
-	return trace.Digest(c.text)
-}
-
-func (e *engine) classify(ctx context.Context, which diffing.Side, h *host) (classified, error) {
-	if len(e.settings.ENC) == 0 {
-		return classified{}, nil
-	}
-	return h.classified[which].get(func() (answer classified, err error) {
-		compiler, err := e.compiler(ctx, which)
-		if err == nil {
-			answer.text, answer.problem, err = compiler.classify(ctx, h.name)
-		}
-		return answer, err
-	})
-}
-
 func (e *engine) Close() error {
 	for i := range e.sides {
-		if compiler, _ := e.sides[i].compiler.get(func() (*compiler, error) { return nil, context.Canceled }); compiler != nil {
+		if compiler := e.sides[i].compiler.Settle(); compiler != nil {
 			compiler.warm.Close()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
+	"fleetdiff/internal/memo"
 )
 
 // A host is a name with the facts that both sides are compiled with.
@@ -22,7 +23,7 @@ type host struct {
 	file         string
 	inBase       bool
 	factsChanged bool
-	classified   [2]once[classified]
+	classified   [2]memo.Once[classified]
 }
 
 type fleet struct {
@@ -43,7 +44,7 @@ func hostOf(file string) string {
 // hosts takes a host's facts from the base, or else from PuppetDB, and only
 // then from the change, which therefore cannot drop or disguise a host.
 func (e *engine) hosts(ctx context.Context) (*fleet, error) {
-	return e.fleet.get(func() (*fleet, error) {
+	return e.fleet.Get(func() (*fleet, error) {
 		base, head, dir := e.job.Base, e.job.Head, e.settings.Facts
 		if path.IsAbs(dir) {
 			var err error

@@ -108,7 +108,7 @@ func fromRichData(v *value.Value) *value.Value {
 			return hash
 		}
 	}
-	return mapItems(v, fromRichData)
+	return value.MapItems(v, fromRichData)
 }
 
 func textOrBytes(raw string) *value.Value {
@@ -128,24 +128,4 @@ func fromPairs(pairs []*value.Value) *value.Value {
 		return nil
 	}
 	return value.NewMap(entries)
-}
-
-// mapItems converts the members of a list or map, and copies it only if one changes.
-func mapItems(v *value.Value, convert func(*value.Value) *value.Value) *value.Value {
-	var items []*value.Value
-	for i, item := range v.Items {
-		if converted := convert(item); converted != item {
-			if items == nil {
-				items = slices.Clone(v.Items)
-			}
-			items[i] = converted
-		}
-	}
-	switch {
-	case items == nil:
-		return v
-	case v.Is(value.Map):
-		return value.NewSortedMap(v.Keys, items)
-	}
-	return &value.Value{Kind: v.Kind, Items: items}
 }

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/trace"
 )
 
 // Open returns an engine for the environment that the settings name, or else
 // for each folder that has an environment.conf and facts.
 func Open(job *diffing.Job) ([]diffing.Engine, error) {
-	if job.Base == nil || slices.Contains(job.Settings.Disable, "puppet") {
+	if job.Base == nil {
 		return nil, nil
 	}
 	if err := job.Grants.Puppet.Validate(); err != nil {
@@ -85,16 +85,14 @@ func checkGranted(settings config.Puppet, grants config.Grants) error {
 		fetched := slices.ContainsFunc(grants.Puppet.Repositories, func(repository config.PuppetRepository) bool {
 			return trace.Within(path.Clean(repository.Path), path.Clean(place))
 		})
-		if !fetched && !slices.ContainsFunc(granted, func(dir string) bool { return trace.Within(resolved(dir), resolved(place)) }) {
+		if !fetched && !sandbox.Granted(granted, place) {
 			return fmt.Errorf("the Puppet settings name %s, which is outside the repository; the operator must list it under `paths` in the grants", place)
 		}
 	}
 	return nil
 }
 
-func resolved(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	return filepath.Clean(name)
+// Traits describe the Puppet engine.
+func Traits() diffing.Traits {
+	return diffing.Traits{Name: "puppet", Noun: "host", Unit: "resource"}
 }

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/memo"
 	"fleetdiff/internal/trace"
 )
 
@@ -25,6 +28,8 @@ type record struct {
 	Classified string
 	Size       int
 
+	// key is what the cache has the record under.
+	key      string
 	inputs   []trace.Input
 	contents contents
 	keys     [][]string // of each probe
@@ -40,25 +45,25 @@ type probe struct {
 
 // chunks keeps lists by their digests, in memory and in the cache.
 type chunks[T any] struct {
-	loaded memo[string, *T]
-	stored memo[string, bool]
+	loaded memo.Map[string, *T]
+	stored memo.Map[string, bool]
 }
 
 func (c *chunks[T]) put(store trace.Store, list T) string {
 	data, _ := json.Marshal(list)
 	id := trace.Digest(string(data))
 	if store.Cache != nil {
-		_, _ = c.stored.get(id, func() (bool, error) { store.Put("puppet/chunk/"+id, data); return true, nil })
+		c.stored.Get(id, func() bool { store.Put("puppet/chunk/"+id, data); return true })
 	}
 	return id
 }
 
 func (c *chunks[T]) get(store trace.Store, id string, into *T) bool {
-	list, _ := c.loaded.get(id, func() (*T, error) {
+	list := c.loaded.Get(id, func() *T {
 		if list := new(T); store.GetJSON("puppet/chunk/"+id, list) {
-			return list, nil
+			return list
 		}
-		return nil, nil
+		return nil
 	})
 	if list != nil {
 		*into = *list
@@ -73,7 +78,7 @@ type archive struct {
 	inputs   chunks[[]trace.Input]
 	keys     chunks[[]string]
 	contents chunks[contents]
-	stale    memo[staleKey, []trace.Input]
+	stale    memo.Map[staleKey, []trace.Input]
 }
 
 type staleKey struct {
@@ -119,22 +124,22 @@ func (a *archive) record(ctx context.Context, l *layout, used *uses, held conten
 }
 
 // resultKey names the result that goes with a record, so that two runs cannot mix theirs.
-func (r *record) resultKey(key string) string {
+func (r *record) resultKey() string {
 	data, _ := json.Marshal(r)
-	return "puppet/result/" + trace.Digest(key, string(data))
+	return "puppet/result/" + trace.Digest(r.key, string(data))
 }
 
 func (a *archive) put(key string, r *record, compiled *result) {
-	if data, err := marshal(compiled); err == nil {
-		r.Size = len(data)
-		a.store.Put(r.resultKey(key), data)
+	if data, err := jsonv2.Marshal(compiled); err == nil {
+		r.key, r.Size = key, len(data)
+		a.store.Put(r.resultKey(), data)
 		a.store.PutJSON("puppet/trace/"+key, r)
 	}
 }
 
 // get returns the record kept under key, if it holds for the layout's tree.
 func (a *archive) get(ctx context.Context, key string, l *layout) *record {
-	r := &record{}
+	r := &record{key: key}
 	if !a.store.GetJSON("puppet/trace/"+key, r) || r.Class > unaccounted || r.Digest != l.digests[r.Class] ||
 		!a.inputs.get(a.store, r.Inputs, &r.inputs) || !a.contents.get(a.store, r.Contents, &r.contents) ||
 		len(a.staleInputs(r, l.tree)) > 0 {
@@ -153,15 +158,14 @@ func (a *archive) get(ctx context.Context, key string, l *layout) *record {
 	return r
 }
 
-func (a *archive) result(key string, r *record) *result {
+func (a *archive) result(r *record) *result {
 	compiled := &result{}
-	if data, found := a.store.Get(r.resultKey(key)); !found || unmarshal(data, compiled) != nil {
+	if data, found := a.store.Get(r.resultKey()); !found || jsonv2.Unmarshal(data, compiled) != nil {
 		return nil
 	}
 	return compiled
 }
 
 func (a *archive) staleInputs(r *record, tree *git.Tree) []trace.Input {
-	stale, _ := a.stale.get(staleKey{tree, r.Inputs}, func() ([]trace.Input, error) { return trace.Stale(r.inputs, tree), nil })
-	return stale
+	return a.stale.Get(staleKey{tree, r.Inputs}, func() []trace.Input { return trace.Stale(r.inputs, tree) })
 }

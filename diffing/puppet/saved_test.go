@@ -150,3 +150,16 @@ func FuzzReadPCC(f *testing.F) {
 		}
 	})
 }
+
+func TestACatalogThatIsNotWholeIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"name": "web1", "resources": null}`:              `no "resources"`,
+		`{"resources": [null]}`:                            "needs a type",
+		`{"resources": [{"type": "File"}]}`:                "a title",
+		`{"resources": [{"type": "File", "title": null}]}`: "a title",
+	} {
+		if _, _, err := puppet.ReadCatalog([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+}

@@ -4,17 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"fleetdiff/diffing"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
 )
-
-// unmarshal is several times faster on large answers than encoding/json's.
-func unmarshal(data []byte, into any) error { return json.Unmarshal(data, into) }
-
-func marshal(v any) ([]byte, error) { return json.Marshal(v) }
 
 // snapshot returns what the host gets, and the catalog behind it.
 func (r *result) snapshot(rules *secrets.Rules) (*diffing.Snapshot, *catalog, error) {

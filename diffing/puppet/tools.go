@@ -1,15 +1,13 @@
 package puppet
 
 import (
-	"bufio"
+	"cmp"
 	"embed"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
@@ -50,17 +48,17 @@ type installation struct {
 
 func findPuppet() (installation, error) {
 	puppet, err := exec.LookPath("puppet")
-	if err != nil || trace.Within("/opt/puppetlabs", resolved(puppet)) {
+	if err != nil || trace.Within("/opt/puppetlabs", sandbox.Real(puppet)) {
 		puppet, err = exec.LookPath(allInOne + "/bin/puppet")
 	}
 	if err != nil {
 		return installation{}, errors.New("puppet is not installed, or not on the PATH; install puppet-agent or openvox-agent")
 	}
-	found := installation{puppet: resolved(puppet)}
-	if found.ruby, err = exec.LookPath(interpreter(found.puppet)); err != nil {
+	found := installation{puppet: sandbox.Real(puppet)}
+	if found.ruby, err = exec.LookPath(cmp.Or(sandbox.Interpreter(found.puppet, "ruby"), "ruby")); err != nil {
 		return installation{}, errors.New("cannot find the Ruby that runs " + found.puppet)
 	}
-	libraries := filepath.Join(filepath.Dir(filepath.Dir(resolved(found.ruby))), "lib")
+	libraries := filepath.Join(filepath.Dir(filepath.Dir(sandbox.Real(found.ruby))), "lib")
 	dirs := []string{"/var/lib/gems", found.puppet}
 	if trace.Within(allInOne, found.puppet) {
 		dirs = []string{allInOne}
@@ -79,31 +77,4 @@ func findPuppet() (installation, error) {
 		found.versions = append(found.versions, matches...)
 	}
 	return found, nil
-}
-
-// interpreter returns the Ruby that a script's first line names, or else the PATH's.
-func interpreter(script string) string {
-	file, err := os.Open(script)
-	if err != nil {
-		return "ruby"
-	}
-	defer file.Close()
-	line, _, _ := bufio.NewReader(file).ReadLine()
-	for word := range strings.FieldsSeq(strings.TrimPrefix(string(line), "#!")) {
-		if strings.HasPrefix(filepath.Base(word), "ruby") {
-			return word
-		}
-	}
-	return "ruby"
-}
-
-// scriptsDigest changes with what the Ruby side records.
-func scriptsDigest() string {
-	var texts []string
-	names, _ := fs.Glob(scripts, "ruby/*")
-	for _, name := range names {
-		text, _ := scripts.ReadFile(name)
-		texts = append(texts, string(text))
-	}
-	return trace.Digest(texts...)
 }

@@ -93,7 +93,7 @@ func newEngine(job *diffing.Job, settings *config.Reclass) (*engine, error) {
 
 func newLibrary() *library {
 	shared := &library{}
-	shared.sources.limit, shared.merged.limit = -1, 2*remembered
+	shared.merged.Limit = 2 * remembered
 	return shared
 }
 

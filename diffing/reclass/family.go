@@ -40,7 +40,7 @@ func newResolutions() resolutions {
 
 func (h *host) family() *family {
 	key := familyKey{h.lineage, string(appendKeys(nil, h.file.parameters))}
-	return h.inventory.families.get(key, func() *family { return &family{} })
+	return h.inventory.families.Get(key, func() *family { return &family{} })
 }
 
 // appendKeys spells the keys that merging a node adds, as far as they lie in plain dicts.

@@ -40,7 +40,7 @@ func (inv *inventory) host(name string) *host {
 		key.WriteByte('/')
 	}
 	walk := func() *lineage { return inv.walk(mapped, h.file.classes, h.preset) }
-	if h.lineage = inv.lineages.get(key.String(), walk); h.lineage.personal {
+	if h.lineage = inv.lineages.Get(key.String(), walk); h.lineage.personal {
 		h.lineage = walk()
 	}
 	if h.problem = h.lineage.problem; h.problem != nil && h.problem.File == "" {

@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/memo"
 )
 
 // remembered bounds each memo of merged classes, so that memory does not grow with the fleet.
@@ -19,10 +20,10 @@ const remembered = 512
 
 // A library holds what the two sides of a change share, if their options are the same.
 type library struct {
-	sources memo[sourceKey, *source]
+	sources memo.Map[sourceKey, *source]
 	serials atomic.Uint32
 	// merged is keyed by the serials of a run of files.
-	merged memo[string, sections]
+	merged memo.Map[string, sections]
 	// readErr is the first failure of git itself, which is no fault of any host.
 	readErr atomic.Pointer[error]
 }
@@ -44,16 +45,16 @@ type inventory struct {
 	// problem, if set, fails every node.
 	problem *diffing.Problem
 
-	lineages memo[string, *lineage]
-	families memo[familyKey, *family]
-	answers  memo[string, answer]
+	lineages memo.Map[string, *lineage]
+	families memo.Map[familyKey, *family]
+	answers  memo.Map[string, answer]
 	peers    func() []peer
 }
 
 func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, error) {
 	inv := &inventory{options: o, library: shared, tree: tree}
-	inv.lineages.limit, inv.answers.limit, inv.peers = remembered, remembered, sync.OnceValue(inv.loadPeers)
-	inv.families.limit = rememberedFamilies
+	inv.lineages.Limit, inv.answers.Limit, inv.peers = remembered, remembered, sync.OnceValue(inv.loadPeers)
+	inv.families.Limit = rememberedFamilies
 	for _, line := range o.ClassMappings {
 		m, err := parseMapping(line)
 		if err != nil {
@@ -119,7 +120,7 @@ func (inv *inventory) nodeNames() []string { return slices.Sorted(maps.Keys(inv.
 
 // load parses a file, once for both sides. data is its content, or nil to have it read.
 func (inv *inventory) load(key sourceKey, data []byte) *source {
-	return inv.sources.get(key, func() *source {
+	return inv.sources.Get(key, func() *source {
 		file := key.file
 		var err error
 		if data == nil {

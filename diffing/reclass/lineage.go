@@ -155,76 +155,12 @@ func addApplications(all []string, first int, own []string) []string {
 	return all
 }
 
-// expandName resolves the references in a class name: against the includer's
-// earlier classes, or else the node's. Each must be a literal that is set once.
-func (w *walker) expandName(written string, by *source, first int) (string, error) {
-	w.personal = true
-	pieces, err := w.parseTemplate(written)
-	if err != nil {
-		return "", err
-	}
-	var scopes [][]*node
-	if by != nil || w.settled < 0 {
-		scopes = append(scopes, parametersOf(w.steps[first:]))
-	}
-	if w.settled >= 0 {
-		scopes = append(scopes, append(parametersOf(w.steps[:w.settled]), w.preset()))
-	}
-	var name string
-	var undefined bool
-	for _, scope := range scopes {
-		if name, undefined, err = w.literalText(pieces, scope); !undefined {
-			break
-		}
-	}
-	return name, err
-}
-
 func parametersOf(steps []step) []*node {
 	trees := make([]*node, len(steps))
 	for i, s := range steps {
 		trees[i] = s.file.parameters
 	}
 	return trees
-}
-
-func (o *options) literalText(pieces []piece, scope []*node) (text string, undefined bool, err error) {
-	for _, p := range pieces {
-		if p.isLiteral() {
-			text += p.text
-			continue
-		}
-		path := p.path
-		if p.nested != nil {
-			inner, undefined, err := o.literalText(p.nested, scope)
-			if err != nil {
-				return "", undefined, err
-			}
-			path = o.splitPath(inner)
-		}
-		var found []*node
-		for _, n := range scope {
-			if n = n.at(path); n != nil {
-				found = append(found, n)
-			}
-		}
-		if len(found) == 0 {
-			return "", true, fmt.Errorf("no earlier class sets `%s`", p.text)
-		}
-		if len(found) > 1 || found[0].kind != scalar {
-			return "", false, fmt.Errorf("reclass needs `%s` to be a literal that only one class sets", p.text)
-		}
-		text += found[0].fixed.Load().PythonText()
-	}
-	return text, false, nil
-}
-
-// at follows keys through the dicts of one file.
-func (n *node) at(path []string) *node {
-	for i := 0; n != nil && i < len(path); i++ {
-		n = n.child(path[i])
-	}
-	return n
 }
 
 // mergeSteps merges one top-level include at a time, so that nodes whose lists
@@ -234,7 +170,7 @@ func (lib *library) mergeSteps(l *lineage, from, to int) sections {
 	for _, s := range l.steps[from:to] {
 		key = binary.LittleEndian.AppendUint32(key, s.file.serial)
 	}
-	return lib.merged.get(string(key), func() sections {
+	return lib.merged.Get(string(key), func() sections {
 		if last, _ := slices.BinarySearch(l.ends, to); last > 0 && l.ends[last-1] > from {
 			earlier, later := lib.mergeSteps(l, from, l.ends[last-1]), lib.mergeSteps(l, l.ends[last-1], to)
 			return sections{merge(earlier.parameters, later.parameters), merge(earlier.exports, later.exports)}

@@ -11,6 +11,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/memo"
 	"fleetdiff/internal/words"
 )
 
@@ -44,12 +45,12 @@ func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 		}
 	}
 	var answersMayDiffer atomic.Bool
-	var reasons memo[[2]*lineage, string]
-	reasons.limit = remembered
+	var reasons memo.Map[[2]*lineage, string]
+	reasons.Limit = remembered
 	err := e.eachHost(ctx, suspects, func(c *diffing.Candidate, before, after *host) {
 		c.Reason = nodeReason(before, after)
 		if c.Reason == "" {
-			c.Reason = reasons.get([2]*lineage{before.lineage, after.lineage}, func() string { return lineageReason(before.lineage, after.lineage) })
+			c.Reason = reasons.Get([2]*lineage{before.lineage, after.lineage}, func() string { return lineageReason(before.lineage, after.lineage) })
 		}
 		if c.Touched = c.Reason != untouched; c.Touched && (before.showsInQueries() || after.showsInQueries()) {
 			answersMayDiffer.Store(true)

@@ -58,7 +58,7 @@ func (e *engine) fingerprint() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("salt.options and salt.stubs must be what JSON can hold, with keys that are text: %w", err)
 	}
-	return trace.Digest(append(e.job.Grants.Environment(), workerDigest(), install.fingerprint(), string(settings))...), nil
+	return trace.Digest(append(e.job.Grants.Environment(), trace.Embedded(workerFiles), install.fingerprint(), string(settings))...), nil
 }
 
 func (e *engine) Candidates(context.Context) ([]diffing.Candidate, error) {
@@ -171,8 +171,8 @@ func (e *engine) renderBase(ctx context.Context, m *minion, request request) (*a
 		e.store.PutJSON(key+result.inputs.digest(), result)
 		e.store.PutJSON(key, result.inputs)
 	}
-	// Warming a cache has one tree for both sides, and never comes back for the head.
-	if after, _ := e.head.minions(); e.treesDiffer() && after[m.name] != nil && after[m.name].id == m.id && result.inputs.difference(e.head) == "" {
+	// Warming a cache has one tree for both sides, and never comes back for the head. Whoever asks for all trusts no record.
+	if after, _ := e.head.minions(); !e.job.All && e.treesDiffer() && after[m.name] != nil && after[m.name].id == m.id && result.inputs.difference(e.head) == "" {
 		e.unaffected.Store(m.name, result)
 	}
 	return result, nil

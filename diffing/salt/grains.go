@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"fleetdiff/internal/dump"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
+	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
@@ -37,7 +37,7 @@ func findMinions(tree *git.Tree, place string, grants config.Grants) (map[string
 		places = []string{path.Clean(place)}
 	}
 	if path.IsAbs(place) {
-		if !slices.ContainsFunc(grants.Paths, func(granted string) bool { return trace.Within(filepath.Clean(granted), places[0]) }) {
+		if !sandbox.Granted(grants.Paths, place) {
 			return nil, fmt.Errorf("salt.grains: %s lies outside the repository, and the operator has not granted it", place)
 		}
 		return findOutside(places[0])
@@ -138,7 +138,7 @@ func (m *minion) grains() (*value.Value, *diffing.Problem) {
 		entries[key] = grain
 	}
 	// Salt's YAML has no dates.
-	return dump.Rewrite(value.NewMap(entries), func(v *value.Value) *value.Value {
+	return value.Rewrite(value.NewMap(entries), func(v *value.Value) *value.Value {
 		if v.Kind == value.Time {
 			return value.NewString(v.Text)
 		}

@@ -92,14 +92,14 @@ func (in *inputs) digest() string {
 
 // matching stands for the SLS names below root that Python's fnmatch would accept.
 func (s *side) matching(root, glob string) string {
-	key := [2]string{root, glob}
-	if known, found := s.states.Load(key); found {
-		return fmt.Sprint(known)
-	}
+	return s.matches.Get([2]string{root, glob}, func() string { return trace.Digest(slsNames(s.tree, root, glob)...)[:32] })
+}
+
+func slsNames(tree *git.Tree, root, glob string) []string {
 	// Every name starts with the glob's first word, which spares most of a large tree.
 	first := glob[:strings.IndexAny(glob+".", `.*?[\`)]
 	prefix := strings.TrimPrefix(root+"/", "./")
-	files := s.tree.Under(root)
+	files := tree.Under(root)
 	start, _ := slices.BinarySearchFunc(files, prefix+first, func(file git.File, name string) int { return strings.Compare(file.Path, name) })
 	var names []string
 	for _, file := range files[start:] {
@@ -114,7 +114,5 @@ func (s *side) matching(root, glob string) string {
 		}
 	}
 	slices.Sort(names)
-	digest := trace.Digest(slices.Compact(names)...)[:32]
-	s.states.Store(key, digest)
-	return digest
+	return slices.Compact(names)
 }

@@ -1,7 +1,6 @@
 package salt
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
@@ -53,30 +51,14 @@ func findInstallation() (*installation, error) {
 		return nil, errors.New("salt-call is not on the PATH; install Salt, for example with `pipx install salt`")
 	}
 	dir := filepath.Dir(script)
+	named, _ := exec.LookPath(sandbox.Interpreter(script, "python"))
 	// The last is the layout of Salt's own packages.
-	for _, python := range []string{interpreter(script), filepath.Join(dir, "python3"), filepath.Join(dir, "bin", "python3")} {
+	for _, python := range []string{named, filepath.Join(dir, "python3"), filepath.Join(dir, "bin", "python3")} {
 		if _, err := os.Stat(python); err == nil {
 			return &installation{python, prefixes(script, python)}, nil
 		}
 	}
 	return nil, fmt.Errorf("cannot tell which Python runs %s; if it is a wrapper, put Salt's own bin folder first on the PATH", script)
-}
-
-// interpreter returns the Python that a script's first line names.
-func interpreter(script string) string {
-	file, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	line, _ := bufio.NewReader(file).ReadSlice('\n')
-	for word := range strings.FieldsSeq(strings.TrimPrefix(string(line), "#!")) {
-		if strings.HasPrefix(filepath.Base(word), "python") {
-			found, _ := exec.LookPath(word)
-			return found
-		}
-	}
-	return ""
 }
 
 // prefixes follows python's links, of which os.Stat has shown that they end.

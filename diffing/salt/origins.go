@@ -5,10 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
-
 	"fleetdiff/diffing"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/memo"
 	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
@@ -21,8 +20,8 @@ type origins struct {
 	grainsFile string
 	// data holds the Data of each source.
 	data func() []*value.Value
-	// nodes holds the *yaml.Node of each plain file that was asked about.
-	nodes sync.Map
+	// outlines are nil for the files that are not plain.
+	outlines memo.Map[string, *value.Outline]
 }
 
 func newOrigins(a *answer, tree *git.Tree, grainsFile string) *origins {
@@ -85,56 +84,15 @@ func (o *origins) of(pillar *value.Value, path []string) []diffing.Origin {
 
 // lines returns where a plain file writes the key, and zeros for any other file.
 func (o *origins) lines(file string, path []string) (first, last int) {
-	cached, found := o.nodes.Load(file)
-	if !found {
-		cached, _ = o.nodes.LoadOrStore(file, o.parsePlain(file))
-	}
-	node, _ := cached.(*yaml.Node)
-	for _, key := range path {
-		if node == nil || node.Kind != yaml.MappingNode {
-			return 0, 0
+	outline := o.outlines.Get(file, func() *value.Outline {
+		text, err := o.tree.ReadFile(file)
+		if err != nil || slices.ContainsFunc([]string{"{{", "{%", "{#", "#!"}, func(mark string) bool { return bytes.Contains(text, []byte(mark)) }) {
+			return nil
 		}
-		pairs := node.Content
-		node = nil
-		for i := 0; i < len(pairs); i += 2 {
-			if pairs[i].Value == key {
-				first, node = pairs[i].Line, pairs[i+1]
-			}
-		}
+		return value.OutlineYAML(text)
+	})
+	if key := outline.Get(path...); key != nil {
+		return key.First, key.Last
 	}
-	if node == nil {
-		return 0, 0
-	}
-	if last = lastLine(node); last == 0 {
-		return 0, 0
-	}
-	return first, last
-}
-
-func (o *origins) parsePlain(file string) *yaml.Node {
-	text, err := o.tree.ReadFile(file)
-	if err != nil || slices.ContainsFunc([]string{"{{", "{%", "{#", "#!"}, func(mark string) bool { return bytes.Contains(text, []byte(mark)) }) {
-		return nil
-	}
-	root, _ := value.ParseYAML(text)
-	return root
-}
-
-// lastLine is 0 if part of the value is written elsewhere.
-func lastLine(node *yaml.Node) int {
-	if node.Kind == yaml.AliasNode {
-		return 0
-	}
-	last := node.Line
-	if node.Style&yaml.LiteralStyle != 0 {
-		last += len(slices.Collect(bytes.Lines([]byte(node.Value))))
-	}
-	for _, child := range node.Content {
-		end := lastLine(child)
-		if end == 0 {
-			return 0
-		}
-		last = max(last, end)
-	}
-	return last
+	return 0, 0
 }

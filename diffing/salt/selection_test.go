@@ -123,3 +123,18 @@ func TestWhatCannotBeRecordedIsAlwaysRendered(t *testing.T) {
 		t.Errorf("selected only %s", got)
 	}
 }
+
+func TestAskingForAllTrustsNoRecord(t *testing.T) {
+	needSalt(t)
+	repo := ownFiles(t, map[string]string{"web": "x: {{ salt['random.get_str'](30, punctuation=False) | yaml_dquote }}\n"}, nil)
+	testenv.Branch(t, repo, "docs", testenv.Files{"README.md": "Pillars"})
+	for _, all := range []bool{false, true} {
+		job := newJob(t, repo, "docs")
+		job.All = all
+		e := open(t, job)
+		before, after := outcome(evaluate(t, e, diffing.Base, "web")), outcome(evaluate(t, e, diffing.Head, "web"))
+		if renderedAgain := before != after; renderedAgain != all {
+			t.Errorf("with All %v, the base gives %s and the head %s", all, before, after)
+		}
+	}
+}

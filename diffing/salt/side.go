@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -17,8 +16,9 @@ import (
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/memo"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/trace"
+	"fleetdiff/internal/scratch"
 	"fleetdiff/internal/worker"
 )
 
@@ -27,24 +27,13 @@ const renderTimeout = 5 * time.Minute
 //go:embed worker/*.py worker/renderers/*.py worker/sample/*.sls
 var workerFiles embed.FS
 
-var workerDigest = sync.OnceValue(func() string {
-	var parts []string
-	_ = fs.WalkDir(workerFiles, ".", func(name string, _ fs.DirEntry, _ error) error {
-		content, _ := workerFiles.ReadFile(name)
-		parts = append(parts, name, string(content))
-		return nil
-	})
-	return trace.Digest(parts...)
-})
-
 // A side is one tree, with its minions and workers.
 type side struct {
 	tree    *git.Tree
 	minions func() (map[string]*minion, error)
 	// workers checks the tree out when it is first called.
 	workers func() (*worker.Pool, error)
-	// states holds the answers of matching.
-	states sync.Map
+	matches memo.Map[[2]string, string]
 
 	dir  string
 	pool *worker.Pool
@@ -65,14 +54,10 @@ func (s *side) prepare(settings config.Salt, grants config.Grants, size int) err
 	if err != nil {
 		return err
 	}
-	if s.dir, err = os.MkdirTemp("", "fleetdiff-salt-"); err != nil {
+	if s.dir, err = scratch.Make("salt"); err != nil {
 		return err
 	}
-	dir, err := filepath.EvalSymlinks(s.dir) // the worker knows the checkout by its real name
-	if err != nil {
-		return err
-	}
-	checkout, own := filepath.Join(dir, "checkout"), filepath.Join(dir, "fleetdiff")
+	checkout, own := filepath.Join(s.dir, "checkout"), filepath.Join(s.dir, "fleetdiff")
 	box := install.box(grants)
 	box.Mounts = append(box.Mounts, sandbox.Mount{Source: checkout, Target: mount(settings)}, sandbox.Mount{Source: own, Target: "/fleetdiff"})
 	box.Dir, box.Timeout = own, renderTimeout
@@ -144,5 +129,5 @@ func (s *side) close() error {
 	if s.pool != nil {
 		s.pool.Close()
 	}
-	return os.RemoveAll(s.dir)
+	return scratch.Remove(s.dir)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/scratch"
 )
 
 // A checkoutPool lends out writable copies of one tree, each to one plan at a
@@ -72,7 +73,7 @@ func (p *checkoutPool) take(parent string) (*checkout, error) {
 
 func (p *checkoutPool) giveBack(c *checkout) {
 	if c.restore() != nil {
-		_ = removeAll(c.dir) // closing the engine tries again
+		_ = scratch.Remove(c.dir) // closing the engine tries again
 		return
 	}
 	p.mu.Lock()
@@ -106,18 +107,4 @@ func (c *checkout) restore() error {
 		return errEdited
 	}
 	return err
-}
-
-// removeAll also removes folders that a plan made read-only.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -33,14 +33,6 @@ type engine struct {
 	wait  sync.WaitGroup
 }
 
-// An earlyPlan is a head that was started beside its base.
-type earlyPlan struct {
-	cancel   context.CancelFunc
-	done     chan struct{}
-	snapshot *diffing.Snapshot
-	err      error
-}
-
 // Open returns the engine if either tree has a root module.
 func Open(job *diffing.Job) ([]diffing.Engine, error) {
 	if job.Base == nil {
@@ -95,34 +87,6 @@ func (e *engine) Evaluate(ctx context.Context, side diffing.Side, target string)
 		e.startEarly(ctx, r)
 	}
 	return e.plan(ctx, side, r)
-}
-
-// startEarly plans the head beside the base if a slot is free, which halves the wait for a change to one root.
-func (e *engine) startEarly(ctx context.Context, r *root) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.early[r.name] != nil {
-		return
-	}
-	select {
-	case e.slots <- struct{}{}:
-	default:
-		return
-	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	early := &earlyPlan{cancel: cancel, done: make(chan struct{})}
-	e.early[r.name] = early
-	e.wait.Go(func() {
-		defer func() { cancel(); <-e.slots; close(early.done) }()
-		early.snapshot, early.err = e.plan(ctx, diffing.Head, r)
-	})
-}
-
-func (e *engine) takeEarly(target string) *earlyPlan {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	defer delete(e.early, target)
-	return e.early[target]
 }
 
 func (e *engine) plan(ctx context.Context, side diffing.Side, r *root) (*diffing.Snapshot, error) {

@@ -2,8 +2,11 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,7 +37,7 @@ type jsonPlan struct {
 func readJSONPlan(data []byte) (*diffing.Snapshot, int, error) {
 	p := &jsonPlan{JSONDecoder: value.NewJSONDecoder(data), data: data, parts: value.NewJSONDecoder(nil),
 		masks: map[string]*value.Value{}, secrets: map[string]bool{}, sensitiveOutputs: map[string]bool{}}
-	err := p.members(p.readSection)
+	err := p.Members(p.readSection)
 	major, _, _ := strings.Cut(p.format, ".")
 	switch {
 	case p.format != "" && major != "0" && major != "1":
@@ -59,17 +62,17 @@ func damaged(data []byte, offset int64, err error) error {
 func (p *jsonPlan) readSection(key string) (err error) {
 	switch key {
 	case "format_version":
-		p.format, err = p.text()
+		p.format, err = p.ReadText()
 	case "timestamp":
-		p.timestamp, err = p.text()
+		p.timestamp, err = p.ReadText()
 	case "errored":
 		var text string
-		text, err = p.text()
+		text, err = p.ReadText()
 		p.errored = text == "true"
 		p.isPlan = p.isPlan || p.errored
 	case "complete":
 		var text string
-		if text, err = p.text(); text == "false" {
+		if text, err = p.ReadText(); text == "false" {
 			p.snapshot.Notes = append(p.snapshot.Notes, notePartial)
 		}
 	case "variables":
@@ -83,62 +86,26 @@ func (p *jsonPlan) readSection(key string) (err error) {
 		return p.only("root_module", p.readConfiguration)
 	case "resource_changes":
 		p.isPlan = true
-		return p.elements(func() error { return p.readResource(diffing.Object) })
+		return p.Elements(func() error { return p.readResource(diffing.Object) })
 	case "resource_drift":
-		return p.elements(func() error { return p.readResource(diffing.DriftedObject) })
+		return p.Elements(func() error { return p.readResource(diffing.DriftedObject) })
 	case "output_changes":
-		return p.members(p.readOutput)
+		return p.Members(p.readOutput)
 	case "action_invocations":
-		return p.elements(p.readInvocation)
+		return p.Elements(p.readInvocation)
 	default:
-		return p.skip()
+		return p.Skip()
 	}
 	return err
-}
-
-// members calls visit for each key of the next object, with the decoder at its value. A null is an empty object.
-func (p *jsonPlan) members(visit func(key string) error) error {
-	return p.within('{', '}', func() error {
-		key, err := p.ReadKey()
-		if err != nil {
-			return err
-		}
-		return visit(key)
-	})
 }
 
 func (p *jsonPlan) only(wanted string, visit func() error) error {
-	return p.members(func(key string) error {
+	return p.Members(func(key string) error {
 		if key == wanted {
 			return visit()
 		}
-		return p.skip()
+		return p.Skip()
 	})
-}
-
-func (p *jsonPlan) elements(visit func() error) error { return p.within('[', ']', visit) }
-
-func (p *jsonPlan) within(opener, closer jsontext.Kind, visit func() error) error {
-	token, err := p.ReadToken()
-	if err != nil || token.Kind() == 'n' {
-		return err
-	}
-	if token.Kind() != opener {
-		return fmt.Errorf("expected %c", opener)
-	}
-	for p.PeekKind() != closer {
-		if err := visit(); err != nil {
-			return err
-		}
-	}
-	_, err = p.ReadToken()
-	return err
-}
-
-// skip is several times faster than SkipValue, which goes token by token.
-func (p *jsonPlan) skip() error {
-	_, err := p.ReadValue()
-	return err
 }
 
 // raw returns the next value as a piece of the input, which outlives the decoder's next read.
@@ -146,11 +113,6 @@ func (p *jsonPlan) raw() (jsontext.Value, error) {
 	read, err := p.ReadValue()
 	end := int(p.InputOffset())
 	return p.data[end-len(read) : end : end], err
-}
-
-func (p *jsonPlan) text() (string, error) {
-	v, err := p.ReadTree()
-	return v.Str(), err
 }
 
 // tree decodes a piece that was read raw; a missing piece is nil.
@@ -172,4 +134,41 @@ func (p *jsonPlan) mask(raw jsontext.Value) (marks *value.Value, err error) {
 		p.masks[string(raw)] = marks
 	}
 	return marks, err
+}
+
+func (p *jsonPlan) finish() {
+	for _, name := range p.sensitiveVariables {
+		p.remember(p.variables.Get(name, "value"))
+	}
+	usesTime := p.timestamp != "" && bytes.Count(p.data[:p.InputOffset()], []byte(p.timestamp)) > 1
+	for i := range p.snapshot.Items {
+		item := &p.snapshot.Items[i]
+		if name, isOutput := strings.CutPrefix(item.Address, outputPrefix); isOutput && p.sensitiveOutputs[name] {
+			item.Planned.Prior, item.Value = p.conceal(item.Planned.Prior), p.conceal(item.Value)
+		}
+		if usesTime {
+			item.Value = value.Rewrite(item.Value, p.withoutPlanTime)
+		}
+	}
+	given := map[string]*value.Value{}
+	for name, variable := range p.variables.Entries() {
+		given[name] = cmp.Or(variable.Get("value"), value.Nil)
+	}
+	p.snapshot.Items = append(p.snapshot.Items, diffing.Item{Address: "var", Value: value.NewMap(given), Planned: &diffing.Planned{Subject: diffing.Variables}})
+	p.snapshot.Secrets = slices.Sorted(maps.Keys(p.secrets))
+	if p.errored {
+		p.snapshot.Notes = nil
+		p.snapshot.Problems = []diffing.Problem{{Message: problemErrored}}
+	}
+	distinguish(p.snapshot.Items)
+}
+
+// planTime stands for plantimestamp(), which differs between any two plans.
+const planTime = "‹time of the plan›"
+
+func (p *jsonPlan) withoutPlanTime(v *value.Value) *value.Value {
+	if v.Kind == value.String && strings.Contains(v.Text, p.timestamp) {
+		return value.NewString(strings.ReplaceAll(v.Text, p.timestamp, planTime))
+	}
+	return v
 }

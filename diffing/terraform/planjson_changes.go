@@ -23,10 +23,10 @@ type rawChange struct {
 }
 
 func (p *jsonPlan) readChange() (c rawChange, err error) {
-	err = p.members(func(key string) error {
+	err = p.Members(func(key string) error {
 		if key == "actions" {
-			return p.elements(func() error {
-				action, err := p.text()
+			return p.Elements(func() error {
+				action, err := p.ReadText()
 				c.actions = strings.TrimPrefix(c.actions+","+action, ",")
 				return err
 			})
@@ -84,16 +84,16 @@ func (p *jsonPlan) readResource(subject diffing.Subject) error {
 	var module, name, index jsontext.Value
 	var change rawChange
 	planned := &diffing.Planned{Subject: subject}
-	err := p.members(func(key string) (err error) {
+	err := p.Members(func(key string) (err error) {
 		switch key {
 		case "address":
-			address, err = p.text()
+			address, err = p.ReadText()
 		case "previous_address":
-			planned.MovedFrom, err = p.text()
+			planned.MovedFrom, err = p.ReadText()
 		case "mode":
-			mode, err = p.text()
+			mode, err = p.ReadText()
 		case "type":
-			planned.Type, err = p.text()
+			planned.Type, err = p.ReadText()
 		case "module_address":
 			module, err = p.raw()
 		case "name":
@@ -101,13 +101,13 @@ func (p *jsonPlan) readResource(subject diffing.Subject) error {
 		case "index":
 			index, err = p.raw()
 		case "deposed":
-			deposed, err = p.text()
+			deposed, err = p.ReadText()
 		case "action_reason":
-			reason, err = p.text()
+			reason, err = p.ReadText()
 		case "change":
 			change, err = p.readChange()
 		default:
-			err = p.skip()
+			err = p.Skip()
 		}
 		return err
 	})

@@ -1,15 +1,8 @@
 package terraform
 
 import (
-	"bytes"
-	"cmp"
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/go-json-experiment/json/jsontext"
 
-	"fleetdiff/diffing"
 	"fleetdiff/internal/value"
 )
 
@@ -40,14 +33,14 @@ const minSecretDigits = 8
 // readState gathers the secrets of a state. Only the prior state has resources
 // that the changes do not list: the data sources.
 func (p *jsonPlan) readState(resources bool) error {
-	return p.members(func(key string) error {
+	return p.Members(func(key string) error {
 		switch {
 		case key == "outputs":
 			return p.readSensitiveOutputs()
 		case key == "root_module" && resources:
 			return p.readStateModule()
 		}
-		return p.skip()
+		return p.Skip()
 	})
 }
 
@@ -66,20 +59,20 @@ func (p *jsonPlan) readStateModule() error {
 	if p.StackDepth() > value.MaxDepth {
 		return value.ErrTooDeep
 	}
-	return p.members(func(key string) error {
+	return p.Members(func(key string) error {
 		switch key {
 		case "child_modules":
-			return p.elements(p.readStateModule)
+			return p.Elements(p.readStateModule)
 		case "resources":
-			return p.elements(p.readStateResource)
+			return p.Elements(p.readStateResource)
 		}
-		return p.skip()
+		return p.Skip()
 	})
 }
 
 func (p *jsonPlan) readStateResource() error {
 	var values, marks jsontext.Value
-	err := p.members(func(key string) error {
+	err := p.Members(func(key string) error {
 		raw, err := p.raw()
 		switch key {
 		case "values":
@@ -97,7 +90,7 @@ func (p *jsonPlan) readStateResource() error {
 
 // readConfiguration learns which variables and outputs are sensitive. Old plans say so nowhere else.
 func (p *jsonPlan) readConfiguration() error {
-	return p.members(func(key string) error {
+	return p.Members(func(key string) error {
 		switch key {
 		case "outputs":
 			return p.readSensitiveOutputs()
@@ -111,49 +104,6 @@ func (p *jsonPlan) readConfiguration() error {
 			}
 			return err
 		}
-		return p.skip()
+		return p.Skip()
 	})
-}
-
-func (p *jsonPlan) finish() {
-	for _, name := range p.sensitiveVariables {
-		p.remember(p.variables.Get(name, "value"))
-	}
-	usesTime := p.timestamp != "" && bytes.Count(p.data[:p.InputOffset()], []byte(p.timestamp)) > 1
-	for i := range p.snapshot.Items {
-		item := &p.snapshot.Items[i]
-		if name, isOutput := strings.CutPrefix(item.Address, outputPrefix); isOutput && p.sensitiveOutputs[name] {
-			item.Planned.Prior, item.Value = p.conceal(item.Planned.Prior), p.conceal(item.Value)
-		}
-		if usesTime {
-			item.Value = replaceText(item.Value, p.timestamp, planTime)
-		}
-	}
-	given := map[string]*value.Value{}
-	for name, variable := range p.variables.Entries() {
-		given[name] = cmp.Or(variable.Get("value"), value.Nil)
-	}
-	p.snapshot.Items = append(p.snapshot.Items, diffing.Item{Address: "var", Value: value.NewMap(given), Planned: &diffing.Planned{Subject: diffing.Variables}})
-	p.snapshot.Secrets = slices.Sorted(maps.Keys(p.secrets))
-	if p.errored {
-		p.snapshot.Notes = nil
-		p.snapshot.Problems = []diffing.Problem{{Message: problemErrored}}
-	}
-	distinguish(p.snapshot.Items)
-}
-
-// planTime stands for plantimestamp(), which differs between any two plans.
-const planTime = "‹time of the plan›"
-
-func replaceText(v *value.Value, old, replacement string) *value.Value {
-	if v == nil {
-		return nil
-	}
-	replaced := *v
-	replaced.Text = strings.ReplaceAll(v.Text, old, replacement)
-	replaced.Items = slices.Clone(v.Items)
-	for i, item := range v.Items {
-		replaced.Items[i] = replaceText(item, old, replacement)
-	}
-	return &replaced
 }

@@ -15,13 +15,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
-)
-
-// Both sides see their code at one path, so that path.cwd and abspath() do not differ between them.
-const (
-	codePath    = "/fleetdiff/code"
-	scratchPath = "/fleetdiff/scratch"
-	shelfPath   = "/fleetdiff/providers"
+	"fleetdiff/internal/scratch"
 )
 
 // A planner runs init, plan and show.
@@ -37,12 +31,8 @@ type planner struct {
 
 func newPlanner(job *diffing.Job, settings config.Terraform) *planner {
 	p := &planner{grants: job.Grants, settings: settings, pools: [2]checkoutPool{{tree: job.Base}, {tree: job.Head}}}
-	p.makeDir = sync.OnceValue(func() error {
-		dir, err := os.MkdirTemp("", "fleetdiff-terraform-")
-		if err == nil {
-			p.dir, err = filepath.EvalSymlinks(dir)
-		}
-		if err != nil {
+	p.makeDir = sync.OnceValue(func() (err error) {
+		if p.dir, err = scratch.Make("terraform"); err != nil {
 			return err
 		}
 		return os.Mkdir(p.shelf(), 0o755)
@@ -52,53 +42,14 @@ func newPlanner(job *diffing.Job, settings config.Terraform) *planner {
 
 func (p *planner) shelf() string { return filepath.Join(p.dir, "providers") }
 
-func (p *planner) close() error {
-	if p.dir == "" {
-		return nil
-	}
-	return removeAll(p.dir)
-}
-
-// A workplace is a sandbox with a scratch folder of its own.
-type workplace struct {
-	sandbox.Box
-	scratch string
-}
-
-func (p *planner) newWorkplace() (*workplace, error) {
-	mirror := p.grants.Terraform.ProviderMirror
-	if err := cmp.Or(checkMirror(mirror), p.makeDir()); err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp(p.dir, "plan-")
-	if err != nil {
-		return nil, err
-	}
-	w := &workplace{scratch: scratch, Box: sandbox.Box{Grants: p.grants, Timeout: p.settings.Timeout, Dir: scratch,
-		Mounts: []sandbox.Mount{{Source: scratch, Target: scratchPath, Writable: true}, {Source: p.shelf(), Target: shelfPath}},
-		Env:    []string{"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_PLUGIN_CACHE_DIR=", "TF_DATA_DIR="}}}
-	if !slices.Contains(p.grants.Env, "HOME") {
-		w.Env = append(w.Env, "HOME="+w.Path(scratch))
-	}
-	if mirror != "" {
-		w.Mounts = append(w.Mounts, sandbox.Mount{Source: mirror})
-	}
-	if mirror != "" || downloads(p.grants) {
-		w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+w.Path(filepath.Join(scratch, "cli.tfrc")))
-	}
-	return w, w.configure(w.Path(p.shelf()))
-}
-
-func (w *workplace) configure(shelf string) error {
-	return os.WriteFile(filepath.Join(w.scratch, "cli.tfrc"), cliConfig(downloads(w.Grants), w.Grants.Terraform.ProviderMirror, shelf), 0o600)
-}
+func (p *planner) close() error { return scratch.Remove(p.dir) }
 
 func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r *root) (*diffing.Snapshot, error) {
 	w, err := p.newWorkplace()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = removeAll(w.scratch) }() // closing the engine tries again
+	defer func() { _ = scratch.Remove(w.scratch) }() // closing the engine tries again
 	code, err := p.pools[side].take(p.dir)
 	if err != nil {
 		return nil, err
@@ -109,19 +60,22 @@ func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r
 	if r.workspace != "" {
 		w.Env = append(w.Env, "TF_WORKSPACE="+r.workspace)
 	}
-	planFile, command := w.Path(filepath.Join(w.scratch, "plan")), "init"
-	result, err := p.initialise(ctx, w, program, side, r)
-	for _, args := range [][]string{p.planArguments(r, planFile), {"show", "-json", "-no-color", planFile}} {
-		if err == nil && result.ExitCode == 0 {
-			command = args[0]
-			result, err = w.Run(ctx, program, args...)
+	planFile := w.Path(filepath.Join(w.scratch, "plan"))
+	steps := [][]string{initArguments(r), p.planArguments(r, planFile), {"show", "-json", "-no-color", planFile}}
+	var result sandbox.Result
+	if err = w.removeDataFolder(); err == nil && downloads(p.grants) {
+		if result, err = p.download(ctx, w, program, side, steps[0]); result.ExitCode == 0 {
+			steps = steps[1:]
 		}
+	}
+	if err == nil && result.ExitCode == 0 {
+		result, err = w.RunSteps(ctx, program, steps...)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if result.ExitCode != 0 {
-		return p.failure(filepath.Base(program)+" "+command, r, result.ExitCode, strings.ReplaceAll(string(result.Stderr), code.dir, codePath))
+		return p.failure(filepath.Base(program)+" "+steps[result.Step][0], r, result.ExitCode, strings.ReplaceAll(string(result.Stderr), code.dir, codePath))
 	}
 	if p.grants.NoSandbox {
 		result.Stdout = bytes.ReplaceAll(result.Stdout, []byte(code.dir), []byte(codePath))
@@ -129,33 +83,28 @@ func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r
 	return ReadPlan(result.Stdout)
 }
 
-func (p *planner) initialise(ctx context.Context, w *workplace, program string, side diffing.Side, r *root) (sandbox.Result, error) {
-	args := []string{"init", "-input=false", "-no-color"}
-	for _, setting := range slices.Concat(r.backendFiles, r.backendConfig) {
-		args = append(args, "-backend-config="+setting)
-	}
-	afresh := func() (sandbox.Result, error) {
-		// A committed data folder could bring its own providers, modules and backend.
-		if err := os.RemoveAll(filepath.Join(w.Dir, ".terraform")); err != nil {
-			return sandbox.Result{}, err
-		}
-		return w.Run(ctx, program, args...)
-	}
-	result, err := afresh()
-	if err != nil || !downloads(p.grants) {
-		return result, err
-	}
+// download runs init by itself, so that the providers which it fetches can be shelved before the plan starts.
+func (p *planner) download(ctx context.Context, w *workplace, program string, side diffing.Side, init []string) (sandbox.Result, error) {
+	result, err := w.Run(ctx, program, init...)
 	// A lock file made on another platform can vouch only for a provider's archive, which the shelf lacks.
-	if result.ExitCode != 0 && bytes.Contains(result.Stderr, []byte("checksum")) {
-		if err := w.configure(""); err != nil {
+	if err == nil && result.ExitCode != 0 && bytes.Contains(result.Stderr, []byte("checksum")) {
+		if err := cmp.Or(w.configure(""), w.removeDataFolder()); err != nil {
 			return result, err
 		}
-		result, err = afresh()
+		result, err = w.Run(ctx, program, init...)
 	}
 	if err == nil && result.ExitCode == 0 && side == diffing.Base {
 		err = shelve(w.Dir, p.shelf(), w.Path(p.shelf()))
 	}
 	return result, err
+}
+
+func initArguments(r *root) []string {
+	args := []string{"init", "-input=false", "-no-color"}
+	for _, setting := range slices.Concat(r.backendFiles, r.backendConfig) {
+		args = append(args, "-backend-config="+setting)
+	}
+	return args
 }
 
 func (p *planner) planArguments(r *root, planFile string) []string {

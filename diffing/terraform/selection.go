@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 )
 
@@ -75,37 +73,4 @@ func (e *engine) editedInputs(r *root) (edited []string, doubt string, err error
 		}
 	}
 	return edited, cmp.Or(sides[1].doubt, sides[0].doubt), nil
-}
-
-var (
-	variableFile = regexp.MustCompile(`\.tfvars(\.json)?$`)
-	sampleFile   = regexp.MustCompile(`(?i)(^|[/._-])(examples?|samples?|tests?|testdata|fixtures)[/._-]`)
-	errStrayFile = errors.New("no root is planned with this variable file, so its effect is unknown; " +
-		"list it under `terraform.roots` in `" + config.FileName + "`, or under `terraform.exclude`")
-)
-
-// addStrayVariableFiles keeps an edit to a file that people pass with -var-file from counting as no change.
-func (e *engine) addStrayVariableFiles() error {
-	stray := map[string]bool{}
-	for _, change := range e.changes {
-		if name := change.Path; change.After.ID != "" && variableFile.MatchString(name) && !sampleFile.MatchString(name) && !excluded(e.settings, name) {
-			stray[name] = true
-		}
-	}
-	for _, r := range e.roots {
-		if len(stray) == 0 || len(e.settings.Roots) > 0 {
-			return nil
-		}
-		edited, _, err := e.editedInputs(r)
-		if err != nil {
-			return err
-		}
-		for _, name := range edited {
-			delete(stray, name)
-		}
-	}
-	for name := range stray {
-		e.roots[name] = &root{name: name, dir: path.Dir(name), inBase: true, inHead: true, obstacle: errStrayFile}
-	}
-	return nil
 }

@@ -5,8 +5,6 @@ package align
 import (
 	"slices"
 	"sort"
-	"strings"
-	"unicode"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -94,45 +92,4 @@ func uniquePositions(lines []string) map[string]int {
 		positions[line] = i
 	}
 	return positions
-}
-
-// Lines cuts text after each newline.
-func Lines(text string) []string { return slices.Collect(strings.Lines(text)) }
-
-// Words cuts text into runs of letters and digits, and single other characters.
-func Words(text string) []string {
-	var words []string
-	start, inWord := 0, false
-	for i, r := range text {
-		wordy := unicode.IsLetter(r) || unicode.IsDigit(r)
-		if i > start && (!wordy || !inWord) {
-			words, start = append(words, text[start:i]), i
-		}
-		inWord = wordy
-	}
-	if start < len(text) {
-		words = append(words, text[start:])
-	}
-	return words
-}
-
-// SplitAtWord cuts text where word stands with no letter or digit beside it.
-func SplitAtWord(text, word string) []string {
-	var parts []string
-	done := 0
-	for from := 0; word != ""; {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			break
-		}
-		start, end := from+at, from+at+len(word)
-		if from = start + 1; !isAlphanumeric(text, start-1) && !isAlphanumeric(text, end) {
-			parts, done, from = append(parts, text[done:start]), end, end
-		}
-	}
-	return append(parts, text[done:])
-}
-
-func isAlphanumeric(text string, i int) bool {
-	return i >= 0 && i < len(text) && (text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' || text[i] >= '0' && text[i] <= '9')
 }

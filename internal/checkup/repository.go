@@ -2,9 +2,7 @@ package checkup
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +15,7 @@ import (
 	"fleetdiff/internal/forge"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
+	"fleetdiff/internal/survey"
 	"fleetdiff/internal/words"
 )
 
@@ -41,19 +40,19 @@ func (c *Checkup) Machine(ctx context.Context, noSandbox bool) {
 // Repository tests the settings of a job whose two trees are the same, and the tools that they call for.
 func (c *Checkup) Repository(ctx context.Context, job *diffing.Job) []forge.Finding {
 	findings := []forge.Finding{checkGate(job.Settings.Gate).OfGate()}
-	counts, err := c.countTargets(ctx, job)
+	engines, err := survey.Take(ctx, job, c.Engines...)
 	if err != nil {
 		return append(findings, Outcome("", err))
 	}
-	if len(counts) == 0 {
+	if len(engines) == 0 {
 		findings = append(findings, forge.Found(forge.Bad, "there are no hosts or roots to compare").
 			Mended("say where they are in %s; `fleetdiff init` writes one", config.FileName))
 	}
-	for _, engine := range slices.Sorted(maps.Keys(counts)) {
-		text := engine + ": " + words.Count(counts[engine], "target")
-		version, err := checkTool(ctx, engine, job)
+	for _, engine := range engines {
+		text := engine.Name + ": " + words.Count(len(engine.Targets), "target")
+		version, err := checkTool(ctx, engine.Name, job)
 		if err != nil {
-			err = fmt.Errorf("%s: %w", engine, err)
+			err = fmt.Errorf("%s: %w", engine.Name, err)
 		} else if version != "" {
 			text += ", with " + version
 		}
@@ -76,32 +75,9 @@ func checkGate(gate config.Gate) forge.Finding {
 	return forge.Found(forge.Good, "the settings are valid")
 }
 
-func (c *Checkup) countTargets(ctx context.Context, job *diffing.Job) (map[string]int, error) {
-	session, err := diffing.Open(job, c.Engines...)
-	if err != nil {
-		return nil, err
-	}
-	defer session.Close()
-	plan, err := session.Select(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(plan.Errors) > 0 {
-		return nil, errors.New(strings.Join(plan.Errors, "\n"))
-	}
-	counts := map[string]int{}
-	for _, task := range plan.Work {
-		counts[task.Engine]++
-	}
-	for _, target := range plan.LeftOut {
-		counts[target.Engine]++
-	}
-	return counts, nil
-}
-
 // checkTool starts an engine's program as a run would. Listing the targets has already tried the others.
 func checkTool(ctx context.Context, engine string, job *diffing.Job) (version string, err error) {
-	switch engine {
+	switch tool, _, _ := strings.Cut(engine, ":"); tool { // each of several Puppet environments is puppet:FOLDER
 	case "puppet":
 		return puppet.Check(ctx, job.Grants)
 	case "salt":

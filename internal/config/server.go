@@ -44,6 +44,13 @@ type Server struct {
 // NoSandbox reports whether the operator has turned the sandbox off.
 func (s *Server) NoSandbox() bool { return s.Sandbox == "off" }
 
+// GrantsOf returns what the server grants to a project.
+func (s *Server) GrantsOf(file GrantsFile, project string) Grants {
+	grants := file.For(project)
+	grants.NoSandbox = s.NoSandbox()
+	return grants
+}
+
 // Validate tidies the settings, and says which is wrong.
 func (s *Server) Validate() error {
 	empty := func(item string) bool { return item == "" }
@@ -57,7 +64,7 @@ func (s *Server) Validate() error {
 		}
 	}
 	s.PublicURL = strings.TrimRight(s.PublicURL, "/")
-	if public, err := url.Parse(s.PublicURL); s.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https") {
+	if _, valid := WebAddress(s.PublicURL); s.PublicURL != "" && !valid {
 		return errors.New("FLEETDIFF_PUBLIC_URL must look like https://fleetdiff.example.com")
 	}
 	if s.Sandbox != "on" && !s.NoSandbox() {
@@ -78,4 +85,10 @@ func (s *Server) Validate() error {
 		}
 	}
 	return nil
+}
+
+// WebAddress parses the address of a server, and reports whether it is one.
+func WebAddress(text string) (*url.URL, bool) {
+	address, err := url.Parse(text)
+	return address, err == nil && (address.Scheme == "https" || address.Scheme == "http") && address.Host != ""
 }

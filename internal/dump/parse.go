@@ -56,7 +56,7 @@ func parseJSON(data []byte) (*value.Value, error) {
 
 // Untag turns the one-key objects that stand for what JSON lacks back into values.
 func Untag(v *value.Value) *value.Value {
-	return Rewrite(v, func(v *value.Value) *value.Value {
+	return value.Rewrite(v, func(v *value.Value) *value.Value {
 		if len(v.Keys) != 1 || !v.Items[0].Is(value.String) {
 			return v
 		}
@@ -74,24 +74,4 @@ func Untag(v *value.Value) *value.Value {
 		}
 		return v
 	})
-}
-
-// Rewrite returns v with each part replaced by what change makes of it, from the leaves up.
-func Rewrite(v *value.Value, change func(*value.Value) *value.Value) *value.Value {
-	var items []*value.Value
-	for i, item := range v.Items {
-		if changed := Rewrite(item, change); changed != item {
-			if items == nil {
-				items = append(items, v.Items...)
-			}
-			items[i] = changed
-		}
-	}
-	switch {
-	case items == nil:
-		return change(v)
-	case v.Kind == value.Map:
-		return change(value.NewSortedMap(v.Keys, items))
-	}
-	return change(&value.Value{Kind: v.Kind, Items: items})
 }

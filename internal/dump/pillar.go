@@ -14,7 +14,7 @@ func Keys(data *value.Value) diffing.Item {
 
 // Pillar is Keys with GPG blocks marked as secrets, so that a report says that one changed without printing it.
 func Pillar(data *value.Value) diffing.Item {
-	return Keys(Rewrite(data, func(v *value.Value) *value.Value {
+	return Keys(value.Rewrite(data, func(v *value.Value) *value.Value {
 		if v.Kind == value.String && strings.Contains(v.Text, "-----BEGIN PGP MESSAGE-----") {
 			return value.NewSensitive(v)
 		}

@@ -8,7 +8,6 @@ package forge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 )
@@ -62,19 +61,3 @@ var (
 	// ErrGone is for a change that was deleted, or that the bot may not see.
 	ErrGone = errors.New("not found, or not visible to the bot")
 )
-
-// Later is an error that asks for the same call again after a wait. With a nil
-// Cause nothing is wrong: the forge has only not settled yet.
-type Later struct {
-	Wait  time.Duration
-	Cause error
-}
-
-func (l *Later) Error() string {
-	if l.Cause == nil {
-		return fmt.Sprintf("waiting %s for the forge to settle", l.Wait)
-	}
-	return fmt.Sprintf("%v; trying again in %s", l.Cause, l.Wait)
-}
-
-func (l *Later) Unwrap() error { return l.Cause }

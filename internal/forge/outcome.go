@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"fleetdiff/diffing"
+	"fleetdiff/reporters"
 )
 
 // Stage is how far the bot has got with a change's head.
@@ -59,4 +60,9 @@ func (o Outcome) Quiet() bool {
 		}
 	}
 	return true
+}
+
+// Options returns what the outcome's comment says beyond its report.
+func (o Outcome) Options(budget int) reporters.Options {
+	return reporters.Options{ReportURL: o.ReportURL, Commands: !o.Unattended, Since: o.Since, Budget: budget}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fleetdiff/diffing"
+	"fleetdiff/internal/words"
 )
 
 const (
@@ -28,7 +29,7 @@ type Remark struct {
 }
 
 // Remarks returns one remark for each changed file whose lines break targets,
-// placed on the first such line. Any other remark of the bot's is mended.
+// placed on the first such line. If the run CheckedAll, any other remark of the bot's is mended.
 func Remarks(report *diffing.Report) []Remark {
 	type finding struct {
 		causes   []diffing.Cause
@@ -75,12 +76,8 @@ func keptLinesFirst(a, b diffing.Cause) int {
 }
 
 func remarkText(targets int, messages []string) string {
-	noun := "targets"
-	if targets == 1 {
-		noun = "target"
-	}
 	shown := messages[:min(len(messages), maxRemarkMessages)]
-	text := fmt.Sprintf("**fleetdiff:** the change to this file breaks %d %s.\n\n%s", targets, noun, Verbatim(shown...))
+	text := fmt.Sprintf("**fleetdiff:** the change to this file breaks %s.\n\n%s", words.Count(targets, "target"), Verbatim(shown...))
 	if more := len(messages) - len(shown); more > 0 {
 		text += fmt.Sprintf("\nThe summary has %d more.", more)
 	}
@@ -99,4 +96,10 @@ func Verbatim(texts ...string) string {
 		block.WriteString("    " + string(line) + "\n")
 	}
 	return block.String()
+}
+
+// CheckedAll reports whether an error that the report lacks is known to be gone.
+func CheckedAll(report *diffing.Report) bool {
+	return len(report.Errors) == 0 &&
+		!slices.ContainsFunc(report.Targets, func(t diffing.Target) bool { return t.State == diffing.Unchecked })
 }

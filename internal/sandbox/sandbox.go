@@ -4,7 +4,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -44,7 +43,7 @@ type Box struct {
 	Env []string
 	// Dir is the working folder, as fleetdiff sees it.
 	Dir string
-	// Timeout bounds Run; the default is 15 minutes.
+	// Timeout bounds each command that is run to its end; the default is 15 minutes.
 	Timeout time.Duration
 }
 
@@ -63,6 +62,11 @@ func (b Box) Path(outside string) string {
 
 // Command prepares a long-lived process. Ending ctx kills it and all that it started.
 func (b Box) Command(ctx context.Context, program string, args ...string) (*exec.Cmd, error) {
+	return b.command(ctx, nil, program, args)
+}
+
+// command puts launcher, which may be empty, in front of the program.
+func (b Box) command(ctx context.Context, launcher []string, program string, args []string) (*exec.Cmd, error) {
 	if !strings.Contains(program, "/") {
 		found, err := exec.LookPath(program)
 		if err != nil {
@@ -72,7 +76,7 @@ func (b Box) Command(ctx context.Context, program string, args ...string) (*exec
 			return nil, err
 		}
 	}
-	line := append([]string{program}, args...)
+	line := slices.Concat(launcher, []string{program}, args)
 	if limiter, err := exec.LookPath("/usr/bin/prlimit"); err == nil {
 		limits := []string{limiter, "--core=0", "--data=" + b.memory(), "--fsize=" + strconv.Itoa(maxFileSize)}
 		if !b.Grants.NoSandbox { // outside, the limit would count all of the user's processes
@@ -107,42 +111,4 @@ func Wait(cmd *exec.Cmd) error {
 		_ = cmd.Cancel()
 	}
 	return err
-}
-
-// A Result is what a command that ran to its end left.
-type Result struct {
-	Stdout, Stderr []byte
-	ExitCode       int
-}
-
-// Run runs a command to its end. A non-zero exit is a Result; the error is for
-// a command that could not start, was killed or passed a limit.
-func (b Box) Run(ctx context.Context, program string, args ...string) (Result, error) {
-	timeout := cmp.Or(b.Timeout, defaultTimeout)
-	name := filepath.Base(program)
-	ctx, stopTimer := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s did not finish within %s", name, timeout))
-	defer stopTimer()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	cmd, err := b.Command(ctx, program, args...)
-	if err != nil {
-		return Result{}, err
-	}
-	stdout := &LimitedBuffer{Limit: MaxOutput, Full: func() { cancel(fmt.Errorf("%s printed more than %d MiB", name, MaxOutput>>20)) }}
-	stderr := &LimitedBuffer{Limit: maxMessages}
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	if err = cmd.Start(); err == nil {
-		err = Wait(cmd)
-	}
-	if ctx.Err() != nil {
-		return Result{}, context.Cause(ctx)
-	}
-	if cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
-		return Result{}, fmt.Errorf("running %s: %w", name, err)
-	}
-	result := Result{stdout.Bytes(), stderr.Bytes(), cmd.ProcessState.ExitCode()}
-	if result.ExitCode != 0 && (bytes.HasPrefix(result.Stderr, []byte("bwrap: ")) || bytes.HasPrefix(result.Stderr, []byte("prlimit: "))) {
-		return Result{}, fmt.Errorf("starting %s in the sandbox: %s", name, bytes.TrimSpace(result.Stderr))
-	}
-	return result, nil
 }

@@ -84,6 +84,30 @@ func TestArgumentsStayText(t *testing.T) {
 	}
 }
 
+func TestStepsRunInTurnUntilOneFails(t *testing.T) {
+	testenv.Sandbox(t)
+	t.Setenv("disk-size", "8")
+	step := func(script string, args ...string) []string { return append([]string{"-c", script, "bash"}, args...) }
+	for _, grants := range []config.Grants{{}, {NoSandbox: true}, {Env: []string{"disk-size"}}} {
+		dir := t.TempDir()
+		box := sandbox.Box{Grants: grants, Dir: dir, Mounts: []sandbox.Mount{{Source: dir, Writable: true}}}
+		first := step(`echo noise; printf '\n%s|' "$@" >kept`, `$(id) ; "a b" *`, "", "3", "4", "5", "6", "7", "8")
+		got, err := box.RunSteps(t.Context(), testenv.Program(t, "bash"), first, step("true"), step("head -3 kept; printenv disk-size; true"))
+		want := "\n$(id) ; \"a b\" *|\n|\n" + strings.Repeat("8\n", len(grants.Env))
+		if err != nil || string(got.Stdout) != want || got.Step != 2 || got.ExitCode != 0 {
+			t.Errorf("with %+v: printed %q in step %d, want %q (%v)", grants, got.Stdout, got.Step, want, err)
+		}
+		got, err = box.RunSteps(t.Context(), "bash", first, step("echo why >&2; exit 7"), step("touch late"))
+		if _, ranLate := os.Stat(dir + "/late"); err != nil || got.Step != 1 || got.ExitCode != 7 || string(got.Stderr) != "why\n" || ranLate == nil {
+			t.Errorf("with %+v: got %+v, %v", grants, got, err)
+		}
+	}
+	_, err := sandbox.Box{Timeout: 100 * time.Millisecond}.RunSteps(t.Context(), "sleep", []string{"0"}, []string{"600"})
+	if want := "sleep did not finish within 100ms"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	testenv.Sandbox(t)
 	_, err := sandbox.Box{Timeout: 100 * time.Millisecond}.Run(t.Context(), "sleep", "600")

@@ -62,6 +62,15 @@ func HostsLines(text string) []string {
 	return words
 }
 
+// FromAuthor is Parse for the words of Hosts: lines. A mistake in one stops nothing, and gives a note for the report.
+func FromAuthor(words []string) (set Set, notes []string) {
+	set, err := Parse(words)
+	if err != nil {
+		notes = []string{"A `Hosts:` line was not followed in full: " + err.Error()}
+	}
+	return set, notes
+}
+
 // Parse returns the words that are valid, and an error for the first that is not.
 func Parse(words []string) (Set, error) {
 	words = slices.Compact(slices.Sorted(slices.Values(words)))

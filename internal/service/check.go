@@ -54,11 +54,7 @@ func (s *Settings) check(ctx context.Context, c *checkup.Checkup, only []string)
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	site := checkup.Site{Projects: forge.Projects(s.Projects), Grants: func(project string) config.Grants {
-		own := grants.For(project)
-		own.NoSandbox = s.NoSandbox()
-		return own
-	}}
+	site := checkup.Site{Projects: forge.Projects(s.Projects), Grants: func(project string) config.Grants { return s.GrantsOf(grants, project) }}
 	if site.GitCAFile, err = s.gitCAFile(scratch); err != nil {
 		return err
 	}
@@ -75,7 +71,7 @@ func (s *Settings) check(ctx context.Context, c *checkup.Checkup, only []string)
 	titles := map[string]string{"gitlab": "GitLab at " + s.GitLab.URL, "gerrit": "Gerrit at " + s.Gerrit.URL}
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(forges)) {
-		site.Title, site.Forge = titles[name], forges[name].(checkup.Forge)
+		site.Title, site.Forge = titles[name], forges[name]
 		found = append(found, c.Site(ctx, site)...)
 	}
 	for _, glob := range site.Projects {

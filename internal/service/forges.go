@@ -8,12 +8,19 @@ import (
 
 	"fleetdiff/bot/gerrit"
 	"fleetdiff/bot/gitlab"
+	"fleetdiff/internal/checkup"
 	"fleetdiff/internal/forge"
 )
 
+// A connection is a forge that the bot can work with, and that can test itself.
+type connection interface {
+	forge.Forge
+	checkup.Forge
+}
+
 // forges returns those that have settings; client gives each its HTTP client.
-func (s *Settings) forges(client func(name string) *http.Client, log zerolog.Logger) (map[string]forge.Forge, error) {
-	forges := map[string]forge.Forge{}
+func (s *Settings) forges(client func(name string) *http.Client, log zerolog.Logger) (map[string]connection, error) {
+	forges := map[string]connection{}
 	var err error
 	if s.GitLab.URL != "" {
 		if forges["gitlab"], err = gitlab.New(s.GitLab, client("gitlab"), log); err != nil {

@@ -3,11 +3,11 @@ package service
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"fleetdiff/internal/filelock"
+	"fleetdiff/internal/scratch"
 )
 
 // claimScratch makes a folder of this process's own the place for temporary
@@ -26,7 +26,7 @@ func claimScratch(ctx context.Context, dataDir string) (dir string, release func
 	others, _ := os.ReadDir(parent)
 	for _, other := range others {
 		if lock, err := filelock.Try(filepath.Join(parent, other.Name(), "lock")); err == nil {
-			removeAll(filepath.Join(parent, other.Name()))
+			_ = scratch.Remove(filepath.Join(parent, other.Name()))
 			_ = lock.Close()
 		}
 	}
@@ -38,21 +38,7 @@ func claimScratch(ctx context.Context, dataDir string) (dir string, release func
 		return "", nil, err
 	}
 	return dir, func() {
-		removeAll(dir)
+		_ = scratch.Remove(dir)
 		_ = lock.Close()
 	}, nil
-}
-
-// removeAll also removes the folders that a tool made read-only.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) //nolint:gosec // a folder needs its search bit
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }

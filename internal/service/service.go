@@ -20,6 +20,7 @@ import (
 	"fleetdiff/bot"
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/forge"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/store"
 )
@@ -70,13 +71,17 @@ func Run(ctx context.Context, role Role, engines []diffing.Opener) error {
 }
 
 func (s *Settings) options(registry prometheus.Registerer, engines []diffing.Opener) (bot.Options, error) {
-	options := bot.Options{Server: s.Server, Engines: engines, Log: s.Logger(), Metrics: registry}
+	options := bot.Options{Server: s.Server, Forges: map[string]forge.Forge{}, Engines: engines, Log: s.Logger(), Metrics: registry}
 	client, err := s.HTTPClient()
 	if err != nil {
 		return options, err
 	}
-	if options.Forges, err = s.forges(counted(client, registry), options.Log); err != nil {
+	connections, err := s.forges(counted(client, registry), options.Log)
+	if err != nil {
 		return options, err
+	}
+	for name, connected := range connections {
+		options.Forges[name] = connected
 	}
 	options.Grants, err = config.LoadGrants(s.GrantsPath)
 	return options, err

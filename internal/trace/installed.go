@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"embed"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -36,5 +38,16 @@ func Installed(paths ...string) string {
 	for _, path := range paths {
 		visit(path)
 	}
+	return Digest(parts...)
+}
+
+// Embedded stands for the scripts that are built into fleetdiff.
+func Embedded(files embed.FS) string {
+	var parts []string
+	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
+		content, _ := files.ReadFile(name) // a folder has none
+		parts = append(parts, name, string(content))
+		return nil
+	})
 	return Digest(parts...)
 }

@@ -2,6 +2,8 @@ package value
 
 import (
 	"fmt"
+	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -63,4 +65,28 @@ func PythonQuote(text string) string {
 	}
 	out.WriteRune(quote)
 	return out.String()
+}
+
+// PythonEqual is Equal, except that 1, 1.0 and true are the same.
+func PythonEqual(a, b *Value) bool {
+	if a == b || a == nil || b == nil {
+		return a == b
+	}
+	if a.Kind == b.Kind && a.Text == b.Text {
+		return slices.Equal(a.Keys, b.Keys) && slices.EqualFunc(a.Items, b.Items, PythonEqual)
+	}
+	x, y := a.rational(), b.rational()
+	return x != nil && y != nil && x.Cmp(y) == 0
+}
+
+// rational is nil for what is no finite number.
+func (v *Value) rational() *big.Rat {
+	text := v.Text
+	if v.Kind == Bool {
+		text = map[string]string{"true": "1", "false": "0"}[text]
+	} else if _, err := strconv.ParseFloat(text, 64); v.Kind != Number || err != nil {
+		return nil
+	}
+	number, _ := new(big.Rat).SetString(text)
+	return number
 }

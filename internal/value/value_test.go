@@ -83,3 +83,29 @@ func TestAListOrAnEmptyMapIsOneLeaf(t *testing.T) {
 		t.Errorf("%d leaves, want 4", got)
 	}
 }
+
+func TestPythonEqual(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"[1, 1.0]": true, "[1, true]": true, `[{"a": [0]}, {"a": [false]}]`: true, "[null, null]": true,
+		`[1, "1"]`: false, "[0, null]": false, "[[], {}]": false, `[{"a": 1}, {"b": 1}]`: false,
+		"[12345678901234567890, 12345678901234567891]": false, "[1e999999999, 1]": false,
+	} {
+		both, err := value.FromJSON([]byte(pair))
+		if err != nil || value.PythonEqual(both.Items[0], both.Items[1]) != want {
+			t.Errorf("%s: want %v (%v)", pair, want, err)
+		}
+	}
+}
+
+func TestOutlineGivesEachKeysLines(t *testing.T) {
+	outline := value.OutlineYAML([]byte("a: &x 1\nb:\n  c: >\n    one\n    two\n  d: {e: 1, f: 2}\ng:\n  h: *x\n  i: 3"))
+	for path, want := range map[string]string{"a": "1-1", "b": "2-6", "b c": "3-5", "b d e": "6-6", "g": "0-0", "g h": "0-0", "g i": "9-9", "a z": ""} {
+		got := ""
+		if key := outline.Get(strings.Fields(path)...); key != nil {
+			got = fmt.Sprintf("%d-%d", key.First, key.Last)
+		}
+		if got != want {
+			t.Errorf("%s is on lines %q, want %q", path, got, want)
+		}
+	}
+}

@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/value"
-	"fleetdiff/internal/words"
 )
 
 // A Rendering is what one target gets at the head, or why it gets nothing.
@@ -90,20 +88,6 @@ func (s *Session) evaluateHead(ctx context.Context, task Task) (*comparison, err
 	return c, err
 }
 
-// String returns the problem with its place and key.
-func (p Problem) String() string {
-	if p.Key != "" {
-		p.Message += ", for `" + p.Key + "`"
-	}
-	switch {
-	case p.Line > 0:
-		return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
-	case p.File != "":
-		return p.File + ": " + p.Message
-	}
-	return p.Message
-}
-
 func (s *Session) render(ctx context.Context, task Task, showSecrets bool, buffer []byte) Rendering {
 	c, err := s.evaluateHead(ctx, task)
 	if err != nil && showSecrets {
@@ -127,53 +111,4 @@ func (s *Session) render(ctx context.Context, task Task, showSecrets bool, buffe
 func (c *comparison) publish(v *value.Value, scope secrets.Scope) *value.Value {
 	c.secrets().LearnShapes(v)
 	return secrets.Rewrite(c.secrets().Mask(v, scope), func(text string) string { return secrets.Show(text, nil) })
-}
-
-// A KeyHistory is a value at the head, redacted, with the places that made it in order.
-type KeyHistory struct {
-	Lines   []string
-	Origins []Origin
-}
-
-// ExplainKey tells where a target gets a pillar key, written a:b:c, or a resource.
-func (s *Session) ExplainKey(ctx context.Context, engine, target, key string) (*KeyHistory, error) {
-	c, err := s.evaluateHead(ctx, Task{Engine: engine, Candidate: Candidate{Name: target}})
-	if err != nil {
-		return nil, fmt.Errorf("%s does not render:\n%s", target, c.secrets().Text(err.Error()))
-	}
-	for _, item := range c.after.Items {
-		var keys []string
-		if rest, found := strings.CutPrefix(key, item.Address+":"); found {
-			keys = splitKeys(item.Value, rest)
-		} else if item.Address == "parameters" {
-			keys = splitKeys(item.Value, key)
-		}
-		if keys == nil && item.Address != key {
-			continue
-		}
-		v, scope := item.Value, secrets.Scope{}
-		for _, name := range keys {
-			v, scope = v.Get(name), c.redactor.Enter(scope, v, name)
-		}
-		lines := rewriteAll(display(c.secrets().Mask(v, scope)), func(line string) string { return words.Printable(secrets.Show(line, nil)) })
-		return &KeyHistory{lines, c.after.origins(item.Address, keys)}, nil
-	}
-	return nil, fmt.Errorf("%s has no %q; `fleetdiff render %s` shows what it has", target, key, target)
-}
-
-// splitKeys finds the path that a:b:c spells in v, whose keys may hold colons themselves.
-func splitKeys(v *value.Value, path string) []string {
-	for key, inner := range v.Entries() {
-		for _, spelling := range []string{key, strconv.Quote(key)} {
-			if path == spelling {
-				return []string{key}
-			}
-			if rest, found := strings.CutPrefix(path, spelling+":"); found {
-				if keys := splitKeys(inner, rest); keys != nil {
-					return append([]string{key}, keys...)
-				}
-			}
-		}
-	}
-	return nil
 }

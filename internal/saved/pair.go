@@ -1,4 +1,3 @@
-// Package saved pairs catalogs or pillar dumps that were saved before and after a change.
 package saved
 
 import (

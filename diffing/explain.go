@@ -1,0 +1,61 @@
+package diffing
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"fleetdiff/internal/secrets"
+	"fleetdiff/internal/value"
+	"fleetdiff/internal/words"
+)
+
+// A KeyHistory is a value at the head, redacted, with the places that made it in order.
+type KeyHistory struct {
+	Lines   []string
+	Origins []Origin
+}
+
+// ExplainKey tells where a target gets a pillar key, written a:b:c, or a resource.
+func (s *Session) ExplainKey(ctx context.Context, engine, target, key string) (*KeyHistory, error) {
+	c, err := s.evaluateHead(ctx, Task{Engine: engine, Candidate: Candidate{Name: target}})
+	if err != nil {
+		return nil, fmt.Errorf("%s does not render:\n%s", target, c.secrets().Text(err.Error()))
+	}
+	for _, item := range c.after.Items {
+		var keys []string
+		if rest, found := strings.CutPrefix(key, item.Address+":"); found {
+			keys = splitKeys(item.Value, rest)
+		} else if item.Address == "parameters" {
+			keys = splitKeys(item.Value, key)
+		}
+		if keys == nil && item.Address != key {
+			continue
+		}
+		v, scope := item.Value, secrets.Scope{}
+		for _, name := range keys {
+			v, scope = v.Get(name), c.redactor.Enter(scope, v, name)
+		}
+		lines := rewriteAll(display(c.secrets().Mask(v, scope)), func(line string) string { return words.Printable(secrets.Show(line, nil)) })
+		return &KeyHistory{lines, c.after.origins(item.Address, keys)}, nil
+	}
+	return nil, fmt.Errorf("%s has no %q; `fleetdiff render %s` shows what it has", target, key, target)
+}
+
+// splitKeys finds the path that a:b:c spells in v, whose keys may hold colons themselves.
+func splitKeys(v *value.Value, path string) []string {
+	for key, inner := range v.Entries() {
+		for _, spelling := range []string{key, strconv.Quote(key)} {
+			if path == spelling {
+				return []string{key}
+			}
+			if rest, found := strings.CutPrefix(path, spelling+":"); found {
+				if keys := splitKeys(inner, rest); keys != nil {
+					return append([]string{key}, keys...)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package reclass
+
+import (
+	"fmt"
+	"strings"
+
+	"fleetdiff/internal/value"
+)
+
+// A peer is what queries see of a node.
+type peer struct {
+	name        string
+	environment *value.Value
+	exports     *value.Value
+	// problem is set if not even its classes can be worked out; unreadable, if its own file is at fault.
+	problem    string
+	unreadable bool
+}
+
+func (inv *inventory) loadPeers() []peer {
+	peers := make([]peer, 0, len(inv.nodes))
+	for _, name := range inv.nodeNames() {
+		h := inv.host(name)
+		p := peer{name: name, environment: h.environment, unreadable: h.file.problem != nil}
+		if h.problem != nil {
+			p.problem = h.problem.String()
+		} else if h.hasExports() {
+			r, exports := h.newResolver()
+			r.ask = nil
+			p.exports = r.value(exports).Value
+			r.release()
+		}
+		peers = append(peers, p)
+	}
+	return peers
+}
+
+// answer runs a query for a host. Hosts that ask the same share the answer.
+func (h *host) answer(r *resolver, q *query) (*node, *fault) {
+	wanted := make([]*value.Value, len(q.tests))
+	for i, t := range q.tests {
+		if wanted[i] = t.constant; t.self == nil {
+			continue
+		}
+		name := strings.Join(t.self, r.Delimiter)
+		own := r.lookup(t.self, nil)
+		if own == nil {
+			return nil, &fault{message: "`" + name + "` is not defined", missing: t.self}
+		}
+		if wanted[i] = r.value(own).Value; wanted[i].Kind == value.Null {
+			return nil, &fault{message: "`" + name + "` is null"}
+		}
+	}
+	key := q.text + string(value.NewList(append(wanted, h.environment)...).AppendJSON(nil))
+	result := h.inventory.answers.Get(key, func() answer { return h.inventory.run(q, h.environment, wanted) })
+	return result.node, result.fault
+}
+
+func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Value) answer {
+	var names []string
+	var values []*value.Value
+	for _, p := range inv.peers() {
+		if p.unreadable && inv.IgnoreFailedNode || !p.unreadable && !q.allEnvs && !value.Equal(p.environment, environment) {
+			continue
+		}
+		if p.problem != "" {
+			return answer{fault: &fault{message: fmt.Sprintf("`%s` does not render: %s", p.name, p.problem)}}
+		}
+		var broken []string
+		export := func(path []string) *value.Value {
+			v, whole := exportAt(p.exports, path)
+			if !whole {
+				broken = path
+			}
+			return v
+		}
+		matches := true
+		for i, t := range q.tests { // left to right, with no precedence
+			v := export(t.export)
+			if holds := v != nil && value.PythonEqual(v, wanted[i]) != t.negated; t.or {
+				matches = matches || holds
+			} else {
+				matches = matches && holds
+			}
+		}
+		selected := value.NewString(p.name)
+		if q.selects != nil {
+			selected = export(q.selects)
+		}
+		if broken != nil && !q.ignoreErrors {
+			return answer{fault: &fault{message: fmt.Sprintf("the export `%s` of `%s` has a reference that is not defined",
+				strings.Join(broken, inv.Delimiter), p.name)}}
+		}
+		if matches && selected != nil {
+			names, values = append(names, p.name), append(values, selected)
+		}
+	}
+	if q.selects == nil {
+		return answer{node: fromValue(value.NewList(values...))}
+	}
+	return answer{node: fromValue(value.NewSortedMap(names, values))}
+}
+
+// exportAt returns an export without the parts that failed, and whether none did.
+func exportAt(v *value.Value, path []string) (export *value.Value, whole bool) {
+	for ; v != nil && v != failed && len(path) > 0; path = path[1:] {
+		v = v.Get(path[0])
+	}
+	if v == nil || v == failed {
+		return nil, v == nil
+	}
+	var keys []string
+	var items []*value.Value
+	whole = true
+	for i, item := range v.Items {
+		kept, itemWhole := exportAt(item, nil)
+		if whole = whole && itemWhole; kept != nil {
+			items = append(items, kept)
+		}
+		if kept != nil && v.Kind == value.Map {
+			keys = append(keys, v.Keys[i])
+		}
+	}
+	switch {
+	case whole:
+		return v, true
+	case v.Kind == value.Map:
+		return value.NewSortedMap(keys, items), false
+	}
+	return value.NewList(items...), false
+}
+
+type answer struct {
+	node  *node
+	fault *fault
+}

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path"
+)
+
+// PuppetGrants is what the operator grants to the Puppet engine alone.
+type PuppetGrants struct {
+	// Modules replaces the system's module path.
+	Modules []string `yaml:"modules"`
+	// Repositories are checked out beside the code, such as one of private data.
+	Repositories []PuppetRepository `yaml:"repositories"`
+	// FetchModules gives r10k or g10k the network, and not the compiler.
+	FetchModules bool `yaml:"fetch_modules"`
+	// PuppetDB is where facts come from.
+	PuppetDB *PuppetDB `yaml:"puppetdb"`
+}
+
+// A PuppetRepository is a git repository that fleetdiff fetches with its own credentials.
+type PuppetRepository struct {
+	URL string `yaml:"url"`
+	// Ref is a branch, a tag or a full commit id; the default is HEAD.
+	Ref string `yaml:"ref"`
+	// Path is the absolute folder at which the code finds it.
+	Path string `yaml:"path"`
+	// Public says that its values and files are no secrets.
+	Public bool `yaml:"public"`
+}
+
+// PuppetDB is a server and the files that hold its credentials.
+type PuppetDB struct {
+	URL       string `yaml:"url"`
+	CA        string `yaml:"ca"`
+	Cert      string `yaml:"cert"`
+	Key       string `yaml:"key"`
+	TokenFile string `yaml:"token_file"`
+	// Query narrows the hosts, as a JSON query of the inventory endpoint.
+	Query string `yaml:"query"`
+}
+
+// Validate says what is wrong with the grants, if anything.
+func (g PuppetGrants) Validate() error {
+	for _, dir := range g.Modules {
+		if !path.IsAbs(dir) {
+			return fmt.Errorf("puppet.modules: %q must be absolute", dir)
+		}
+	}
+	for _, repository := range g.Repositories {
+		if repository.URL == "" {
+			return errors.New("puppet.repositories: each entry needs a url")
+		}
+		if err := mountable("puppet.repositories", repository.Path); err != nil {
+			return err
+		}
+	}
+	if db := g.PuppetDB; db != nil {
+		if _, valid := WebAddress(db.URL); !valid {
+			return errors.New("puppet.puppetdb.url must look like https://puppetdb.example.com:8081")
+		}
+		if (db.Cert == "") != (db.Key == "") {
+			return errors.New("puppet.puppetdb needs both cert and key, or neither")
+		}
+	}
+	return nil
+}
