@@ -32,6 +32,8 @@ func (s *Session) Render(ctx context.Context, names selector.Set, showSecrets bo
 		task Task
 		Rendering
 	}
+	models := &jsonModels{}
+	models.byClasses.Limit = 48
 	// Working in batches keeps the order without holding the whole fleet.
 	reused := make([]slot, 16*s.job.Workers())
 	for batch := range slices.Chunk(tasks, len(reused)) {
@@ -39,7 +41,7 @@ func (s *Session) Render(ctx context.Context, names selector.Set, showSecrets bo
 		for i, task := range batch {
 			slots[i], reused[i].task = &reused[i], task
 		}
-		inParallel(s.job.Workers(), slots, func(one *slot) { one.Rendering = s.render(ctx, one.task, showSecrets, one.JSON) })
+		inParallel(s.job.Workers(), slots, func(one *slot) { one.Rendering = s.render(ctx, one.task, showSecrets, models, one.JSON) })
 		for _, one := range slots {
 			if err := cmp.Or(ctx.Err(), emit(one.Rendering)); err != nil {
 				return err
@@ -88,24 +90,28 @@ func (s *Session) evaluateHead(ctx context.Context, task Task) (*comparison, err
 	return c, err
 }
 
-func (s *Session) render(ctx context.Context, task Task, showSecrets bool, buffer []byte) Rendering {
+func (s *Session) render(ctx context.Context, task Task, showSecrets bool, models *jsonModels, buffer []byte) Rendering {
 	c, err := s.evaluateHead(ctx, task)
 	if err != nil && showSecrets {
 		return Rendering{Name: task.Name, Error: err.Error()}
 	} else if err != nil {
 		return Rendering{Name: task.Name, Error: c.secrets().Text(err.Error())}
 	}
+	var classes *value.Value
 	items := make(map[string]*value.Value, len(c.after.Items))
 	for _, item := range c.after.Items {
 		if item.Value != nil {
 			items[item.Address] = item.Value
+		}
+		if item.Role == Uncounted {
+			classes = item.Value
 		}
 	}
 	data := value.NewMap(items)
 	if !showSecrets {
 		data = c.publish(data, secrets.Scope{})
 	}
-	return Rendering{Name: task.Name, JSON: data.AppendJSON(buffer[:0])}
+	return Rendering{Name: task.Name, JSON: models.append(buffer[:0], data, classes)}
 }
 
 func (c *comparison) publish(v *value.Value, scope secrets.Scope) *value.Value {

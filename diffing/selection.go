@@ -40,6 +40,7 @@ func (s *Session) Select(ctx context.Context) (*Plan, error) {
 		if err != nil {
 			return nil, s.redactError(fmt.Errorf("%s: %w", traits.Name, err))
 		}
+		plan.LeftOut = slices.Grow(plan.LeftOut, len(candidates))
 		for _, candidate := range candidates {
 			candidate.Requested = matchName(s.job.Selectors, candidate.Name, matched) || candidate.Requested
 			candidate.Kind = cmp.Or(candidate.Kind, kindOf(candidate.Name))

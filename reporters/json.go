@@ -1,16 +1,17 @@
 package reporters
 
 import (
-	"encoding/json"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"fleetdiff/diffing"
 )
 
 // JSON writes the report in the form that other programs, and `fleetdiff report`, read.
 func JSON(w io.Writer, report *diffing.Report) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	// These are the bytes of encoding/json, which would indent them in a second pass.
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")), report)
 }

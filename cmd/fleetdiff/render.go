@@ -52,7 +52,7 @@ func (f *renderFlags) run(cmd *cobra.Command, hosts []string) error {
 	if err != nil {
 		return err
 	}
-	job.All, job.Selectors = true, names
+	job.All, job.Selectors = len(names) == 0, names
 	session, err := diffing.Open(job, engines...)
 	if err != nil {
 		return err

@@ -80,3 +80,11 @@ func markPersonal(n *node) *node {
 	}
 	return n
 }
+
+func either[T any](common, own map[*node]resolution[T], n *node) (resolution[T], bool) {
+	if known, seen := common[n]; seen {
+		return known, true
+	}
+	known, seen := own[n]
+	return known, seen
+}

@@ -90,7 +90,7 @@ func (h *host) preset() *node {
 func (h *host) hasExports() bool { return h.lineage.hasExports || len(h.file.exports.keys) > 0 }
 func (h *host) hasQuery() bool   { return h.lineage.hasQuery || h.file.hasQuery }
 
-var resolvers = sync.Pool{New: func() any { return &resolver{own: newResolutions()} }}
+var resolvers = sync.Pool{New: func() any { return newResolver() }}
 
 // newResolver returns a resolver for the host's merged parameters, and its merged exports.
 func (h *host) newResolver() (r *resolver, exports *node) {
@@ -104,7 +104,8 @@ func (h *host) newResolver() (r *resolver, exports *node) {
 func (r *resolver) release() {
 	clear(r.own.shapes)
 	clear(r.own.values)
-	*r = resolver{own: r.own}
+	clear(r.followed)
+	*r = resolver{own: r.own, followed: r.followed}
 	resolvers.Put(r)
 }
 

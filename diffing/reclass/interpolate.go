@@ -55,6 +55,10 @@ func (r *resolver) follow(at *node, p *piece) (*node, *fault) {
 		}
 		return answer, nil
 	}
+	if target := r.recall(p); target != nil {
+		return target, nil
+	}
+	personal := r.personal
 	path, f := r.pathOf(at, p)
 	if f != nil {
 		return nil, f
@@ -70,7 +74,19 @@ func (r *resolver) follow(at *node, p *piece) (*node, *fault) {
 	if target.personal {
 		r.depends(true) // it is one host's node, whatever it holds
 	}
+	if p.path != nil {
+		r.followed[p.name] = resolution[*node]{target, r.personal != personal}
+	}
 	return target, nil
+}
+
+// recall returns where an equal reference has already led on this host, or nil.
+func (r *resolver) recall(p *piece) *node {
+	known := r.followed[p.name]
+	if known.result != nil {
+		r.depends(known.personal)
+	}
+	return known.result
 }
 
 func (r *resolver) pathOf(at *node, p *piece) ([]string, *fault) {

@@ -23,7 +23,8 @@ type tracer struct {
 
 func (t *tracer) start() {
 	if t.resolver == nil {
-		t.resolver = &resolver{options: t.host.inventory.options, root: t.root, ask: t.host.answer, own: newResolutions()}
+		t.resolver = newResolver()
+		t.resolver.options, t.resolver.root, t.resolver.ask = t.host.inventory.options, t.root, t.host.answer
 		t.steps, t.visited, t.passed = make(map[*source]step, len(t.host.lineage.steps)), map[*node]bool{}, map[*node]bool{}
 		for _, s := range t.host.lineage.steps {
 			t.steps[s.file] = s

@@ -3,6 +3,7 @@ package reclass
 import (
 	"fmt"
 	"math"
+	"unique"
 
 	"fleetdiff/internal/value"
 )
@@ -28,12 +29,18 @@ type resolver struct {
 
 	// common is what the host's family has resolved already; it is only read.
 	own, common resolutions
-	faults      []*fault
+	// followed holds where references lead, since a host has many times more references than paths.
+	followed map[unique.Handle[string]]resolution[*node]
+	faults   []*fault
 	// hostBound counts the steps whose outcome depends on the host, and
 	// personal those whose outcome differs even within its family.
 	hostBound, personal int
 	depth               int
 	spent               int
+}
+
+func newResolver() *resolver {
+	return &resolver{own: newResolutions(), followed: map[unique.Handle[string]]resolution[*node]{}}
 }
 
 type resolved struct {
@@ -94,10 +101,7 @@ func (r *resolver) value(n *node) resolved {
 	hostBound, personal := r.hostBound, r.personal
 	var result resolved
 	if n.isContainer() {
-		known, seen := r.common.values[n]
-		if !seen {
-			known, seen = r.own.values[n]
-		}
+		known, seen := either(r.common.values, r.own.values, n)
 		if seen && known.result.Value == nil {
 			return r.value(r.record(&fault{at: n, message: "a reference leads to a map or list that it is itself in"}))
 		} else if seen {
@@ -148,10 +152,12 @@ func (r *resolver) shape(n *node) *node {
 	case alias:
 		return r.shape(n.items[0])
 	}
-	known, seen := r.common.shapes[n]
-	if !seen {
-		known, seen = r.own.shapes[n]
+	if len(n.pieces) == 1 {
+		if target := r.recall(&n.pieces[0]); target != nil {
+			return target
+		}
 	}
+	known, seen := either(r.common.shapes, r.own.shapes, n)
 	if known.result != nil {
 		r.depends(known.personal)
 		return known.result

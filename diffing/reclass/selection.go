@@ -27,7 +27,7 @@ func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 		}
 	}
 	// If no class changed, only the nodes whose own file did need to be read.
-	everyNode := !maps.Equal(e.base.classes, e.head.classes) || e.job.Selectors.NeedsContent()
+	everyNode := !maps.Equal(e.base.classes, e.head.classes) || e.job.Selectors.NeedsContent() || e.job.All
 	fleetReason := e.fleetReason()
 	candidates := make([]diffing.Candidate, len(names))
 	var suspects, others []*diffing.Candidate

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unique"
 )
 
 const maxReferenceNesting = 50
@@ -16,6 +17,8 @@ type piece struct {
 	path   []string
 	nested []piece
 	query  *query
+	// name is equal for equal paths, and quick to compare.
+	name unique.Handle[string]
 }
 
 func (p piece) isLiteral() bool { return p.path == nil && p.nested == nil && p.query == nil }
@@ -140,7 +143,7 @@ func (p *templateParser) reference(depth int) (piece, error) {
 	case len(inner) == 0:
 		return piece{}, errors.New("a reference is empty")
 	case len(inner) == 1 && inner[0].isLiteral():
-		return piece{path: p.splitPath(inner[0].text)}, nil
+		return piece{path: p.splitPath(inner[0].text), name: unique.Make(inner[0].text)}, nil
 	}
 	return piece{nested: inner}, nil
 }
