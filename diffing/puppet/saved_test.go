@@ -36,6 +36,9 @@ func TestReadCatalog(t *testing.T) {
 		smallCatalog[:50]:                  "unexpected EOF",
 		smallCatalog + "\n" + smallCatalog: "more than one catalog",
 		`{"name": "web"}`:                  `no "resources"`,
+		`{"resources": null}`:              `no "resources"`,
+		`{"resources": [null]}`:            "needs a type",
+		`{"resources": [{"type": "A"}]}`:   "a title",
 		`{"resources": {}}`:                "expected '['",
 		`{"resources": [{"title": "a"}]}`:  "needs a type",
 		"resources: []\n":                  "--render-as json",
@@ -149,17 +152,4 @@ func FuzzReadPCC(f *testing.F) {
 			wantDistinct(t, after)
 		}
 	})
-}
-
-func TestACatalogThatIsNotWholeIsRefused(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"name": "web1", "resources": null}`:              `no "resources"`,
-		`{"resources": [null]}`:                            "needs a type",
-		`{"resources": [{"type": "File"}]}`:                "a title",
-		`{"resources": [{"type": "File", "title": null}]}`: "a title",
-	} {
-		if _, _, err := puppet.ReadCatalog([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %s", text, err, want)
-		}
-	}
 }
