@@ -49,9 +49,17 @@ func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error)
 		Head: mr.SHA, Ref: fmt.Sprintf("refs/merge-requests/%d/head", mr.IID),
 		Source: mr.SourceBranch, Target: mr.TargetBranch, Description: mr.Description,
 		Author: user(author.ID, author.Username), Fork: mr.SourceProjectID != mr.TargetProjectID,
-		FileURL: web + "/-/blob/{commit}/{path}#L{line}",
+		FileURL: FileURL(web),
 		Native:  &request{Client: c, MergeRequest: mr, path: id.Project},
 	}, nil
+}
+
+// FileURL returns the pattern of links to the lines of the project whose page is at web, or "" if that is not known.
+func FileURL(web string) string {
+	if web == "" {
+		return ""
+	}
+	return web + "/-/blob/{commit}/{path}#L{line}"
 }
 
 func user(id int64, name string) forge.User {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fleetdiff/bot/gitlab"
 	"fleetdiff/internal/forge"
 )
 
@@ -102,7 +103,7 @@ func mergeRequestPipeline(env func(string) string) (*Pipeline, error) {
 		p.Notes = append(p.Notes, truncatedNote)
 	}
 	projectURL := env("CI_MERGE_REQUEST_PROJECT_URL")
-	p.FileURL = blobURL(cmp.Or(projectURL, env("CI_PROJECT_URL")))
+	p.FileURL = gitlab.FileURL(cmp.Or(projectURL, env("CI_PROJECT_URL")))
 	if target, here := env("CI_MERGE_REQUEST_PROJECT_ID"), env("CI_PROJECT_ID"); projectURL != "" && target != "" && target != here {
 		p.upstream = &forge.Repository{URL: projectURL + ".git", User: "gitlab-ci-token", Password: env("CI_JOB_TOKEN")}
 	}
@@ -117,7 +118,7 @@ const (
 func branchPipeline(env func(string) string) (*Pipeline, error) {
 	p := &Pipeline{System: GitLab, ID: forge.ID{Project: env("CI_PROJECT_PATH")}, Notes: []string{assumedNote},
 		Target: env("CI_DEFAULT_BRANCH"), Source: cmp.Or(env("CI_COMMIT_BRANCH"), env("CI_COMMIT_REF_NAME")),
-		Head: cmp.Or(env("CI_COMMIT_SHA"), "HEAD"), FileURL: blobURL(env("CI_PROJECT_URL"))}
+		Head: cmp.Or(env("CI_COMMIT_SHA"), "HEAD"), FileURL: gitlab.FileURL(env("CI_PROJECT_URL"))}
 	if p.Target == "" || p.Source == p.Target || env("CI_COMMIT_TAG") != "" {
 		return nil, errors.New(`this pipeline is not for a change; give the job the rule 'if: $CI_PIPELINE_SOURCE == "merge_request_event"'`)
 	}
@@ -126,13 +127,6 @@ func branchPipeline(env func(string) string) (*Pipeline, error) {
 		p.Number, _ = strconv.Atoi(number)
 	}
 	return p, nil
-}
-
-func blobURL(project string) string {
-	if project == "" {
-		return ""
-	}
-	return project + "/-/blob/{commit}/{path}#L{line}"
 }
 
 func jenkinsJob(env func(string) string) (*Pipeline, error) {
