@@ -38,6 +38,11 @@ func (b *bench) prepare() (err error) {
 	if b.sharedDir, err = filepath.Abs(b.sharedDir); err != nil {
 		return err
 	}
+	if b.keep != "" {
+		if err := os.MkdirAll(b.keep, 0o755); err != nil {
+			return err
+		}
+	}
 	if b.work, err = os.MkdirTemp(b.keep, "fleetdiff-bench-"); err != nil {
 		return err
 	}
