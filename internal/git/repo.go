@@ -68,8 +68,7 @@ func command(ctx context.Context, dir string, env []string, args ...string) *exe
 // without the final newline. The error quotes git's own message.
 func Run(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	cmd := command(ctx, dir, env, args...)
-	var stdout strings.Builder
-	var stderr bytes.Buffer
+	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	switch {
