@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
 )
 
@@ -126,17 +126,17 @@ func (b *bench) fleetdiff(repo, cacheDir string, args ...string) command {
 }
 
 // diff measures `fleetdiff diff` of a branch against main.
-func (b *bench) diff(repo, cacheDir, branch string, args ...string) (usage, *diffing.Report, error) {
+func (b *bench) diff(repo, cacheDir, branch string, args ...string) (usage, *report.Report, error) {
 	used, output, err := b.median(b.fleetdiff(repo, cacheDir, append([]string{"diff", "--base", "main", "--head", branch, "--format", "json"}, args...)...))
 	if err != nil {
 		return used, nil, err
 	}
-	report := &diffing.Report{}
-	return used, report, json.Unmarshal(output, report)
+	result := &report.Report{}
+	return used, result, json.Unmarshal(output, result)
 }
 
 // count returns how many targets of a report are in a state.
-func count(report *diffing.Report, state diffing.State) int {
+func count(report *report.Report, state report.State) int {
 	found := 0
 	for _, target := range report.Targets {
 		if target.State == state {

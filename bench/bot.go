@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"fleetdiff/internal/bottest"
-	"fleetdiff/internal/gitlabfake"
+	"fleetdiff/internal/testkit/bottest"
+	"fleetdiff/internal/testkit/gitlabfake"
 	"fleetdiff/internal/words"
 )
 

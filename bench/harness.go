@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"fleetdiff/internal/bottest"
+	"fleetdiff/internal/testkit/bottest"
 )
 
 // A harness stands in for a test, so that rows can use the tests' bot and forge.

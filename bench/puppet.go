@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
 )
 
@@ -79,12 +79,12 @@ func puppetBranches(b *bench, repo, cache string, hosts int) (typical usage, doc
 	}
 	var all []usage
 	for _, branch := range branches {
-		used, report, err := once.diff(repo, cache, branch)
+		used, r, err := once.diff(repo, cache, branch)
 		if err != nil {
 			return typical, docs, err
 		}
-		if count(report, diffing.Unchecked) > 0 || branch == everyHostBranch && count(report, diffing.Changed) != hosts {
-			return typical, docs, fmt.Errorf("the report of %s is wrong: %v", branch, report.Verdict.Reasons)
+		if count(r, report.Unchecked) > 0 || branch == everyHostBranch && count(r, report.Changed) != hosts {
+			return typical, docs, fmt.Errorf("the report of %s is wrong: %v", branch, r.Verdict.Reasons)
 		}
 		all = append(all, used)
 	}

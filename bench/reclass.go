@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/generate"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/generate"
 	"fleetdiff/internal/words"
 )
 
@@ -110,14 +110,14 @@ func (inv *inventory) scale(b *bench) ([]result, error) {
 		if err != nil {
 			return nil, err
 		}
-		var report *diffing.Report
-		if used[i], report, err = b.diff(repo, "", "seed"); err != nil {
+		var r *report.Report
+		if used[i], r, err = b.diff(repo, "", "seed"); err != nil {
 			return nil, err
 		}
-		changed, broken := count(report, diffing.Changed), count(report, diffing.Broken)
+		changed, broken := count(r, report.Changed), count(r, report.Broken)
 		// Of every 64 nodes, reclass itself finds 17 changed and 4 broken.
-		if len(report.Targets) != nodes || changed == 0 || inv.duplicates && (changed != nodes/64*17 || broken != nodes/64*4) {
-			return nil, fmt.Errorf("%d changed and %d broken of %d nodes is not the right answer", changed, broken, len(report.Targets))
+		if len(r.Targets) != nodes || changed == 0 || inv.duplicates && (changed != nodes/64*17 || broken != nodes/64*4) {
+			return nil, fmt.Errorf("%d changed and %d broken of %d nodes is not the right answer", changed, broken, len(r.Targets))
 		}
 	}
 	return []result{{work: fmt.Sprintf("reclass: diff of %s on %s %s, empty cache", inv.seed, words.Number(sizes[1]), inv.name),
@@ -149,7 +149,7 @@ func (inv *inventory) oneNode(b *bench) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if count(selected, diffing.Changed) != 1 || !reflect.DeepEqual(selected.Edits, all.Edits) {
+	if count(selected, report.Changed) != 1 || !reflect.DeepEqual(selected.Edits, all.Edits) {
 		return nil, errors.New("the run does not find the one edit that --all finds")
 	}
 	return []result{{work: fmt.Sprintf("reclass: one file of %s %s changed, filled cache", words.Number(nodes), inv.name),

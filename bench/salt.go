@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"fleetdiff/internal/generate"
+	"fleetdiff/internal/testkit/generate"
 	"fleetdiff/internal/value"
 )
 

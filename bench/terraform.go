@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -55,7 +55,7 @@ func terraformRoots(b *bench) ([]result, error) {
 		targets: []target{atMostTheTime(1.1), fact("at most 1.1 times the CPU", float64(ours.CPU) <= 1.1*float64(theirs.CPU))}}}, nil
 }
 
-func agreeOnPlan(root diffing.Target, file string) error {
+func agreeOnPlan(root report.Target, file string) error {
 	if !root.Evaluated {
 		return nil
 	}
@@ -72,7 +72,7 @@ func agreeOnPlan(root diffing.Target, file string) error {
 			changes++
 		}
 	}
-	if ours := root.Changed - root.Resolved + root.Pending; ours != changes || root.State != diffing.Changed {
+	if ours := root.Changed - root.Resolved + root.Pending; ours != changes || root.State != report.Changed {
 		return fmt.Errorf("%s: tofu plans %d changes, and fleetdiff calls it %s with %d", root.Name, changes, root.State, ours)
 	}
 	return nil

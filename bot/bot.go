@@ -15,11 +15,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/mirror"
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/mirror"
-	"fleetdiff/internal/store"
 )
 
 // Options are all that a bot is made of.

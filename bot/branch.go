@@ -8,9 +8,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/store"
+	"fleetdiff/diffing/report"
 )
 
 const (
@@ -67,7 +68,7 @@ func (b *Bot) followBranch(ctx context.Context, job store.Job) error {
 // warm fills the cache from a trusted branch's tip, and then lets the branch's
 // changes be held against that tip. With a cold cache, each would seem touched.
 func (b *Bot) warm(ctx context.Context, job store.Job) error {
-	w := &workspace{bot: b, run: &store.Run{Key: job.Key, Change: diffing.Change{BaseName: job.Branch}}}
+	w := &workspace{bot: b, run: &store.Run{Key: job.Key, Change: report.Change{BaseName: job.Branch}}}
 	defer w.close()
 	stretch, cancel := context.WithTimeout(ctx, warmStretch)
 	defer cancel()

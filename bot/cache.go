@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
 	"fleetdiff/internal/cache"
-	"fleetdiff/internal/store"
 )
 
 type boundedCache interface {

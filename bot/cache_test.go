@@ -15,14 +15,15 @@ import (
 	"github.com/rs/zerolog"
 
 	"fleetdiff/bot"
+	"fleetdiff/bot/forge"
 	"fleetdiff/bot/gitlab"
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
-	"fleetdiff/internal/bottest"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/store"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 
@@ -32,8 +33,8 @@ type cachingEngine struct {
 	missed func(content string)
 }
 
-func (cachingEngine) Traits() diffing.Traits {
-	return diffing.Traits{Name: "test", Noun: "host", Unit: "key", Caches: true}
+func (cachingEngine) Traits() report.Engine {
+	return report.Engine{Name: "test", Noun: "host", Unit: "key", Caches: true}
 }
 
 func (cachingEngine) Candidates(context.Context) ([]diffing.Candidate, error) {

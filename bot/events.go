@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/store"
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/store"
 )
 
 // Listen follows the forges' event streams, and polls them, until ctx ends.

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"fleetdiff/internal/bottest"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func faultSite(t *testing.T, database string, content files, env ...string) *site {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/bottest"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func with(base files, edits ...files) files {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/bottest"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 type files = testenv.Files

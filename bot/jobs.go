@@ -8,8 +8,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/store"
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/store"
 )
 
 // Each kind of work has a queue of its own, so that talking to the forge never

@@ -9,10 +9,11 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/selector"
-	"fleetdiff/internal/store"
 )
 
 // A look brings one change to the state that it should have.
@@ -23,7 +24,7 @@ type look struct {
 	known  *store.Change
 	// run answers the change as it is now, and report is its result. Either may be nil.
 	run    *store.Run
-	report *diffing.Report
+	report *report.Report
 	// held says why there is no run.
 	held  string
 	roles map[string]forge.Role
@@ -143,7 +144,7 @@ func (l *look) newRun() *store.Run {
 	change := l.change
 	return &store.Run{
 		ID: rand.Text(), Key: l.known.Key, Ref: change.Ref, Created: time.Now(), Previous: l.known.Shown,
-		Change:    diffing.Change{Head: change.Head, HeadName: change.Source, BaseName: change.Target, FileURL: change.FileURL},
+		Change:    report.Change{Head: change.Head, HeadName: change.Source, BaseName: change.Target, FileURL: change.FileURL},
 		Selectors: slices.Concat(l.known.Hosts, l.known.Asked), Notes: change.Notes,
 	}
 }

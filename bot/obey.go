@@ -10,9 +10,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/internal/selector"
-	"fleetdiff/internal/store"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/store"
+	"fleetdiff/bot/internal/store"
+	"fleetdiff/diffing/report"
 	"fleetdiff/reporters"
 )
 
@@ -53,7 +53,7 @@ func (p *reportPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p *reportPage) render(ctx context.Context, id string, out io.Writer, write func(io.Writer, *diffing.Report) error) error {
+func (p *reportPage) render(ctx context.Context, id string, out io.Writer, write func(io.Writer, *report.Report) error) error {
 	if strings.ContainsFunc(id, func(r rune) bool { return r < '0' || r > 'Z' }) {
 		return store.ErrNotFound
 	}

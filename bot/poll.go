@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"fleetdiff/internal/store"
+	"fleetdiff/bot/internal/store"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/store"
+	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/store"
 )
 
 func (l *look) publish(ctx context.Context) error {

@@ -8,9 +8,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/store"
 )
 
 // recheckJobs asks for a finished run to be held against its target branch, if that has moved.
@@ -64,7 +65,7 @@ func (b *Bot) recheck(ctx context.Context, job store.Job) error {
 
 // stillHolds reports whether the move from an old run's base to tip leaves alone
 // every target that the change touches, then or now. It evaluates none.
-func (w *workspace) stillHolds(ctx context.Context, old *store.Run, report *diffing.Report, tip string) (bool, error) {
+func (w *workspace) stillHolds(ctx context.Context, old *store.Run, result *report.Report, tip string) (bool, error) {
 	if err := w.mirror.Need(ctx, tip, old.Change.Base, old.Settings); err != nil {
 		return false, err
 	}
@@ -72,7 +73,7 @@ func (w *workspace) stillHolds(ctx context.Context, old *store.Run, report *diff
 		return true, nil // the run is the newer of the two
 	}
 	then := &workspace{run: old, repo: w.repo}
-	if err := then.loadSettings(ctx); err != nil || len(report.Errors) > 0 || !reflect.DeepEqual(then.settings, w.settings) {
+	if err := then.loadSettings(ctx); err != nil || len(result.Errors) > 0 || !reflect.DeepEqual(then.settings, w.settings) {
 		return false, err
 	}
 	oldBase, oldHead, err := w.repo.Sides(ctx, old.Change.Base, old.Change.Head)
@@ -87,8 +88,8 @@ func (w *workspace) stillHolds(ctx context.Context, old *store.Run, report *diff
 	if err != nil {
 		return false, err
 	}
-	for _, target := range report.Targets {
-		if target.Evaluated || target.State != diffing.Unchanged {
+	for _, target := range result.Targets {
+		if target.Evaluated || target.State != report.Unchanged {
 			byChange[[2]string{target.Engine, target.Name}] = true
 		}
 	}

@@ -9,9 +9,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/store"
 	"fleetdiff/reporters"
 )
 
@@ -104,7 +105,7 @@ func (b *Bot) advance(ctx context.Context, w *workspace) error {
 // evaluate does not let a target go unchecked for a fault that another attempt will not have.
 func (w *workspace) evaluate(ctx context.Context, session *diffing.Session, tasks []diffing.Task) (*diffing.Findings, error) {
 	part, err := session.Evaluate(ctx, tasks)
-	if err == nil && slices.ContainsFunc(part.Targets, func(t diffing.Target) bool { return t.State == diffing.Unchecked }) {
+	if err == nil && slices.ContainsFunc(part.Targets, func(t report.Target) bool { return t.State == report.Unchecked }) {
 		err = w.ownFault(ctx)
 	}
 	return part, err
@@ -120,7 +121,7 @@ func (b *Bot) fail(ctx context.Context, w *workspace, cause error, retry bool) e
 	return b.finish(ctx, w.run, report)
 }
 
-func (b *Bot) finish(ctx context.Context, run *store.Run, report *diffing.Report) error {
+func (b *Bot) finish(ctx context.Context, run *store.Run, report *report.Report) error {
 	previous, err := b.store.Report(ctx, run.Previous)
 	if err == nil {
 		run.Since = reporters.Since(previous, report)
@@ -137,7 +138,7 @@ func (b *Bot) finish(ctx context.Context, run *store.Run, report *diffing.Report
 	return nil
 }
 
-func resultOf(report *diffing.Report) string {
+func resultOf(report *report.Report) string {
 	switch {
 	case len(report.Errors) > 0:
 		return "failed"

@@ -6,11 +6,11 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
-	"fleetdiff/internal/store"
 )
 
-func (b *Bot) split(ctx context.Context, run *store.Run, plan *diffing.Plan, shards int) error {
+func (b *Bot) split(ctx context.Context, run *store.Run, plan *diffing.Selection, shards int) error {
 	run.Shards = shards
 	jobs := make([]store.Job, shards)
 	for shard := range jobs {

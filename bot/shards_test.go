@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"fleetdiff/internal/bottest"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // workerDiesInShard has three processes share a run, and compares its report with that of one.

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"fleetdiff/internal/bottest"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 var soakSize = flag.Int("soak", 8, "merge requests in TestSoak, each with ten events")

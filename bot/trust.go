@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"fleetdiff/bot/forge"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
 )
 
 func (l *look) role(ctx context.Context, user forge.User) (forge.Role, error) {

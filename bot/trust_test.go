@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/bottest"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/bottest"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestStrangersCodeRunsOnlyForTheCommitThatADeveloperSaw(t *testing.T) {
@@ -62,9 +62,9 @@ func TestAThreadBlocksWhereAStatusCannot(t *testing.T) {
 
 func (s *site) evaluated(mr *fake.MergeRequest) (names []string) {
 	s.t.Helper()
-	var report diffing.Report
-	must(s.t, json.Unmarshal([]byte(s.Report(mr)), &report))
-	for _, target := range report.Targets {
+	var result report.Report
+	must(s.t, json.Unmarshal([]byte(s.Report(mr)), &result))
+	for _, target := range result.Targets {
 		if target.Evaluated {
 			names = append(names, target.Name)
 		}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 type webhook struct {

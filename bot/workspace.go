@@ -8,12 +8,12 @@ import (
 	"strings"
 	"syscall"
 
+	"fleetdiff/bot/internal/mirror"
+	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/mirror"
 	"fleetdiff/internal/selector"
-	"fleetdiff/internal/store"
 )
 
 // A refusal is an error in what the repository holds. Unlike any other, trying again will not mend it.

@@ -113,7 +113,7 @@ func joinKeys(keys []string, separator string) string {
 func (c *comparison) recordKeys(item *itemDelta) {
 	for _, d := range item.unstable {
 		address, _ := item.locate(d)
-		c.addEdit(Edit{Action: Update, Standing: Unstable, Address: address, Fields: c.fields("", d)})
+		c.addEdit(Edit{Action: Update, Attribution: Unstable, Address: address, Fields: c.fields("", d)})
 	}
 	for _, d := range item.deltas {
 		if d.action() == Update && !hasKeys(d.before) && !hasKeys(d.after) {
@@ -124,18 +124,18 @@ func (c *comparison) recordKeys(item *itemDelta) {
 			c.target.Total += d.after.Leaves()
 		}
 		address, _ := item.locate(d)
-		c.addEdit(Edit{Action: d.action(), Standing: Caused, Address: address, Fields: c.fields("", d), Causes: c.causes(item.Address, d.keys)})
+		c.addEdit(Edit{Action: d.action(), Attribution: Caused, Address: address, Fields: c.fields("", d), Causes: c.causes(item.Address, d.keys)})
 	}
 }
 
 func (c *comparison) recordResource(item *itemDelta) {
 	if len(item.unstable) > 0 {
-		c.addEdit(Edit{Action: Update, Standing: Unstable, Address: item.Address, Carrier: item.Role == Carrier, Fields: c.resourceFields(item.unstable)})
+		c.addEdit(Edit{Action: Update, Attribution: Unstable, Address: item.Address, PassThrough: item.Role == PassThrough, Fields: c.resourceFields(item.unstable)})
 	}
 	if len(item.deltas) == 0 {
 		return
 	}
-	edit := Edit{Action: delta{before: item.before, after: item.Value}.action(), Standing: Caused, Address: item.Address, Carrier: item.Role == Carrier}
+	edit := Edit{Action: delta{before: item.before, after: item.Value}.action(), Attribution: Caused, Address: item.Address, PassThrough: item.Role == PassThrough}
 	edit.Fields = c.resourceFields(item.deltas)
 	for _, d := range item.deltas {
 		edit.Causes = append(edit.Causes, c.causes(item.Address, d.keys)...)

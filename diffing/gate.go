@@ -80,7 +80,7 @@ func (j *judgement) states() {
 			continue
 		}
 		one, many := rule.one, rule.many
-		if rule.state == Broken && !slices.ContainsFunc(picked, func(t Target) bool { return !j.report.Traits(t.Engine).Plans }) {
+		if rule.state == Broken && !slices.ContainsFunc(picked, func(t Target) bool { return !j.report.Engine(t.Engine).Plans }) {
 			one, many = "no longer plans.", "no longer plan."
 		}
 		findings := j.failures(rule.state)
@@ -92,7 +92,7 @@ func (j *judgement) states() {
 	if untouched := j.targets(func(t Target) bool { return t.State == Failing && !t.Touched }); len(untouched) > 0 {
 		j.warn(j.say(untouched, "fails", "fail") + " already, and the change has no part in that.")
 	}
-	if removed := j.targets(func(t Target) bool { return t.State == Removed && j.report.Traits(t.Engine).Plans }); len(removed) > 0 {
+	if removed := j.targets(func(t Target) bool { return t.State == Removed && j.report.Engine(t.Engine).Plans }); len(removed) > 0 {
 		j.blockUnlessAllowed("removed_root", j.say(removed, "is removed, which leaves its", "are removed, which leaves their")+
 			" objects running with no code: "+words.Names(namesOf(removed), 3)+".", namesOf(removed))
 	}
@@ -141,14 +141,14 @@ func (j *judgement) edits(pick func(Edit, Location) bool) (addresses, findings [
 func (j *judgement) destruction() {
 	for _, action := range []Action{Delete, Replace} {
 		addresses, findings := j.edits(func(e Edit, _ Location) bool {
-			return e.Destroys && e.Standing.ByChange() && (e.Action == Delete) == (action == Delete)
+			return e.Destroys && e.Attribution.ByChange() && (e.Action == Delete) == (action == Delete)
 		})
 		if n := len(addresses); n > 0 {
 			j.blockUnlessAllowed(string(action), fmt.Sprintf("%s would be %sd: %s.",
 				words.Count(n, "resource"), action, words.Addresses(addresses, 2)), findings)
 		}
 	}
-	if pending, _ := j.edits(func(e Edit, _ Location) bool { return e.Destroys && e.Standing == Pending }); len(pending) > 0 {
+	if pending, _ := j.edits(func(e Edit, _ Location) bool { return e.Destroys && e.Attribution == Pending }); len(pending) > 0 {
 		j.warn(fmt.Sprintf("Applying would also destroy %s, as the target branch already plans to.", words.Count(len(pending), "resource")))
 	}
 }
@@ -161,7 +161,7 @@ func (j *judgement) effectOn(targets []Target) []string {
 		picked[target.Name] = true
 		states = append(states, target.Name+"\x01"+string(target.State))
 	}
-	_, findings := j.edits(func(e Edit, at Location) bool { return e.Standing.ByChange() && picked[at.Target] })
+	_, findings := j.edits(func(e Edit, at Location) bool { return e.Attribution.ByChange() && picked[at.Target] })
 	return append(findings, states...)
 }
 
@@ -174,9 +174,9 @@ func (j *judgement) protected() {
 		return
 	}
 	addresses, findings := j.edits(func(e Edit, at Location) bool {
-		return e.Standing.ByChange() && slices.ContainsFunc(j.gate.ProtectedResources, func(p config.Pattern) bool {
+		return e.Attribution.ByChange() && slices.ContainsFunc(j.gate.ProtectedResources, func(p config.Pattern) bool {
 			// A map that comes or goes whole takes the keys below it along.
-			subtree := j.report.Traits(e.Engine).Unit == "key" && e.spansKeys() && p.MayMatchBelow(at.Address+":")
+			subtree := j.report.Engine(e.Engine).Unit == "key" && e.spansKeys() && p.MayMatchBelow(at.Address+":")
 			return subtree || p.Match(at.Address)
 		})
 	})

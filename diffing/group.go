@@ -63,7 +63,7 @@ func (e Edit) identity() string {
 			id.WriteByte(0)
 		}
 	}
-	write(e.Engine, string(e.Standing), string(e.Action), e.Cosmetic, flag(e.Carrier), flag(e.Destroys), flag(e.PerHost))
+	write(e.Engine, string(e.Attribution), string(e.Action), e.Cosmetic, flag(e.PassThrough), flag(e.Destroys), flag(e.PerHost))
 	if len(e.Resources) == 0 {
 		write(e.Address)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Join makes the report. Work of the plan that no part holds is unchecked.
-func (s *Session) Join(plan *Plan, parts ...*Findings) *Report {
+func (s *Session) Join(plan *Selection, parts ...*Findings) *Report {
 	// A secret of one target may have a copy on another.
 	redactor := s.newRedactor()
 	for _, part := range parts {
@@ -76,7 +76,7 @@ func (p *Findings) rewritten(change func(string) string) *Findings {
 }
 
 // undone explains the targets that should have been evaluated and were not.
-func (p *Plan) undone(done []Target) *Findings {
+func (p *Selection) undone(done []Target) *Findings {
 	part := &Findings{}
 	explain := func(target Target, message string) {
 		part.Failures = append(part.Failures, Failure{Engine: target.Engine, State: Unchecked, Targets: []string{target.Name}, Message: message})

@@ -37,7 +37,7 @@ func finishEdits(edits []Edit) []Edit {
 // rank orders edits by danger, the worst lowest.
 func (e Edit) rank() int {
 	rank := 3
-	if len(e.Resources) > 0 && e.Standing != Resolved {
+	if len(e.Resources) > 0 && e.Attribution != Resolved {
 		if danger := slices.Index([]Action{Delete, Replace, Forget}, e.Action); danger >= 0 {
 			rank = danger
 		}
@@ -45,15 +45,15 @@ func (e Edit) rank() int {
 	switch {
 	case e.Cosmetic != "":
 		rank = 6
-	case e.Carrier:
+	case e.PassThrough:
 		rank = 5
-	case e.Standing == Resolved:
+	case e.Attribution == Resolved:
 		rank = 4
 	}
 	if !e.Destroys {
 		rank += 3
 	}
-	return rank + 10*(1+slices.Index([]Standing{Pending, Drift, Unstable}, e.Standing))
+	return rank + 10*(1+slices.Index([]Attribution{Pending, Drift, Unstable}, e.Attribution))
 }
 
 func finishFailures(failures []Failure) []Failure {

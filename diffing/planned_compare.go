@@ -149,7 +149,7 @@ func (p *planComparison) compareObjects(pairs []planPair) {
 func (s *Snapshot) listsIdleObjects() bool { return len(s.subjects(Variables)) > 0 }
 
 // compare records the edits of one item and returns its standing, which is empty if nothing happens to it.
-func (p *planComparison) compare(pair planPair) Standing {
+func (p *planComparison) compare(pair planPair) Attribution {
 	item := cmp.Or(pair.head, pair.base)
 	switch {
 	case !pair.base.acts() && !pair.head.acts():
@@ -166,12 +166,12 @@ func (p *planComparison) compare(pair planPair) Standing {
 }
 
 // compareActions splits an item that both plans act on into what was pending and what the change alters.
-func (p *planComparison) compareActions(base, head *Item) Standing {
+func (p *planComparison) compareActions(base, head *Item) Attribution {
 	was, now := base.Planned, head.Planned
 	sameObject := value.Equal(was.Prior.Get("id"), now.Prior.Get("id")) || was.Prior.Get("id") == nil || now.Prior.Get("id") == nil
 	recorded := len(p.edits)
 	p.recordAddressing(base, head)
-	altered := slices.ContainsFunc(p.edits[recorded:], func(e Edit) bool { return e.Standing != Pending })
+	altered := slices.ContainsFunc(p.edits[recorded:], func(e Edit) bool { return e.Attribution != Pending })
 	if was.Action == "" && now.Action == "" {
 		return alteredIf(altered)
 	}
@@ -204,7 +204,7 @@ func (p *planComparison) compareActions(base, head *Item) Standing {
 	return Altered
 }
 
-func alteredIf(altered bool) Standing {
+func alteredIf(altered bool) Attribution {
 	if altered {
 		return Altered
 	}

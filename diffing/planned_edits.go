@@ -9,7 +9,7 @@ import (
 )
 
 // record makes the edits for all that a plan does to an item, and returns standing unless all of that is ignored.
-func (p *planComparison) record(item *Item, standing Standing) Standing {
+func (p *planComparison) record(item *Item, standing Attribution) Attribution {
 	attributes := p.attributes(item)
 	plain := item.Planned.MovedFrom == "" && !item.Planned.Imported
 	if plain && item.Planned.Action == Update && len(attributes) == 0 && p.ignored && !value.Equal(item.Planned.Prior, item.Value) {
@@ -45,23 +45,23 @@ func (p *planComparison) recordAddressing(base, head *Item) {
 	}
 }
 
-func (p *planComparison) recordMove(item *Item, standing Standing) {
+func (p *planComparison) recordMove(item *Item, standing Attribution) {
 	if from := item.Planned.MovedFrom; from != "" {
 		from, to := p.publishAddress(from), p.publishAddress(item.Address)
-		p.add(item, Edit{Action: Move, Standing: standing, Fields: []Field{{Diff: []string{"-" + from, "+" + to}, Summary: from + " -> " + to}}}, nil)
+		p.add(item, Edit{Action: Move, Attribution: standing, Fields: []Field{{Diff: []string{"-" + from, "+" + to}, Summary: from + " -> " + to}}}, nil)
 	}
 }
 
-func (p *planComparison) recordImport(item *Item, standing Standing) {
+func (p *planComparison) recordImport(item *Item, standing Attribution) {
 	if item.Planned.Imported {
-		p.add(item, Edit{Action: Import, Standing: standing}, nil)
+		p.add(item, Edit{Action: Import, Attribution: standing}, nil)
 	}
 }
 
 // recordAction makes an edit for each attribute of an update, so that equal ones group, and one for any other action.
-func (p *planComparison) recordAction(item *Item, standing Standing, attributes []attribute) {
+func (p *planComparison) recordAction(item *Item, standing Attribution, attributes []attribute) {
 	planned := item.Planned
-	edit := Edit{Action: planned.action(), Standing: standing, Hints: slices.Concat(planned.Remarks, p.hints[item])}
+	edit := Edit{Action: planned.action(), Attribution: standing, Hints: slices.Concat(planned.Remarks, p.hints[item])}
 	edit.Destroys = planned.destroys() && standing != Resolved && standing != Drift
 	switch {
 	case planned.Action == "":
@@ -91,7 +91,7 @@ func (p *planComparison) recordAction(item *Item, standing Standing, attributes 
 
 // recordAlteration records how the change alters an action that both plans have.
 func (p *planComparison) recordAlteration(base, head *Item, differing []attribute) {
-	edit := Edit{Action: head.Planned.action(), Standing: Altered}
+	edit := Edit{Action: head.Planned.action(), Attribution: Altered}
 	if edit.Action == Update {
 		for _, a := range differing {
 			p.recordUpdate(head, edit, a)
@@ -112,7 +112,7 @@ func (p *planComparison) recordAlteration(base, head *Item, differing []attribut
 
 // An updateKey is equal for updates that give the same edit.
 type updateKey struct {
-	standing  Standing
+	standing  Attribution
 	scope     secrets.Scope
 	takenBack bool
 	content   string
@@ -129,7 +129,7 @@ func (p *planComparison) recordUpdate(item *Item, edit Edit, a attribute) {
 	for _, hint := range edit.Hints {
 		content = append(append(content, 0), hint...)
 	}
-	key := updateKey{edit.Standing, a.scope, a.takenBack, string(content)}
+	key := updateKey{edit.Attribution, a.scope, a.takenBack, string(content)}
 	if i, known := p.updates[key]; known {
 		p.join(&p.edits[i], item, []attribute{a})
 		return
@@ -152,7 +152,7 @@ func (p *planComparison) add(item *Item, edit Edit, attributes []attribute) {
 
 func (p *planComparison) join(edit *Edit, item *Item, attributes []attribute) {
 	edit.Resources = append(edit.Resources, Location{p.target.Name, p.publishAddress(item.Address)})
-	if !edit.Standing.ByChange() || p.after.Origins == nil {
+	if !edit.Attribution.ByChange() || p.after.Origins == nil {
 		return
 	}
 	if len(attributes) == 0 {

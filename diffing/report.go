@@ -89,7 +89,7 @@ type Target struct {
 	Percent float64 `json:"percent"`
 	// Actions counts what the change causes.
 	Actions map[Action]int `json:"actions,omitempty"`
-	// Altered, Resolved and Pending count planned actions by their Standing.
+	// Altered, Resolved and Pending count planned actions by their Attribution.
 	Altered  int `json:"altered,omitempty"`
 	Resolved int `json:"resolved,omitempty"`
 	Pending  int `json:"pending,omitempty"`
@@ -124,21 +124,21 @@ const (
 	Forget  Action = "forget"
 )
 
-// Standing says whose doing an edit is.
-type Standing string
+// Attribution says whose doing an edit is.
+type Attribution string
 
 // The standings of an edit. The first three are the change's doing.
 const (
-	Caused   Standing = "caused"
-	Altered  Standing = "altered"  // planned on both sides, but differently
-	Resolved Standing = "resolved" // planned only on the base
-	Pending  Standing = "pending"  // planned alike on both sides
-	Drift    Standing = "drift"    // changed outside the tool
-	Unstable Standing = "unstable" // differs between two evaluations of the base
+	Caused   Attribution = "caused"
+	Altered  Attribution = "altered"  // planned on both sides, but differently
+	Resolved Attribution = "resolved" // planned only on the base
+	Pending  Attribution = "pending"  // planned alike on both sides
+	Drift    Attribution = "drift"    // changed outside the tool
+	Unstable Attribution = "unstable" // differs between two evaluations of the base
 )
 
 // ByChange reports whether the change is to blame.
-func (s Standing) ByChange() bool { return s == Caused || s == Altered || s == Resolved }
+func (s Attribution) ByChange() bool { return s == Caused || s == Altered || s == Resolved }
 
 // In an edit or failure that is PerHost, these stand for each target's own
 // name, and for that name up to its first dot.
@@ -150,10 +150,10 @@ const (
 // An Edit is one difference, with every target that has it.
 type Edit struct {
 	// ID comes from the redacted content, so it stays the same from run to run.
-	ID       string   `json:"id"`
-	Engine   string   `json:"engine"`
-	Action   Action   `json:"action"`
-	Standing Standing `json:"standing"`
+	ID          string      `json:"id"`
+	Engine      string      `json:"engine"`
+	Action      Action      `json:"action"`
+	Attribution Attribution `json:"standing"`
 	// Address is a resource or a key path; with Resources, the first of them.
 	Address string   `json:"address"`
 	Targets []string `json:"targets"`
@@ -161,8 +161,8 @@ type Edit struct {
 	Resources []Location `json:"resources,omitempty"`
 	Fields    []Field    `json:"fields,omitempty"`
 	PerHost   bool       `json:"per_host,omitempty"`
-	// Carrier is set for an item that only passes values on.
-	Carrier bool `json:"carrier,omitempty"`
+	// PassThrough is set for an item that only passes values on.
+	PassThrough bool `json:"carrier,omitempty"`
 	// Destroys is set if applying deletes or replaces a real object. For an
 	// edit that is ByChange, it is set only if the base would not have done so.
 	Destroys bool `json:"destroys,omitempty"`

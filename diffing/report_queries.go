@@ -7,8 +7,8 @@ import (
 	"fleetdiff/internal/secrets"
 )
 
-// Traits returns those of the named engine.
-func (r *Report) Traits(engine string) Traits {
+// Engine describes the named engine.
+func (r *Report) Engine(engine string) Traits {
 	for _, traits := range r.Engines {
 		if traits.Name == engine {
 			return traits
@@ -21,7 +21,7 @@ func (r *Report) Traits(engine string) Traits {
 func (r *Report) Noun(targets []Target) string {
 	noun := "target"
 	for i, target := range targets {
-		if own := r.Traits(target.Engine).Noun; i == 0 {
+		if own := r.Engine(target.Engine).Noun; i == 0 {
 			noun = own
 		} else if own != noun {
 			return "target"

@@ -12,8 +12,8 @@ import (
 	"fleetdiff/internal/selector"
 )
 
-// A Plan is the outcome of selection. It survives a trip through JSON.
-type Plan struct {
+// A Selection is the outcome of selection. It survives a trip through JSON.
+type Selection struct {
 	// Work is what to evaluate, in the best order.
 	Work []Task
 	// LeftOut are the other targets, as the report will list them.
@@ -31,8 +31,8 @@ type Task struct {
 }
 
 // Select decides which targets to evaluate.
-func (s *Session) Select(ctx context.Context) (*Plan, error) {
-	plan := &Plan{}
+func (s *Session) Select(ctx context.Context) (*Selection, error) {
+	plan := &Selection{}
 	matched := make([]bool, len(s.job.Selectors))
 	for _, engine := range s.engines {
 		traits := engine.Traits()
@@ -67,7 +67,7 @@ func matchName(selectors selector.Set, name string, matched []bool) (picked bool
 
 const leftOutBySelectors = "the change may touch it, but the selectors leave it out; add `auto` to them"
 
-func (s *Session) place(plan *Plan, task Task) {
+func (s *Session) place(plan *Selection, task Task) {
 	task.Touched = task.Touched || task.InBase != task.InHead
 	automatic := task.Touched && (!s.job.Only || s.job.Selectors.Auto())
 	switch {
@@ -102,7 +102,7 @@ func kindOf(name string) string {
 	return name
 }
 
-func (p *Plan) noteUnmatched(selectors selector.Set, matched []bool) {
+func (p *Selection) noteUnmatched(selectors selector.Set, matched []bool) {
 	for i, one := range selectors {
 		if one.ByName() && !matched[i] {
 			p.Notes = append(p.Notes, fmt.Sprintf("The selector `%s` matches no target.", one))
@@ -112,7 +112,7 @@ func (p *Plan) noteUnmatched(selectors selector.Set, matched []bool) {
 
 // order puts one target of each kind first, in case time runs out, and then
 // the dearest, so that the workers finish together.
-func (p *Plan) order() {
+func (p *Selection) order() {
 	slices.SortFunc(p.Work, func(a, b Task) int {
 		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Engine, b.Engine), strings.Compare(a.Name, b.Name))
 	})
@@ -129,7 +129,7 @@ func (p *Plan) order() {
 }
 
 // checkOtherFiles looks at the changes that no engine can judge.
-func (s *Session) checkOtherFiles(plan *Plan) {
+func (s *Session) checkOtherFiles(plan *Selection) {
 	for _, change := range git.Changes(s.job.Base, s.job.Head) {
 		switch {
 		case change.Before.Mode == git.Submodule || change.After.Mode == git.Submodule:

@@ -106,7 +106,7 @@ func TestAPanicCostsOneHost(t *testing.T) {
 func TestOnlyNoiseIsSetAsideAsUnstable(t *testing.T) {
 	for _, c := range []struct {
 		name, base, again, head string
-		want                    diffing.Standing
+		want                    diffing.Attribution
 	}{
 		{"a time", "made 10:00:01", "made 10:00:07", "made 10:00:04", diffing.Unstable},
 		{"a minute that ticks over", "made 10:00:51", "made 10:00:57", "made 10:01:04", diffing.Unstable},
@@ -119,7 +119,7 @@ func TestOnlyNoiseIsSetAsideAsUnstable(t *testing.T) {
 		report := run(t, &diffing.Job{}, scripted{touched("a"), func(_ context.Context, side diffing.Side, _ string) (*diffing.Snapshot, error) {
 			return pillar("k: " + []string{diffing.Base: c.base, diffing.Head: c.head, diffing.BaseAgain: c.again}[side])
 		}}.open)
-		if got := report.Edits[0].Standing; got != c.want || (report.Targets[0].State == diffing.Changed) != (got == diffing.Caused) {
+		if got := report.Edits[0].Attribution; got != c.want || (report.Targets[0].State == diffing.Changed) != (got == diffing.Caused) {
 			t.Errorf("%s is %s, on a host that is %s", c.name, got, report.Targets[0].State)
 		}
 	}

@@ -27,8 +27,8 @@ type Role uint8
 const (
 	// Resource counts as one item.
 	Resource Role = iota
-	// Carrier counts as one item but only passes values on, like a Puppet class.
-	Carrier
+	// PassThrough counts as one item but only passes values on, like a Puppet class.
+	PassThrough
 	// Keys is a map whose leaves count one each, addressed by their key paths.
 	// The address "parameters" is left out of those paths.
 	Keys

@@ -7,16 +7,17 @@ import (
 	"text/tabwriter"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
 // Selection says, as plain text, why a target was or was not evaluated, and what came of it.
-func Selection(target diffing.Target) string {
+func Selection(target report.Target) string {
 	reason := withoutTicks(cmp.Or(target.Reason, "none of its inputs changed"))
 	text := fmt.Sprintf("%s (%s) is left out because %s.", target.Name, target.Engine, reason)
 	if target.Evaluated {
 		text = fmt.Sprintf("%s (%s) is selected because %s. Result: %s.", target.Name, target.Engine, reason, target.State)
-	} else if target.State == diffing.Unchecked {
+	} else if target.State == report.Unchecked {
 		text = fmt.Sprintf("%s (%s) could not be checked, although %s.", target.Name, target.Engine, reason)
 	}
 	return words.Printable(text) + "\n"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -29,7 +29,7 @@ var gerritDialect = dialect{
 // Gerrit returns the message for a change. Its first line, which is all that
 // shows until the message is opened, is the verdict in plain text. It stays
 // within the budget, and says what it left out.
-func Gerrit(report *diffing.Report, options Options) string {
+func Gerrit(report *report.Report, options Options) string {
 	m := &markdown{dialect: gerritDialect, report: report, options: options, budget: cmp.Or(options.Budget, gerritBudget)}
 	if options.Budget == 0 && isWebURL(options.ReportURL) {
 		m.budget = gerritLinkedBudget
@@ -52,7 +52,7 @@ func Gerrit(report *diffing.Report, options Options) string {
 	return m.out.String() + footer
 }
 
-func gerritVerdict(verdict diffing.Verdict) string {
+func gerritVerdict(verdict report.Verdict) string {
 	switch {
 	case !verdict.Pass:
 		return "BLOCKED"
@@ -65,7 +65,7 @@ func gerritVerdict(verdict diffing.Verdict) string {
 }
 
 // gerritShares lists what is a table elsewhere.
-func gerritShares(report *diffing.Report) string {
+func gerritShares(report *report.Report) string {
 	brief, _ := briefRows(report, maxTableRows)
 	if len(brief) == 0 {
 		return ""

@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/words"
 )
@@ -17,19 +17,19 @@ import (
 // widget. It counts what the change causes, a replacement as a create and a
 // delete, and leaves out what the target branch already plans. If a root has no
 // plan it gives no counts, and the widget says that the report failed.
-func GitLabTerraform(w io.Writer, report *diffing.Report) error {
-	counts := map[diffing.Action]int{diffing.Create: 0, diffing.Update: 0, diffing.Delete: 0}
-	for _, target := range report.Targets {
-		if !report.Traits(target.Engine).Plans {
+func GitLabTerraform(w io.Writer, result *report.Report) error {
+	counts := map[report.Action]int{report.Create: 0, report.Update: 0, report.Delete: 0}
+	for _, target := range result.Targets {
+		if !result.Engine(target.Engine).Plans {
 			continue
 		}
 		if failureSeverities[target.State] != "" {
 			clear(counts)
 			break
 		}
-		counts[diffing.Create] += target.Actions[diffing.Create] + target.Actions[diffing.Replace]
-		counts[diffing.Update] += target.Actions[diffing.Update]
-		counts[diffing.Delete] += target.Actions[diffing.Delete] + target.Actions[diffing.Replace]
+		counts[report.Create] += target.Actions[report.Create] + target.Actions[report.Replace]
+		counts[report.Update] += target.Actions[report.Update]
+		counts[report.Delete] += target.Actions[report.Delete] + target.Actions[report.Replace]
 	}
 	return json.NewEncoder(w).Encode(counts)
 }
@@ -52,10 +52,10 @@ type qualityIssue struct {
 // GitLabCodeQuality writes the artifact behind a merge request's Code Quality
 // widget: the verdict's reasons, then what breaks or destroys, at the changed
 // line that causes it. A job without a token has no other way onto the page.
-func GitLabCodeQuality(w io.Writer, report *diffing.Report) error {
+func GitLabCodeQuality(w io.Writer, result *report.Report) error {
 	issues := []qualityIssue{}
 	seen := map[string]bool{}
-	add := func(check, severity, text string, at diffing.Cause) {
+	add := func(check, severity, text string, at report.Cause) {
 		text = clip(words.Printable(strings.ReplaceAll(text, "`", "")), maxSentence)
 		// GitLab needs a place for everything, and the settings are what the gate goes by.
 		issue := qualityIssue{Description: text, CheckName: "fleetdiff/" + check, Severity: severity}
@@ -68,32 +68,32 @@ func GitLabCodeQuality(w io.Writer, report *diffing.Report) error {
 			issues, seen[issue.Fingerprint] = append(issues, issue), true
 		}
 	}
-	verdict, grave := report.Verdict, "blocker"
+	verdict, grave := result.Verdict, "blocker"
 	if verdict.Pass {
 		grave = "major"
 	}
 	for _, reason := range verdict.Reasons {
-		add("gate", grave, verdictLead(verdict)+": "+reason, diffing.Cause{})
+		add("gate", grave, verdictLead(verdict)+": "+reason, report.Cause{})
 	}
-	for _, edit := range dangers(report) {
-		add(string(edit.Action), "critical", capitalised(string(edit.Action))+" "+dangerLine(edit), firstCause(edit.Causes, diffing.Cause{}))
+	for _, edit := range dangers(result) {
+		add(string(edit.Action), "critical", capitalised(string(edit.Action))+" "+dangerLine(edit), firstCause(edit.Causes, report.Cause{}))
 	}
-	for _, failure := range report.Failures {
+	for _, failure := range result.Failures {
 		if severity := failureSeverities[failure.State]; severity != "" {
 			message, _, _ := strings.Cut(failure.Message, "\n")
 			add(string(failure.State), severity, fmt.Sprintf("%s: %s: %s", failureLabels[failure.State], words.Hosts(failure.Targets, 3), message),
-				firstCause(failure.Causes, diffing.Cause{File: failure.File, Line: failure.Line}))
+				firstCause(failure.Causes, report.Cause{File: failure.File, Line: failure.Line}))
 		}
 	}
 	for _, warning := range verdict.Warnings {
-		add("warning", "minor", warning, diffing.Cause{})
+		add("warning", "minor", warning, report.Cause{})
 	}
 	return json.NewEncoder(w).Encode(issues)
 }
 
-var failureSeverities = map[diffing.State]string{diffing.Broken: "critical", diffing.Unchecked: "major", diffing.Failing: "minor"}
+var failureSeverities = map[report.State]string{report.Broken: "critical", report.Unchecked: "major", report.Failing: "minor"}
 
-func firstCause(causes []diffing.Cause, otherwise diffing.Cause) diffing.Cause {
+func firstCause(causes []report.Cause, otherwise report.Cause) report.Cause {
 	if len(causes) > 0 {
 		return causes[0]
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -42,7 +42,7 @@ var loadPageAssets = sync.OnceValue(func() pageAssets {
 
 // HTML writes the report as one page that asks for nothing from outside. Its
 // summary reads without JavaScript. #edit-ID and #host-NAME lead to its parts.
-func HTML(w io.Writer, report *diffing.Report) error {
+func HTML(w io.Writer, report *report.Report) error {
 	buffered := bufio.NewWriter(w)
 	if err := loadPageAssets().template.Execute(buffered, newPage(report)); err != nil {
 		return err

@@ -22,8 +22,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // A tab fails its test if the page throws, breaks its policy or asks for anything.
@@ -80,7 +80,7 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 // serve opens a report as the bot serves it.
-func (b *tab) serve(report *diffing.Report, fragment string) {
+func (b *tab) serve(report *report.Report, fragment string) {
 	content := pageOf(b.t, report)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/report" {
@@ -142,16 +142,16 @@ func (b *tab) search(text string) {
 
 func markupStaysText(b *tab) {
 	const text = `</script><script>document.title="ran"</script><!--"'><img src=/asked><b id=data>&amp; $& {{.}}`
-	causes := []diffing.Cause{{File: text, Line: 1}}
-	b.serve(&diffing.Report{
-		Verdict:  diffing.Verdict{Reasons: []string{text}, Warnings: []string{"`" + text + "`"}},
-		Change:   diffing.Change{HeadName: text, BaseName: text, FileURL: "javascript:document.title='ran'"},
-		Engines:  []diffing.Traits{{Name: text, Noun: text, Unit: text}},
-		Targets:  []diffing.Target{{Name: text, Engine: text, Kind: text, State: diffing.Changed, Evaluated: true, Reason: text}, {Name: "b", State: text}},
-		Failures: []diffing.Failure{{Engine: text, State: diffing.Broken, Targets: []string{text}, Message: text + "\n" + text, File: text, Causes: causes}},
-		Edits: []diffing.Edit{{ID: text, Engine: text, Action: text, Standing: diffing.Caused, Address: text, Targets: []string{text}, PerHost: true,
-			Fields: []diffing.Field{{Path: text, Diff: []string{"-" + text + " a\u202e", "+" + text + " ‹host›"}}}, Hints: []string{text}, Causes: causes}},
-		Notes: []diffing.Note{{Text: text}, {Text: text, Targets: []string{text}}},
+	causes := []report.Cause{{File: text, Line: 1}}
+	b.serve(&report.Report{
+		Verdict:  report.Verdict{Reasons: []string{text}, Warnings: []string{"`" + text + "`"}},
+		Change:   report.Change{HeadName: text, BaseName: text, FileURL: "javascript:document.title='ran'"},
+		Engines:  []report.Engine{{Name: text, Noun: text, Unit: text}},
+		Targets:  []report.Target{{Name: text, Engine: text, Kind: text, State: report.Changed, Evaluated: true, Reason: text}, {Name: "b", State: text}},
+		Failures: []report.Failure{{Engine: text, State: report.Broken, Targets: []string{text}, Message: text + "\n" + text, File: text, Causes: causes}},
+		Edits: []report.Edit{{ID: text, Engine: text, Action: text, Attribution: report.Caused, Address: text, Targets: []string{text}, PerHost: true,
+			Fields: []report.Field{{Path: text, Diff: []string{"-" + text + " a\u202e", "+" + text + " ‹host›"}}}, Hints: []string{text}, Causes: causes}},
+		Notes: []report.Note{{Text: text}, {Text: text, Targets: []string{text}}},
 	}, "")
 	b.sees("del", text+` a\u202e`)
 	b.sees(".address", text)

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -45,12 +45,12 @@ type pageEntry struct {
 type pageTag struct{ Tone, Text string }
 
 type pageField struct {
-	diffing.Field
+	report.Field
 	Lines []diffLine
 }
 
 type pageResource struct {
-	diffing.Location
+	report.Location
 	Position int
 }
 
@@ -90,9 +90,9 @@ const (
 )
 
 type groupBuilder struct {
-	report *diffing.Report
+	report *report.Report
 	fleet  *fleetMap
-	causes map[diffing.Cause]*pageCause
+	causes map[report.Cause]*pageCause
 	listed []*pageCause
 	ids    map[string]int
 	opened int
@@ -101,7 +101,7 @@ type groupBuilder struct {
 func (b *groupBuilder) build() ([]pageGroup, []*pageCause) {
 	var groups, mended []pageGroup
 	for _, failures := range failureGroups(b.report) {
-		if failures.state == diffing.Fixed {
+		if failures.state == report.Fixed {
 			mended = append(mended, b.failures(failures))
 		} else {
 			groups = append(groups, b.failures(failures))
@@ -146,7 +146,7 @@ func (b *groupBuilder) failures(failures failureGroup) pageGroup {
 			engine = ""
 		}
 		entry := pageEntry{ID: b.id("failure"), Tone: group.Tone, Set: b.fleet.set(failure.Engine, failure.Targets),
-			Key: failure.Key, PerHost: failure.PerHost, Open: failure.State != diffing.Fixed}
+			Key: failure.Key, PerHost: failure.PerHost, Open: failure.State != report.Fixed}
 		entry.Text, entry.More, _ = strings.Cut(strings.TrimSpace(failure.Message), "\n")
 		if _, at := otherCauses(failure); at == nil && failure.File != "" {
 			entry.At = &pageCause{Place: place(failure.File, failure.Line)}
@@ -163,8 +163,8 @@ func (b *groupBuilder) failures(failures failureGroup) pageGroup {
 // comingAndGoing names the targets that the change removes or adds, which may have no edits to show.
 func (b *groupBuilder) comingAndGoing() []pageGroup {
 	var groups []pageGroup
-	targets := slices.Concat(inState(b.report, diffing.Removed), inState(b.report, diffing.Added))
-	for _, same := range groupInOrder(targets, func(t diffing.Target) string { return string(t.State) + t.Engine }) {
+	targets := slices.Concat(inState(b.report, report.Removed), inState(b.report, report.Added))
+	for _, same := range groupInOrder(targets, func(t report.Target) string { return string(t.State) + t.Engine }) {
 		state, set := string(same[0].State), b.fleet.set(same[0].Engine, targetNames(same))
 		summary := row{targets: same}
 		summary.describe(b.report)
@@ -200,7 +200,7 @@ func (b *groupBuilder) section(s section) pageGroup {
 			lines += len(field.Diff) + len(strings.Join(field.Diff, ""))/120
 		}
 		fits := b.opened == 0 && lines <= openLines || b.opened+lines <= openLines && lines <= openEntryLines
-		if entry.Open = fits && s.weight != minor && !edit.Carrier; entry.Open {
+		if entry.Open = fits && s.weight != minor && !edit.PassThrough; entry.Open {
 			b.opened += lines
 		}
 		group.Entries = append(group.Entries, entry)
@@ -208,7 +208,7 @@ func (b *groupBuilder) section(s section) pageGroup {
 	return group
 }
 
-func (b *groupBuilder) edit(edit diffing.Edit) pageEntry {
+func (b *groupBuilder) edit(edit report.Edit) pageEntry {
 	entry := pageEntry{ID: b.id("edit-" + edit.ID), Tone: filterValue(edit), Label: string(edit.Action), Action: filterValue(edit),
 		Address: edit.Address, Gist: gist(edit.Fields), Set: b.fleet.set(edit.Engine, edit.Targets), PerHost: edit.PerHost, Hints: edit.Hints}
 	explain := func(applies bool, tone, tag, remark string) {
@@ -220,11 +220,11 @@ func (b *groupBuilder) edit(edit diffing.Edit) pageEntry {
 		}
 	}
 	explain(len(edit.Resources) > 1, "plain others", "and "+words.Number(len(edit.Resources)-1)+" more", "")
-	explain(edit.Destroys && edit.Standing.ByChange(), "danger", "destroys", "")
-	explain(edit.Destroys && edit.Standing == diffing.Pending, "warning", "destroys", "")
-	explain(edit.Standing == diffing.Altered, "warning", "alters what is pending", "The target branch plans something else here; this is what the change makes of it.")
-	explain(edit.Standing == diffing.Resolved, "fixed", "no longer planned", "The target branch plans this; with the change, it no longer happens.")
-	explain(edit.Carrier, "plain", "passes values on", "")
+	explain(edit.Destroys && edit.Attribution.ByChange(), "danger", "destroys", "")
+	explain(edit.Destroys && edit.Attribution == report.Pending, "warning", "destroys", "")
+	explain(edit.Attribution == report.Altered, "warning", "alters what is pending", "The target branch plans something else here; this is what the change makes of it.")
+	explain(edit.Attribution == report.Resolved, "fixed", "no longer planned", "The target branch plans this; with the change, it no longer happens.")
+	explain(edit.PassThrough, "plain", "passes values on", "")
 	explain(edit.PerHost, "plain", "with each one's own name", "")
 	explain(edit.Cosmetic != "", "", "", "Likely cosmetic: "+edit.Cosmetic)
 	for _, field := range edit.Fields {
@@ -242,9 +242,9 @@ func (b *groupBuilder) edit(edit diffing.Edit) pageEntry {
 }
 
 // gist is what a folded edit shows of itself: a forcing or only field, or else the fields' names.
-func gist(fields []diffing.Field) string {
+func gist(fields []report.Field) string {
 	const maxGist = 90
-	if i := slices.IndexFunc(fields, func(f diffing.Field) bool { return f.Forces }); i >= 0 {
+	if i := slices.IndexFunc(fields, func(f report.Field) bool { return f.Forces }); i >= 0 {
 		fields = fields[i : i+1]
 	}
 	if len(fields) != 1 {
@@ -266,7 +266,7 @@ func gist(fields []diffing.Field) string {
 	return clip(strings.TrimSpace(field.Path+" "+summary), maxGist)
 }
 
-func (b *groupBuilder) addCauses(entry *pageEntry, causes []diffing.Cause) []*pageCause {
+func (b *groupBuilder) addCauses(entry *pageEntry, causes []report.Cause) []*pageCause {
 	for _, cause := range causes {
 		if b.causes[cause] == nil {
 			b.causes[cause] = &pageCause{Place: words.Printable(place(cause.File, cause.Line)), URL: causeURL(b.report.Change, cause),

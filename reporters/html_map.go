@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -19,7 +19,7 @@ type fleetMap struct {
 	Levels, Destroys bool
 	Data             pageData
 
-	report    *diffing.Report
+	report    *report.Report
 	positions map[targetKey]int
 	sets      map[string]*targetSet
 }
@@ -36,7 +36,7 @@ type mapKind struct {
 	Affected int
 	Cells    []mapCell
 
-	targets []diffing.Target
+	targets []report.Target
 }
 
 type mapCell struct{ Class, Name, Outcome string }
@@ -53,15 +53,15 @@ type pageData struct {
 }
 
 type pageProfile struct {
-	Engine  string        `json:"engine"`
-	Noun    string        `json:"noun"`
-	Kind    string        `json:"kind"`
-	State   diffing.State `json:"state"`
-	Rank    int           `json:"rank"`
-	Cell    string        `json:"cell"`
-	Percent float64       `json:"percent"`
-	Share   string        `json:"share"`
-	Detail  string        `json:"detail"`
+	Engine  string       `json:"engine"`
+	Noun    string       `json:"noun"`
+	Kind    string       `json:"kind"`
+	State   report.State `json:"state"`
+	Rank    int          `json:"rank"`
+	Cell    string       `json:"cell"`
+	Percent float64      `json:"percent"`
+	Share   string       `json:"share"`
+	Detail  string       `json:"detail"`
 	// Selected and Reason complete "selected because …" or "left out because …".
 	Selected bool     `json:"selected"`
 	Reason   []string `json:"reason"`
@@ -82,26 +82,26 @@ const maxKinds = 40
 // mapSizes are the styles of ever larger fleets, so that a map fits about one screen.
 var mapSizes = []string{"named", "small", "medium", "large", "huge"}
 
-func newFleetMap(report *diffing.Report) *fleetMap {
-	size, _ := slices.BinarySearch([]int{16, 120, 800, 2500}, len(report.Targets))
-	m := &fleetMap{Size: mapSizes[size], report: report, positions: map[targetKey]int{}, sets: map[string]*targetSet{},
-		Data: pageData{Noun: report.Noun(report.Targets), Names: []string{}, Sets: [][]int{}}}
+func newFleetMap(result *report.Report) *fleetMap {
+	size, _ := slices.BinarySearch([]int{16, 120, 800, 2500}, len(result.Targets))
+	m := &fleetMap{Size: mapSizes[size], report: result, positions: map[targetKey]int{}, sets: map[string]*targetSet{},
+		Data: pageData{Noun: result.Noun(result.Targets), Names: []string{}, Sets: [][]int{}}}
 	destroying := map[targetKey]bool{}
-	for _, edit := range report.Edits {
-		if edit.Destroys && edit.Standing.ByChange() {
+	for _, edit := range result.Edits {
+		if edit.Destroys && edit.Attribution.ByChange() {
 			for _, name := range edit.Targets {
 				destroying[targetKey{edit.Engine, name}], m.Destroys = true, true
 			}
 		}
 	}
-	worstFirst := func(a, b diffing.Target) int {
-		rank := func(t diffing.Target) int { return targetRank(t, destroying[targetKey{t.Engine, t.Name}]) }
+	worstFirst := func(a, b report.Target) int {
+		rank := func(t report.Target) int { return targetRank(t, destroying[targetKey{t.Engine, t.Name}]) }
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(fillLevel(b), fillLevel(a)))
 	}
-	targets := slices.Clone(report.Targets)
+	targets := slices.Clone(result.Targets)
 	slices.SortStableFunc(targets, worstFirst)
 	profiles := map[string]int{}
-	for _, ofEngine := range groupInOrder(targets, func(t diffing.Target) string { return t.Engine }) {
+	for _, ofEngine := range groupInOrder(targets, func(t report.Target) string { return t.Engine }) {
 		engine := mapEngine{Name: ofEngine[0].Engine, Kinds: kindsOf(ofEngine)}
 		for i := range engine.Kinds {
 			for _, target := range engine.Kinds[i].targets {
@@ -111,14 +111,14 @@ func newFleetMap(report *diffing.Report) *fleetMap {
 		}
 		m.Engines = append(m.Engines, engine)
 	}
-	for _, same := range groupInOrder(targets, func(t diffing.Target) string { return string(t.State) }) {
+	for _, same := range groupInOrder(targets, func(t report.Target) string { return string(t.State) }) {
 		m.States = append(m.States, pageChip{Value: string(same[0].State), Count: len(same)})
 	}
 	return m
 }
 
 // targetRank puts a target that loses something before the others of its state.
-func targetRank(target diffing.Target, destroys bool) int {
+func targetRank(target report.Target, destroys bool) int {
 	if destroys {
 		return 2 * rankIn(stateOrder, target.State)
 	}
@@ -126,8 +126,8 @@ func targetRank(target diffing.Target, destroys bool) int {
 }
 
 // groupInOrder gathers targets by a key, in the order in which the keys first appear.
-func groupInOrder(targets []diffing.Target, key func(diffing.Target) string) [][]diffing.Target {
-	var groups [][]diffing.Target
+func groupInOrder(targets []report.Target, key func(report.Target) string) [][]report.Target {
+	var groups [][]report.Target
 	index := map[string]int{}
 	for _, target := range targets {
 		i, seen := index[key(target)]
@@ -140,13 +140,13 @@ func groupInOrder(targets []diffing.Target, key func(diffing.Target) string) [][
 	return groups
 }
 
-func kindsOf(targets []diffing.Target) []mapKind {
-	kindOf := func(t diffing.Target) string { return cmp.Or(t.Kind, t.Name) }
+func kindsOf(targets []report.Target) []mapKind {
+	kindOf := func(t report.Target) string { return cmp.Or(t.Kind, t.Name) }
 	sizes := map[string]int{}
 	for _, target := range targets {
 		sizes[kindOf(target)]++
 	}
-	label := func(t diffing.Target) string {
+	label := func(t report.Target) string {
 		if len(sizes) > maxKinds && sizes[kindOf(t)] == 1 {
 			return "one of a kind"
 		}
@@ -166,8 +166,8 @@ func kindsOf(targets []diffing.Target) []mapKind {
 }
 
 // fillLevel is 1 to 4 for a changed target, by powers of ten, since most real changes are far below 1%.
-func fillLevel(target diffing.Target) int {
-	if target.State != diffing.Changed {
+func fillLevel(target report.Target) int {
+	if target.State != report.Changed {
 		return 0
 	}
 	level, _ := slices.BinarySearch([]float64{0.1, 1, 10}, target.Percent)
@@ -175,7 +175,7 @@ func fillLevel(target diffing.Target) int {
 }
 
 // add gives a target the next position.
-func (m *fleetMap) add(target diffing.Target, destroys bool, profiles map[string]int) mapCell {
+func (m *fleetMap) add(target report.Target, destroys bool, profiles map[string]int) mapCell {
 	m.positions[targetKey{target.Engine, target.Name}] = len(m.Data.Names)
 	name := words.Printable(target.Name)
 	m.Data.Names = append(m.Data.Names, name)
@@ -189,8 +189,8 @@ func (m *fleetMap) add(target diffing.Target, destroys bool, profiles map[string
 	return mapCell{profile.Cell, name, cmp.Or(profile.Share, string(profile.State))}
 }
 
-func (m *fleetMap) profile(target diffing.Target, destroys bool) pageProfile {
-	p := pageProfile{Engine: target.Engine, Noun: m.report.Traits(target.Engine).Noun, Kind: words.Printable(target.Kind),
+func (m *fleetMap) profile(target report.Target, destroys bool) pageProfile {
+	p := pageProfile{Engine: target.Engine, Noun: m.report.Engine(target.Engine).Noun, Kind: words.Printable(target.Kind),
 		State: target.State, Rank: targetRank(target, destroys), Cell: string(target.State), Percent: target.Percent}
 	if level := fillLevel(target); level > 0 {
 		p.Cell, m.Levels = fmt.Sprintf("%s level%d", p.Cell, level), true
@@ -199,10 +199,10 @@ func (m *fleetMap) profile(target diffing.Target, destroys bool) pageProfile {
 		p.Cell += " destroys"
 	}
 	var details []string
-	if target.State == diffing.Changed || target.Total > 0 {
-		own := row{targets: []diffing.Target{target}}
+	if target.State == report.Changed || target.Total > 0 {
+		own := row{targets: []report.Target{target}}
 		own.describe(m.report)
-		if details = append(details, own.detail); target.State == diffing.Changed {
+		if details = append(details, own.detail); target.State == report.Changed {
 			p.Share = own.share
 		}
 	}
@@ -222,7 +222,7 @@ func (m *fleetMap) set(engine string, names []string) *targetSet {
 	}
 	noun := m.Data.Noun
 	if engine != "" {
-		noun = m.report.Traits(engine).Noun
+		noun = m.report.Engine(engine).Noun
 	}
 	set := &targetSet{Index: len(m.Data.Sets), Count: words.Count(len(names), noun), Names: hostList(m.report, names, 4)}
 	for _, candidate := range m.Engines {

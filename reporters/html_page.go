@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 )
 
 // A page is what the HTML template shows. Its texts are sentences, with `backticks` around names.
@@ -38,25 +38,25 @@ type pageRow struct {
 	Count                int
 }
 
-func newPage(report *diffing.Report) *page {
-	p := &page{Headline: capitalised(Headline(report)), Findings: pageFindings(report), Fleet: newFleetMap(report),
-		Reasons: selectionReasons(report), Edits: len(report.Edits)}
-	p.Tone, p.Word = verdictWord(report.Verdict)
-	p.Compared = strings.Join(footerFacts(&diffing.Report{Change: report.Change}), "")
-	if name := report.Change.HeadName; name != "" && report.Change.Head != "" && !strings.HasPrefix(report.Change.Head, name) {
+func newPage(result *report.Report) *page {
+	p := &page{Headline: capitalised(Headline(result)), Findings: pageFindings(result), Fleet: newFleetMap(result),
+		Reasons: selectionReasons(result), Edits: len(result.Edits)}
+	p.Tone, p.Word = verdictWord(result.Verdict)
+	p.Compared = strings.Join(footerFacts(&report.Report{Change: result.Change}), "")
+	if name := result.Change.HeadName; name != "" && result.Change.Head != "" && !strings.HasPrefix(result.Change.Head, name) {
 		p.Compared = "`" + name + "` at " + p.Compared
 	}
-	groups := &groupBuilder{report: report, fleet: p.Fleet, causes: map[diffing.Cause]*pageCause{}, ids: map[string]int{}}
+	groups := &groupBuilder{report: result, fleet: p.Fleet, causes: map[report.Cause]*pageCause{}, ids: map[string]int{}}
 	p.Groups, p.Causes = groups.build()
-	p.Actions = actionChips(report.Edits)
-	summary, _ := briefRows(report, 50)
+	p.Actions = actionChips(result.Edits)
+	summary, _ := briefRows(result, 50)
 	for _, r := range summary {
-		p.Rows = append(p.Rows, pageRow{hostList(report, targetNames(r.targets), 10), r.share, r.detail, len(r.targets)})
+		p.Rows = append(p.Rows, pageRow{hostList(result, targetNames(r.targets), 10), r.share, r.detail, len(r.targets)})
 	}
 	return p
 }
 
-func verdictWord(verdict diffing.Verdict) (tone, word string) {
+func verdictWord(verdict report.Verdict) (tone, word string) {
 	switch {
 	case !verdict.Pass:
 		return "blocked", verdictLead(verdict)
@@ -68,7 +68,7 @@ func verdictWord(verdict diffing.Verdict) (tone, word string) {
 	return "lifted", verdictLead(verdict)
 }
 
-func pageFindings(report *diffing.Report) []pageFinding {
+func pageFindings(report *report.Report) []pageFinding {
 	var findings []pageFinding
 	reason := pageFinding{Tone: "blocked", Label: "Blocks"}
 	if report.Verdict.Pass {
@@ -94,27 +94,27 @@ func pageFindings(report *diffing.Report) []pageFinding {
 }
 
 // filterValue is an edit's action, or its standing if the change will not carry that action out.
-func filterValue(edit diffing.Edit) string {
-	if edit.Standing.ByChange() && edit.Standing != diffing.Resolved {
+func filterValue(edit report.Edit) string {
+	if edit.Attribution.ByChange() && edit.Attribution != report.Resolved {
 		return string(edit.Action)
 	}
-	return string(edit.Standing)
+	return string(edit.Attribution)
 }
 
-var actionSigns = map[diffing.Action]string{diffing.Create: "+", diffing.Update: "~", diffing.Replace: "±", diffing.Delete: "−"}
+var actionSigns = map[report.Action]string{report.Create: "+", report.Update: "~", report.Replace: "±", report.Delete: "−"}
 
-func actionChips(edits []diffing.Edit) []pageChip {
+func actionChips(edits []report.Edit) []pageChip {
 	var chips []pageChip
 	for _, edit := range edits {
 		value := filterValue(edit)
 		i := slices.IndexFunc(chips, func(chip pageChip) bool { return chip.Value == value })
 		if i < 0 {
-			i, chips = len(chips), append(chips, pageChip{Value: value, Sign: actionSigns[diffing.Action(value)]})
+			i, chips = len(chips), append(chips, pageChip{Value: value, Sign: actionSigns[report.Action(value)]})
 		}
 		chips[i].Count++
 	}
 	slices.SortStableFunc(chips, func(a, b pageChip) int {
-		return cmp.Compare(rankIn(actionsByDanger, diffing.Action(a.Value)), rankIn(actionsByDanger, diffing.Action(b.Value)))
+		return cmp.Compare(rankIn(actionsByDanger, report.Action(a.Value)), rankIn(actionsByDanger, report.Action(b.Value)))
 	})
 	return chips
 }

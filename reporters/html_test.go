@@ -10,82 +10,82 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
 // pageReport has a target in every state and an edit of every standing.
-func pageReport() *diffing.Report {
-	host := func(name string, state diffing.State, changed int) diffing.Target {
-		return diffing.Target{Name: name + ".example", Engine: "puppet", Kind: strings.TrimRight(name, "0123456789"), State: state, Evaluated: true,
-			Reason: "it reads `data/common.yaml`", Total: 200, Changed: changed, Percent: diffing.Percent(changed, 200)}
+func pageReport() *report.Report {
+	host := func(name string, state report.State, changed int) report.Target {
+		return report.Target{Name: name + ".example", Engine: "puppet", Kind: strings.TrimRight(name, "0123456789"), State: state, Evaluated: true,
+			Reason: "it reads `data/common.yaml`", Total: 200, Changed: changed, Percent: report.Percent(changed, 200)}
 	}
-	field := func(path, before, after string) []diffing.Field {
-		return []diffing.Field{{Path: path, Diff: []string{"-" + before, "+" + after}, Summary: before + " -> " + after}}
+	field := func(path, before, after string) []report.Field {
+		return []report.Field{{Path: path, Diff: []string{"-" + before, "+" + after}, Summary: before + " -> " + after}}
 	}
-	planned := func(id string, action diffing.Action, standing diffing.Standing) diffing.Edit {
-		return diffing.Edit{ID: id, Engine: "terraform", Action: action, Standing: standing, Address: "vm." + id, Targets: []string{"envs/prod"},
-			Resources: []diffing.Location{{Target: "envs/prod", Address: "vm." + id}}, Fields: field("size", "1", "2")}
+	planned := func(id string, action report.Action, standing report.Attribution) report.Edit {
+		return report.Edit{ID: id, Engine: "terraform", Action: action, Attribution: standing, Address: "vm." + id, Targets: []string{"envs/prod"},
+			Resources: []report.Location{{Target: "envs/prod", Address: "vm." + id}}, Fields: field("size", "1", "2")}
 	}
 	web := []string{"web01.example", "web02.example"}
-	line := []diffing.Cause{{File: "data/common.yaml", Line: 7}}
-	return &diffing.Report{
-		Version: diffing.Version,
-		Verdict: diffing.Verdict{Reasons: []string{"1 host no longer renders."}, Warnings: []string{"`vm.old` was to be deleted already."}},
-		Change: diffing.Change{Base: "b000000000", Head: "a111111111", BaseName: "main", HeadName: "topic",
+	line := []report.Cause{{File: "data/common.yaml", Line: 7}}
+	return &report.Report{
+		Version: report.Version,
+		Verdict: report.Verdict{Reasons: []string{"1 host no longer renders."}, Warnings: []string{"`vm.old` was to be deleted already."}},
+		Change: report.Change{Base: "b000000000", Head: "a111111111", BaseName: "main", HeadName: "topic",
 			FileURL: "https://forge.example/blob/{commit}/{path}#L{line}"},
-		Engines: []diffing.Traits{{Name: "puppet", Noun: "host", Unit: "resource"}, {Name: "terraform", Noun: "root", Unit: "resource", Plans: true}},
-		Targets: []diffing.Target{
-			host("db01", diffing.Broken, 0), host("db02", diffing.Failing, 0), host("db03", diffing.Unchecked, 0), host("db04", diffing.Fixed, 0),
-			{Name: "dns01.example", Engine: "puppet", Kind: "dns", State: diffing.Unchanged, Reason: "it reads no changed file"},
-			host("mail01", diffing.Added, 0), host("mail02", diffing.Removed, 0), host("web01", diffing.Changed, 4), host("web02", diffing.Changed, 3),
-			{Name: "envs/prod", Engine: "terraform", Kind: "envs", State: diffing.Changed, Evaluated: true, Total: 9, Changed: 3, Percent: 33.33,
-				Actions: map[diffing.Action]int{diffing.Replace: 1}, Altered: 1, Resolved: 1, Pending: 1},
-			{Name: "envs/test", Engine: "terraform", Kind: "envs", State: diffing.Changed, Evaluated: true, Total: 9, Changed: 1, Percent: 11.11},
+		Engines: []report.Engine{{Name: "puppet", Noun: "host", Unit: "resource"}, {Name: "terraform", Noun: "root", Unit: "resource", Plans: true}},
+		Targets: []report.Target{
+			host("db01", report.Broken, 0), host("db02", report.Failing, 0), host("db03", report.Unchecked, 0), host("db04", report.Fixed, 0),
+			{Name: "dns01.example", Engine: "puppet", Kind: "dns", State: report.Unchanged, Reason: "it reads no changed file"},
+			host("mail01", report.Added, 0), host("mail02", report.Removed, 0), host("web01", report.Changed, 4), host("web02", report.Changed, 3),
+			{Name: "envs/prod", Engine: "terraform", Kind: "envs", State: report.Changed, Evaluated: true, Total: 9, Changed: 3, Percent: 33.33,
+				Actions: map[report.Action]int{report.Replace: 1}, Altered: 1, Resolved: 1, Pending: 1},
+			{Name: "envs/test", Engine: "terraform", Kind: "envs", State: report.Changed, Evaluated: true, Total: 9, Changed: 1, Percent: 11.11},
 		},
-		Failures: []diffing.Failure{
-			{Engine: "puppet", State: diffing.Broken, Targets: []string{"db01.example"}, Message: "`$port` is not defined\nin class db",
-				File: "manifests/db.pp", Line: 3, Causes: []diffing.Cause{{File: "data/db role.yaml", Line: 2, Removed: true}}},
-			{Engine: "puppet", State: diffing.Unchecked, Targets: []string{"db03.example"}, Message: "the compile timed out"},
+		Failures: []report.Failure{
+			{Engine: "puppet", State: report.Broken, Targets: []string{"db01.example"}, Message: "`$port` is not defined\nin class db",
+				File: "manifests/db.pp", Line: 3, Causes: []report.Cause{{File: "data/db role.yaml", Line: 2, Removed: true}}},
+			{Engine: "puppet", State: report.Unchecked, Targets: []string{"db03.example"}, Message: "the compile timed out"},
 		},
-		Edits: []diffing.Edit{
-			{ID: "disk", Engine: "terraform", Action: diffing.Replace, Standing: diffing.Caused, Address: "disk.data", Destroys: true,
+		Edits: []report.Edit{
+			{ID: "disk", Engine: "terraform", Action: report.Replace, Attribution: report.Caused, Address: "disk.data", Destroys: true,
 				Targets:   []string{"envs/prod", "envs/test"},
-				Resources: []diffing.Location{{Target: "envs/prod", Address: "disk.data"}, {Target: "envs/test", Address: "disk.scratch"}},
-				Fields:    []diffing.Field{{Path: "size", Diff: []string{"-400", "+100"}, Forces: true}}, Hints: []string{"A disk cannot shrink."}},
-			{ID: "conf", Engine: "puppet", Action: diffing.Update, Standing: diffing.Caused, Address: "File[/etc/nginx.conf]", Targets: web, PerHost: true,
+				Resources: []report.Location{{Target: "envs/prod", Address: "disk.data"}, {Target: "envs/test", Address: "disk.scratch"}},
+				Fields:    []report.Field{{Path: "size", Diff: []string{"-400", "+100"}, Forces: true}}, Hints: []string{"A disk cannot shrink."}},
+			{ID: "conf", Engine: "puppet", Action: report.Update, Attribution: report.Caused, Address: "File[/etc/nginx.conf]", Targets: web, PerHost: true,
 				Fields: field("content", "listen ‹host›:80;", "listen ‹host›:443;"), Causes: line},
-			{ID: "class", Engine: "puppet", Action: diffing.Update, Standing: diffing.Caused, Address: "Class[Nginx]", Targets: web, Carrier: true,
+			{ID: "class", Engine: "puppet", Action: report.Update, Attribution: report.Caused, Address: "Class[Nginx]", Targets: web, PassThrough: true,
 				Fields: field("port", "80", "443"), Causes: line},
-			{ID: "cert", Engine: "puppet", Action: diffing.Create, Standing: diffing.Caused, Address: "Package[certbot]", Targets: web[:1]},
-			{ID: "order", Engine: "puppet", Action: diffing.Update, Standing: diffing.Caused, Address: "User[www]", Targets: web,
+			{ID: "cert", Engine: "puppet", Action: report.Create, Attribution: report.Caused, Address: "Package[certbot]", Targets: web[:1]},
+			{ID: "order", Engine: "puppet", Action: report.Update, Attribution: report.Caused, Address: "User[www]", Targets: web,
 				Cosmetic: "only the order differs", Fields: field("groups", "[a, b]", "[b, a]")},
-			{ID: "clock", Engine: "puppet", Action: diffing.Update, Standing: diffing.Unstable, Address: "File[/etc/stamp]", Targets: web},
-			planned("altered", diffing.Update, diffing.Altered), planned("resolved", diffing.Delete, diffing.Resolved),
-			planned("old", diffing.Delete, diffing.Pending), planned("drifted", diffing.Update, diffing.Drift),
+			{ID: "clock", Engine: "puppet", Action: report.Update, Attribution: report.Unstable, Address: "File[/etc/stamp]", Targets: web},
+			planned("altered", report.Update, report.Altered), planned("resolved", report.Delete, report.Resolved),
+			planned("old", report.Delete, report.Pending), planned("drifted", report.Update, report.Drift),
 		},
-		Notes: []diffing.Note{{Text: "The source `vault` was skipped."}, {Text: "Its facts are old.", Targets: web[1:]}},
+		Notes: []report.Note{{Text: "The source `vault` was skipped."}, {Text: "Its facts are old.", Targets: web[1:]}},
 	}
 }
 
 // largeReport has one edit on every host, and for the first few an edit of their own.
-func largeReport(hosts, ownEdits int) *diffing.Report {
-	report := &diffing.Report{Verdict: diffing.Verdict{Pass: true}, Engines: []diffing.Traits{{Name: "reclass", Noun: "host", Unit: "key"}},
-		Edits: []diffing.Edit{{ID: "all", Engine: "reclass", Action: diffing.Update, Standing: diffing.Caused, Address: "ssh:key"}}}
+func largeReport(hosts, ownEdits int) *report.Report {
+	result := &report.Report{Verdict: report.Verdict{Pass: true}, Engines: []report.Engine{{Name: "reclass", Noun: "host", Unit: "key"}},
+		Edits: []report.Edit{{ID: "all", Engine: "reclass", Action: report.Update, Attribution: report.Caused, Address: "ssh:key"}}}
 	for i := range hosts {
 		name := fmt.Sprintf("node%05d.site%d.example", i, i%9)
-		report.Targets = append(report.Targets, diffing.Target{Name: name, Engine: "reclass", Kind: fmt.Sprint("site", i%9), State: diffing.Changed,
-			Evaluated: true, Reason: "it reads `classes/ssh.yml`", Total: 2000 + i%64, Changed: 1, Percent: 0.05, Items: &diffing.Items{}})
-		report.Edits[0].Targets = append(report.Edits[0].Targets, name)
+		result.Targets = append(result.Targets, report.Target{Name: name, Engine: "reclass", Kind: fmt.Sprint("site", i%9), State: report.Changed,
+			Evaluated: true, Reason: "it reads `classes/ssh.yml`", Total: 2000 + i%64, Changed: 1, Percent: 0.05, Items: &report.Items{}})
+		result.Edits[0].Targets = append(result.Edits[0].Targets, name)
 		if i < ownEdits {
-			report.Edits = append(report.Edits, diffing.Edit{ID: fmt.Sprint("own", i), Engine: "reclass", Action: diffing.Create, Standing: diffing.Caused,
-				Address: "address", Targets: []string{name}, Fields: []diffing.Field{{Diff: []string{fmt.Sprintf("+value-%d-", i)}}}})
+			result.Edits = append(result.Edits, report.Edit{ID: fmt.Sprint("own", i), Engine: "reclass", Action: report.Create, Attribution: report.Caused,
+				Address: "address", Targets: []string{name}, Fields: []report.Field{{Diff: []string{fmt.Sprintf("+value-%d-", i)}}}})
 		}
 	}
-	return report
+	return result
 }
 
-func pageOf(t testing.TB, report *diffing.Report) string {
+func pageOf(t testing.TB, report *report.Report) string {
 	t.Helper()
 	var out strings.Builder
 	if err := HTML(&out, report); err != nil {
@@ -121,13 +121,13 @@ func TestThePageSaysEverythingWithoutItsScript(t *testing.T) {
 
 func TestThePageStatesEachVerdict(t *testing.T) {
 	reasons := []string{"1 host no longer renders."}
-	for want, verdict := range map[string]diffing.Verdict{
+	for want, verdict := range map[string]report.Verdict{
 		`>May merge<`:                  {Pass: true},
 		`>Blocks the merge<`:           {Reasons: reasons},
 		`accepted by <code>ops</code>`: {Pass: true, Reasons: reasons, AcceptedBy: "ops"},
 		`set to comment only`:          {Pass: true, Reasons: reasons, CommentOnly: true},
 	} {
-		if !strings.Contains(pageOf(t, &diffing.Report{Verdict: verdict}), want) {
+		if !strings.Contains(pageOf(t, &report.Report{Verdict: verdict}), want) {
 			t.Errorf("the page of %+v lacks %q", verdict, want)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -28,22 +28,22 @@ var shrinking = func() [][3]detail {
 // Markdown returns the comment for a merge request: the verdict, then what
 // breaks or destroys, then the share that changed, then collapsed diffs. It
 // stays within the budget, and says what it left out.
-func Markdown(report *diffing.Report, options Options) string {
-	m := &markdown{dialect: dialect{":warning: ", details, shrinking}, report: report, options: options, budget: cmp.Or(options.Budget, markdownBudget)}
+func Markdown(result *report.Report, options Options) string {
+	m := &markdown{dialect: dialect{":warning: ", details, shrinking}, report: result, options: options, budget: cmp.Or(options.Budget, markdownBudget)}
 	footer := m.footer()
 	m.budget -= len(footer) + closingRoom
 	m.verdict()
 	m.dangers()
 	m.failures()
 	exact := m.table()
-	m.list(":information_source: ", notes(report), "note")
+	m.list(":information_source: ", notes(result), "note")
 	m.sections()
 	if !exact {
-		m.add(details("Share of each "+report.Noun(report.Targets), m.tableOf(rows(report, true))), "the share of each "+report.Noun(report.Targets))
+		m.add(details("Share of each "+result.Noun(result.Targets), m.tableOf(rows(result, true))), "the share of each "+result.Noun(result.Targets))
 	}
-	if reasons := selectionReasons(report); len(reasons) > 0 {
-		evaluated := pick(report, func(t diffing.Target) bool { return t.Evaluated })
-		m.add(details("Why "+words.Count(len(evaluated), report.Noun(evaluated))+words.Agree(len(evaluated), " was", " were")+" evaluated",
+	if reasons := selectionReasons(result); len(reasons) > 0 {
+		evaluated := pick(result, func(t report.Target) bool { return t.Evaluated })
+		m.add(details("Why "+words.Count(len(evaluated), result.Noun(evaluated))+words.Agree(len(evaluated), " was", " were")+" evaluated",
 			bullets(reasons, 2*maxListed, "reason")), "")
 	}
 	if len(m.leftOut) > 0 {
@@ -62,7 +62,7 @@ type dialect struct {
 
 type markdown struct {
 	dialect
-	report  *diffing.Report
+	report  *report.Report
 	options Options
 	budget  int
 	out     strings.Builder
@@ -122,7 +122,7 @@ func (m *markdown) list(icon string, sentences []string, noun string) {
 	}
 }
 
-func notes(report *diffing.Report) []string {
+func notes(report *report.Report) []string {
 	texts := make([]string, len(report.Notes))
 	for i, note := range report.Notes {
 		texts[i] = noteText(report, note)
@@ -143,7 +143,7 @@ func (m *markdown) dangers() {
 	}
 }
 
-func dangerList(edits []diffing.Edit, limit, room int) string {
+func dangerList(edits []report.Edit, limit, room int) string {
 	var list strings.Builder
 	for i, edit := range withHintsOnce(edits) {
 		if i == limit || list.Len() > room {
@@ -155,7 +155,7 @@ func dangerList(edits []diffing.Edit, limit, room int) string {
 }
 
 // causes links to each line, and names a file once.
-func (m *markdown) causes(causes []diffing.Cause) string {
+func (m *markdown) causes(causes []report.Cause) string {
 	const limit = 6
 	var links []string
 	for i, cause := range causes[:min(len(causes), limit)] {

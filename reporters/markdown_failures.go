@@ -3,7 +3,7 @@ package reporters
 import (
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -20,7 +20,7 @@ func (m *markdown) failures() {
 			}
 			block += m.failure(run)
 		}
-		if i >= maxListed/2 || group.state == diffing.Fixed {
+		if i >= maxListed/2 || group.state == report.Fixed {
 			block = m.fold(failureLabels[group.state]+": "+words.Hosts(group.targets, 2), block)
 		}
 		if m.out.Len()-start > m.budget/2 || !m.add(block, "") {
@@ -31,7 +31,7 @@ func (m *markdown) failures() {
 }
 
 // failure writes one message, and the places where it shows.
-func (m *markdown) failure(run []diffing.Failure) string {
+func (m *markdown) failure(run []report.Failure) string {
 	const maxLines = 20
 	first, rest, _ := strings.Cut(run[0].Message, "\n")
 	item := "- " + sentence(first)
@@ -54,7 +54,7 @@ func (m *markdown) failure(run []diffing.Failure) string {
 	return item + "\n\n" + fence("text", lines) + "\n"
 }
 
-func (m *markdown) where(failure diffing.Failure) string {
+func (m *markdown) where(failure report.Failure) string {
 	var parts []string
 	causes, at := otherCauses(failure)
 	if failure.File != "" {

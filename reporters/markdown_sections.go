@@ -1,7 +1,7 @@
 package reporters
 
 import (
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -33,7 +33,7 @@ func (m *markdown) sections() {
 	for _, block := range blocks {
 		m.add(block, "")
 	}
-	var dropped []diffing.Edit
+	var dropped []report.Edit
 	for _, s := range all[len(blocks):] {
 		dropped = append(append(dropped, s.edits...), s.carriers...)
 	}

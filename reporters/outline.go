@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -30,7 +30,7 @@ type Options struct {
 	Budget int
 }
 
-func pick(report *diffing.Report, wanted func(diffing.Target) bool) (targets []diffing.Target) {
+func pick(report *report.Report, wanted func(report.Target) bool) (targets []report.Target) {
 	for _, target := range report.Targets {
 		if wanted(target) {
 			targets = append(targets, target)
@@ -39,31 +39,31 @@ func pick(report *diffing.Report, wanted func(diffing.Target) bool) (targets []d
 	return targets
 }
 
-func inState(report *diffing.Report, state diffing.State) []diffing.Target {
-	return pick(report, func(t diffing.Target) bool { return t.State == state })
+func inState(result *report.Report, state report.State) []report.Target {
+	return pick(result, func(t report.Target) bool { return t.State == state })
 }
 
 // Headline sums a report up in one line of plain text: "21 of 64 hosts affected (33%), 4 broken".
-func Headline(report *diffing.Report) string {
-	total := len(report.Targets)
-	if total == 0 && len(report.Errors) > 0 {
+func Headline(result *report.Report) string {
+	total := len(result.Targets)
+	if total == 0 && len(result.Errors) > 0 {
 		return "could not run"
 	}
-	affected := len(pick(report, func(t diffing.Target) bool { return t.State.Affected() }))
-	line := fmt.Sprintf("%s of %s affected", words.Number(affected), words.Count(total, report.Noun(report.Targets)))
+	affected := len(pick(result, func(t report.Target) bool { return t.State.Affected() }))
+	line := fmt.Sprintf("%s of %s affected", words.Number(affected), words.Count(total, result.Noun(result.Targets)))
 	if affected > 0 {
-		line += " (" + words.Percent(diffing.Percent(affected, total)) + ")"
+		line += " (" + words.Percent(report.Percent(affected, total)) + ")"
 	}
-	actions := planSummary(report, report.Targets...)
-	if total == 1 && actions != "" && report.Targets[0].State == diffing.Changed {
+	actions := planSummary(result, result.Targets...)
+	if total == 1 && actions != "" && result.Targets[0].State == report.Changed {
 		line, actions = actions, ""
 	}
-	for _, state := range []diffing.State{diffing.Broken, diffing.Failing, diffing.Unchecked, diffing.Fixed, diffing.Added, diffing.Removed} {
-		if n := len(inState(report, state)); n > 0 {
+	for _, state := range []report.State{report.Broken, report.Failing, report.Unchecked, report.Fixed, report.Added, report.Removed} {
+		if n := len(inState(result, state)); n > 0 {
 			line += fmt.Sprintf(", %s %s", words.Number(n), state)
 		}
 	}
-	if len(report.Errors) > 0 {
+	if len(result.Errors) > 0 {
 		line += ", not all of the change checked"
 	}
 	if actions != "" {
@@ -73,7 +73,7 @@ func Headline(report *diffing.Report) string {
 }
 
 // verdictLead introduces the verdict's reasons.
-func verdictLead(verdict diffing.Verdict) string {
+func verdictLead(verdict report.Verdict) string {
 	switch {
 	case !verdict.Pass:
 		return "Blocks the merge"
@@ -92,7 +92,7 @@ func place(file string, line int) string {
 }
 
 // causeURL returns a link to the cause, or "" if the report does not know its forge.
-func causeURL(change diffing.Change, cause diffing.Cause) string {
+func causeURL(change report.Change, cause report.Cause) string {
 	if !isWebURL(change.FileURL) {
 		return ""
 	}
@@ -112,7 +112,7 @@ func isWebURL(text string) bool {
 	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
 }
 
-func causeText(cause diffing.Cause) string {
+func causeText(cause report.Cause) string {
 	text := "`" + place(cause.File, cause.Line) + "`"
 	if cause.Removed {
 		text += " (removed)"
@@ -121,16 +121,16 @@ func causeText(cause diffing.Cause) string {
 }
 
 // hostList names targets, or those that are not among them if that is shorter.
-func hostList(report *diffing.Report, names []string, limit int) string {
+func hostList(result *report.Report, names []string, limit int) string {
 	const worthInverting = 10
-	if len(names) < worthInverting || len(report.Targets)-len(names) > len(names)/4 {
+	if len(names) < worthInverting || len(result.Targets)-len(names) > len(names)/4 {
 		return words.Hosts(names, limit)
 	}
-	others := targetNames(pick(report, func(t diffing.Target) bool {
+	others := targetNames(pick(result, func(t report.Target) bool {
 		_, among := slices.BinarySearch(names, t.Name)
 		return !among
 	}))
-	all := "every " + report.Noun(report.Targets)
+	all := "every " + result.Noun(result.Targets)
 	if len(others) == 0 {
 		return all
 	}
@@ -141,9 +141,9 @@ func hostList(report *diffing.Report, names []string, limit int) string {
 }
 
 // selectionReasons says why targets were evaluated, the commonest reason first.
-func selectionReasons(report *diffing.Report) []string {
-	byReason := map[string][]diffing.Target{}
-	for _, target := range report.Targets {
+func selectionReasons(result *report.Report) []string {
+	byReason := map[string][]report.Target{}
+	for _, target := range result.Targets {
 		if target.Evaluated && target.Reason != "" {
 			byReason[target.Reason] = append(byReason[target.Reason], target)
 		}
@@ -152,12 +152,12 @@ func selectionReasons(report *diffing.Report) []string {
 	slices.SortStableFunc(reasons, func(a, b string) int { return len(byReason[b]) - len(byReason[a]) })
 	for i, reason := range reasons {
 		targets := byReason[reason]
-		reasons[i] = fmt.Sprintf("%s: %s", hostList(report, targetNames(targets), 3), reason)
+		reasons[i] = fmt.Sprintf("%s: %s", hostList(result, targetNames(targets), 3), reason)
 	}
 	return reasons
 }
 
-func targetNames(targets []diffing.Target) []string {
+func targetNames(targets []report.Target) []string {
 	names := make([]string, len(targets))
 	for i, target := range targets {
 		names[i] = target.Name
@@ -166,7 +166,7 @@ func targetNames(targets []diffing.Target) []string {
 	return slices.Compact(names)
 }
 
-func noteText(report *diffing.Report, note diffing.Note) string {
+func noteText(report *report.Report, note report.Note) string {
 	if len(note.Targets) == 0 || len(report.Targets) == 1 {
 		return note.Text
 	}
@@ -174,12 +174,12 @@ func noteText(report *diffing.Report, note diffing.Note) string {
 }
 
 // footerFacts are the small print: what is unchanged, and what was compared.
-func footerFacts(report *diffing.Report) []string {
+func footerFacts(result *report.Report) []string {
 	var facts []string
-	if unchanged := inState(report, diffing.Unchanged); len(unchanged) > 0 {
-		facts = append(facts, words.Count(len(unchanged), report.Noun(unchanged))+" unchanged")
+	if unchanged := inState(result, report.Unchanged); len(unchanged) > 0 {
+		facts = append(facts, words.Count(len(unchanged), result.Noun(unchanged))+" unchanged")
 	}
-	change := report.Change
+	change := result.Change
 	head, base := cmp.Or(change.Head[:min(7, len(change.Head))], change.HeadName), cmp.Or(change.BaseName, change.Base[:min(7, len(change.Base))])
 	switch {
 	case change.Head != "" && base != "":
@@ -195,7 +195,7 @@ func capitalised(word string) string {
 	return strings.ToUpper(word[:first]) + word[first:]
 }
 
-func commandHint(verdict diffing.Verdict) string {
+func commandHint(verdict report.Verdict) string {
 	if verdict.Pass {
 		return "comment `fleetdiff rerun` to run again"
 	}

@@ -4,23 +4,23 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
 const dangerLead = "Applying this change will:"
 
-func dangers(report *diffing.Report) []diffing.Edit {
-	return slices.DeleteFunc(slices.Clone(report.Edits), func(edit diffing.Edit) bool { return !isDangerous(edit) })
+func dangers(result *report.Report) []report.Edit {
+	return slices.DeleteFunc(slices.Clone(result.Edits), func(edit report.Edit) bool { return !isDangerous(edit) })
 }
 
 // pendingDangers are what applying would destroy even without the change.
-func pendingDangers(report *diffing.Report) []diffing.Edit {
-	return slices.DeleteFunc(slices.Clone(report.Edits), func(edit diffing.Edit) bool { return !edit.Destroys || edit.Standing != diffing.Pending })
+func pendingDangers(result *report.Report) []report.Edit {
+	return slices.DeleteFunc(slices.Clone(result.Edits), func(edit report.Edit) bool { return !edit.Destroys || edit.Attribution != report.Pending })
 }
 
 // withHintsOnce returns edits with each hint only where it first appears.
-func withHintsOnce(edits []diffing.Edit) []diffing.Edit {
+func withHintsOnce(edits []report.Edit) []report.Edit {
 	said := map[string]bool{}
 	for i := range edits {
 		edits[i].Hints = slices.DeleteFunc(slices.Clone(edits[i].Hints), func(hint string) bool {
@@ -33,7 +33,7 @@ func withHintsOnce(edits []diffing.Edit) []diffing.Edit {
 }
 
 // dangerLine says in one sentence what an edit destroys, and why.
-func dangerLine(edit diffing.Edit) string {
+func dangerLine(edit report.Edit) string {
 	line := words.Addresses(addressesOf(edit), 2) + " in " + words.Hosts(edit.Targets, 2)
 	var forcing []string
 	for _, field := range edit.Fields {

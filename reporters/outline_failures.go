@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 )
 
 // A failureGroup is the errors that the same targets share. Failures with one
 // message are together, even if not every target has it in every place.
 type failureGroup struct {
-	state    diffing.State
+	state    report.State
 	targets  []string
-	failures []diffing.Failure
+	failures []report.Failure
 }
 
-func failureGroups(report *diffing.Report) []failureGroup {
+func failureGroups(report *report.Report) []failureGroup {
 	byMessage := gatherGroups(len(report.Failures), func(i int) (string, failureGroup) {
 		failure := report.Failures[i]
 		return failure.Message, failureGroup{failure.State, failure.Targets, report.Failures[i : i+1]}
@@ -47,8 +47,8 @@ func gatherGroups(count int, group func(int) (key string, _ failureGroup)) []fai
 }
 
 // byMessage returns the group's failures in runs that differ only in their place.
-func (g failureGroup) byMessage() [][]diffing.Failure {
-	var runs [][]diffing.Failure
+func (g failureGroup) byMessage() [][]report.Failure {
+	var runs [][]report.Failure
 	for i, failure := range g.failures {
 		if i == 0 || g.failures[i-1].Message != failure.Message {
 			runs = append(runs, nil)
@@ -56,17 +56,17 @@ func (g failureGroup) byMessage() [][]diffing.Failure {
 		runs[len(runs)-1] = append(runs[len(runs)-1], failure)
 	}
 	for _, run := range runs {
-		slices.SortStableFunc(run, func(a, b diffing.Failure) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+		slices.SortStableFunc(run, func(a, b report.Failure) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	}
 	return runs
 }
 
-var failureLabels = map[diffing.State]string{
-	diffing.Broken: "Broken", diffing.Failing: "Failing before too", diffing.Unchecked: "Not checked", diffing.Fixed: "Fixed",
+var failureLabels = map[report.State]string{
+	report.Broken: "Broken", report.Failing: "Failing before too", report.Unchecked: "Not checked", report.Fixed: "Fixed",
 }
 
 // otherCauses splits a failure's causes into the line where it shows, if that is one, and the rest.
-func otherCauses(failure diffing.Failure) (others []diffing.Cause, at *diffing.Cause) {
+func otherCauses(failure report.Failure) (others []report.Cause, at *report.Cause) {
 	for _, cause := range failure.Causes {
 		if cause.File == failure.File && cause.Line == failure.Line && !cause.Removed {
 			at = &cause

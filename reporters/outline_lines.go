@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -37,12 +37,12 @@ func (l line) String() string {
 var diffStyles = map[byte]style{' ': unchangedLine, '-': removedLine, '+': addedLine, '@': remarkLine}
 
 // editLines writes an edit out. It names the edit's targets if withTargets is set.
-func editLines(edit diffing.Edit, withTargets bool) []line {
+func editLines(edit report.Edit, withTargets bool) []line {
 	heading := edit.Address
 	folds := words.FoldAddresses(addressesOf(edit))
 	if len(edit.Resources) > 0 {
 		heading = verb(edit) + " " + withoutTicks(words.Addresses(addressesOf(edit), 1))
-	} else if edit.Action != diffing.Update && strings.HasSuffix(edit.Address, "]") {
+	} else if edit.Action != report.Update && strings.HasSuffix(edit.Address, "]") {
 		heading = verb(edit) + " " + heading
 	}
 	lines := []line{{headingLine, heading}}
@@ -53,7 +53,7 @@ func editLines(edit diffing.Edit, withTargets bool) []line {
 	if len(folds) > 1 {
 		remark("that is " + words.Addresses(addressesOf(edit), 8))
 	}
-	if edit.Standing == diffing.Altered {
+	if edit.Attribution == report.Altered {
 		remark("the target branch plans something else here; this is what the change makes of it")
 	}
 	for _, text := range slices.Concat([]string{edit.Cosmetic}, edit.Hints) {
@@ -67,7 +67,7 @@ func editLines(edit diffing.Edit, withTargets bool) []line {
 	return lines
 }
 
-func addressesOf(edits ...diffing.Edit) []string {
+func addressesOf(edits ...report.Edit) []string {
 	var addresses []string
 	for _, edit := range edits {
 		addresses = append(addresses, edit.Address)
@@ -80,18 +80,18 @@ func addressesOf(edits ...diffing.Edit) []string {
 }
 
 // verb keeps what the change takes back, or only alters, from reading as its doing.
-func verb(edit diffing.Edit) string {
+func verb(edit report.Edit) string {
 	switch {
-	case edit.Standing == diffing.Resolved:
+	case edit.Attribution == report.Resolved:
 		return "no longer " + string(edit.Action)
-	case edit.Standing == diffing.Altered && edit.Action == diffing.Replace && !edit.Destroys:
+	case edit.Attribution == report.Altered && edit.Action == report.Replace && !edit.Destroys:
 		return "alter the pending replacement of"
 	}
 	return string(edit.Action)
 }
 
 // fieldLines puts a short value beside its path, and anything longer beneath it.
-func fieldLines(field diffing.Field) []line {
+func fieldLines(field report.Field) []line {
 	var lines []line
 	label, suffix := "", ""
 	if field.Forces {
@@ -118,7 +118,7 @@ func fieldLines(field diffing.Field) []line {
 type detail struct{ edits, linesPerEdit, lineLength int }
 
 // editsLines writes edits out within a detail, and reports whether it left anything out.
-func editsLines(edits []diffing.Edit, withTargets bool, d detail) (lines []line, cut bool) {
+func editsLines(edits []report.Edit, withTargets bool, d detail) (lines []line, cut bool) {
 	for _, edit := range edits[:min(len(edits), d.edits)] {
 		own := editLines(edit, withTargets)
 		if len(own) > d.linesPerEdit {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -25,14 +25,14 @@ type section struct {
 	title  string
 	// targets is nil where the edits differ in theirs, and each names its own.
 	targets []string
-	edits   []diffing.Edit
+	edits   []report.Edit
 	// carriers only pass values on to the edits.
-	carriers []diffing.Edit
+	carriers []report.Edit
 }
 
 // isDangerous reports whether the change destroys something, or stops managing it.
-func isDangerous(edit diffing.Edit) bool {
-	return edit.Standing.ByChange() && (edit.Destroys || edit.Action == diffing.Forget && edit.Standing != diffing.Resolved)
+func isDangerous(edit report.Edit) bool {
+	return edit.Attribution.ByChange() && (edit.Destroys || edit.Action == report.Forget && edit.Attribution != report.Resolved)
 }
 
 var asideTitles = []string{
@@ -43,19 +43,19 @@ var asideTitles = []string{
 }
 
 // aside returns the index into asideTitles of an edit that is set aside, or -1.
-func aside(edit diffing.Edit) int {
-	if edit.Standing.ByChange() && edit.Cosmetic == "" {
+func aside(edit report.Edit) int {
+	if edit.Attribution.ByChange() && edit.Cosmetic == "" {
 		return -1
 	}
-	return 1 + slices.Index([]diffing.Standing{diffing.Pending, diffing.Drift, diffing.Unstable}, edit.Standing)
+	return 1 + slices.Index([]report.Attribution{report.Pending, report.Drift, report.Unstable}, edit.Attribution)
 }
 
 // sections keeps the report's order, the worst first.
-func sections(report *diffing.Report) []section {
+func sections(result *report.Report) []section {
 	var all []section
 	asides := make([]section, len(asideTitles))
 	index := map[string]int{}
-	for _, edit := range report.Edits {
+	for _, edit := range result.Edits {
 		if i := aside(edit); i >= 0 {
 			asides[i].edits = append(asides[i].edits, edit)
 			continue
@@ -63,21 +63,21 @@ func sections(report *diffing.Report) []section {
 		key, w := edit.Engine+"\x00"+strings.Join(edit.Targets, "\x00"), ordinary
 		if isDangerous(edit) {
 			key, w = key+"\x01"+string(edit.Action), dangerous
-		} else if edit.Standing == diffing.Resolved {
+		} else if edit.Attribution == report.Resolved {
 			key += "\x02"
 		}
 		if _, seen := index[key]; !seen {
 			index[key], all = len(all), append(all, section{weight: w, targets: edit.Targets})
 		}
-		if s := &all[index[key]]; edit.Carrier && len(s.edits) > 0 && !s.edits[0].Carrier {
+		if s := &all[index[key]]; edit.PassThrough && len(s.edits) > 0 && !s.edits[0].PassThrough {
 			s.carriers = append(s.carriers, edit)
 		} else {
 			s.edits = append(s.edits, edit)
 		}
 	}
 	for i := range all {
-		all[i].title = all[i].describe(report)
-		if all[i].edits[0].Carrier {
+		all[i].title = all[i].describe(result)
+		if all[i].edits[0].PassThrough {
 			all[i].weight = minor
 		}
 	}
@@ -92,8 +92,8 @@ func sections(report *diffing.Report) []section {
 }
 
 // countEdits counts planned resources, or else edits.
-func countEdits(edits []diffing.Edit) string {
-	resources := map[diffing.Location]bool{}
+func countEdits(edits []report.Edit) string {
+	resources := map[report.Location]bool{}
 	for _, edit := range edits {
 		for _, at := range edit.Resources {
 			if !strings.HasPrefix(at.Address, "output.") && !strings.HasPrefix(at.Address, "action.") {
@@ -107,8 +107,8 @@ func countEdits(edits []diffing.Edit) string {
 	return words.Count(len(edits), "edit")
 }
 
-func (s section) describe(report *diffing.Report) string {
-	traits := report.Traits(s.edits[0].Engine)
+func (s section) describe(result *report.Report) string {
+	traits := result.Engine(s.edits[0].Engine)
 	where := words.Count(len(s.targets), traits.Noun)
 	if len(s.targets) == 1 {
 		where = words.Names(s.targets, 1)
@@ -117,7 +117,7 @@ func (s section) describe(report *diffing.Report) string {
 	seen := map[string]bool{}
 	for _, edit := range s.edits {
 		subject := edit.Address
-		if len(edit.Resources) > 1 && edit.Action == diffing.Update && len(edit.Fields) > 0 && edit.Fields[0].Path != "" {
+		if len(edit.Resources) > 1 && edit.Action == report.Update && len(edit.Fields) > 0 && edit.Fields[0].Path != "" {
 			subject = edit.Fields[0].Path
 		}
 		if !seen[subject] {
@@ -125,9 +125,9 @@ func (s section) describe(report *diffing.Report) string {
 		}
 	}
 	if traits.Plans {
-		if s.weight == dangerous || s.edits[0].Standing == diffing.Resolved || len(s.edits) == 1 && len(s.edits[0].Resources) <= 1 {
+		if s.weight == dangerous || s.edits[0].Attribution == report.Resolved || len(s.edits) == 1 && len(s.edits[0].Resources) <= 1 {
 			first := s.edits[0]
-			if slices.ContainsFunc(s.edits, func(e diffing.Edit) bool { return e.Action != first.Action }) {
+			if slices.ContainsFunc(s.edits, func(e report.Edit) bool { return e.Action != first.Action }) {
 				first.Action = "change"
 			}
 			return where + ": " + verb(first) + " " + words.Addresses(addressesOf(s.edits...), 2)
@@ -144,9 +144,9 @@ func (s section) describe(report *diffing.Report) string {
 	return where + ": " + words.Names(subjects, 1)
 }
 
-func (s section) causes() []diffing.Cause {
-	var causes []diffing.Cause
-	seen := map[diffing.Cause]bool{}
+func (s section) causes() []report.Cause {
+	var causes []report.Cause
+	seen := map[report.Cause]bool{}
 	for _, edit := range s.edits {
 		for _, cause := range edit.Causes {
 			if !seen[cause] {
@@ -154,12 +154,12 @@ func (s section) causes() []diffing.Cause {
 			}
 		}
 	}
-	slices.SortStableFunc(causes, func(a, b diffing.Cause) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(causes, func(a, b report.Cause) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	return causes
 }
 
 // namesOwnTargets reports whether each edit of a section must say where it applies.
-func (s section) namesOwnTargets(report *diffing.Report) bool {
+func (s section) namesOwnTargets(report *report.Report) bool {
 	return s.targets == nil && len(report.Targets) > 1
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 )
 
 // The descriptions are part of the format of Wikimedia's Puppet catalog compiler.
@@ -21,7 +21,7 @@ var pccDescriptions = map[string]string{
 	"noop":      "No difference or change fixed compilation",
 }
 
-var pccStates = map[diffing.State]string{diffing.Unchecked: "cancelled", diffing.Broken: "error", diffing.Failing: "fail"}
+var pccStates = map[report.State]string{report.Unchecked: "cancelled", report.Broken: "error", report.Failing: "fail"}
 
 type pccHost struct {
 	Host        string `json:"host"`
@@ -57,7 +57,7 @@ type pccBuildState struct {
 
 // PCC returns the Puppet hosts of a report as the files of Wikimedia's Puppet
 // catalog compiler, by path. The job must have had KeepItems set.
-func PCC(report *diffing.Report) (map[string][]byte, error) {
+func PCC(report *report.Report) (map[string][]byte, error) {
 	documents := map[string]any{}
 	build := pccBuild{States: map[string]pccBuildState{}}
 	for _, target := range report.Targets {
@@ -97,7 +97,7 @@ func PCC(report *diffing.Report) (map[string][]byte, error) {
 	return files, nil
 }
 
-func newPCCHost(target diffing.Target) pccHost {
+func newPCCHost(target report.Target) pccHost {
 	host := pccHost{Host: target.Name, State: cmp.Or(pccStates[target.State], "noop")}
 	if items := target.Items; items != nil {
 		host.Diff.Full = newPCCView(items, true, func(string) bool { return true })
@@ -107,7 +107,7 @@ func newPCCHost(target diffing.Target) pccHost {
 	switch {
 	case host.Diff.Core != nil:
 		host.State = "core_diff"
-	case host.Diff.Main != nil, target.Items == nil && target.State == diffing.Changed: // a saved report has no items
+	case host.Diff.Main != nil, target.Items == nil && target.State == report.Changed: // a saved report has no items
 		host.State = "diff"
 	}
 	host.Description = pccDescriptions[host.State]
@@ -119,7 +119,7 @@ func isCoreType(typ string) bool {
 }
 
 // newPCCView returns nil for a view with nothing in it. With full, added and removed resources are diffed too.
-func newPCCView(items *diffing.Items, full bool, wanted func(typ string) bool) *pccView {
+func newPCCView(items *report.Items, full bool, wanted func(typ string) bool) *pccView {
 	view := &pccView{Total: items.BaseTotal, Removed: []string{}, Added: []string{}, Diffs: []pccDiff{}}
 	for _, pair := range items.Differing {
 		// A catalog does not hold the resources that its host exports.

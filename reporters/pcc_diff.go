@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/align"
 	"fleetdiff/internal/value"
 )
@@ -21,7 +21,7 @@ type pccDiff struct {
 }
 
 // newPCCDiff compares a resource as the Puppet catalog compiler does; an absent one has no parameters.
-func newPCCDiff(pair diffing.ItemPair) (diff pccDiff, differs bool) {
+func newPCCDiff(pair report.ItemPair) (diff pccDiff, differs bool) {
 	empty, noContent := value.NewMap(nil), value.NewString("")
 	before, after := cmp.Or(pair.Before, empty), cmp.Or(pair.After, empty)
 	diff = pccDiff{Resource: pair.Address, Parameters: pccParameters(pair.Address, before, after)}

@@ -11,8 +11,9 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
 
@@ -105,10 +106,10 @@ func TestPCCAgreesWithPCC(t *testing.T) {
 }
 
 func TestPCCBuildListsOnlyPuppetHosts(t *testing.T) {
-	files, err := reporters.PCC(&diffing.Report{Targets: []diffing.Target{
-		{Name: "../b", Engine: "puppet", State: diffing.Unchecked},
-		{Name: "a", Engine: "puppet", State: diffing.Broken},
-		{Name: "root", Engine: "terraform", State: diffing.Changed},
+	files, err := reporters.PCC(&report.Report{Targets: []report.Target{
+		{Name: "../b", Engine: "puppet", State: report.Unchecked},
+		{Name: "a", Engine: "puppet", State: report.Broken},
+		{Name: "root", Engine: "terraform", State: report.Changed},
 	}})
 	const want = `{"puppet_version":"","job_id":null,"change_id":null,"hosts":["../b","a"],"states":{` +
 		`"cancelled":{"description":"Not run due to --fail-fast","hosts":["../b"]},` +

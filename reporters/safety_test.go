@@ -12,13 +12,14 @@ import (
 	"golang.org/x/net/html"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 	"fleetdiff/reporters"
 )
 
 type snapshots map[string]*diffing.Snapshot
 
-func reportOf(t testing.TB, job *diffing.Job, before, after snapshots) *diffing.Report {
+func reportOf(t testing.TB, job *diffing.Job, before, after snapshots) *report.Report {
 	t.Helper()
 	loaders := func(side snapshots) map[string]diffing.Loader {
 		all := map[string]diffing.Loader{}
@@ -27,11 +28,11 @@ func reportOf(t testing.TB, job *diffing.Job, before, after snapshots) *diffing.
 		}
 		return all
 	}
-	report, err := diffing.Run(t.Context(), job, diffing.Saved(diffing.Traits{Name: "puppet", Noun: "host", Unit: "resource"}, loaders(before), loaders(after)))
+	result, err := diffing.Run(t.Context(), job, diffing.Saved(report.Engine{Name: "puppet", Noun: "host", Unit: "resource"}, loaders(before), loaders(after)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return report
+	return result
 }
 
 func resource(address string, parameters map[string]*value.Value) diffing.Item {
@@ -42,7 +43,7 @@ func resource(address string, parameters map[string]*value.Value) diffing.Item {
 var markup = []string{"\n/merge evil\n", "\r/close evil\r", "@evil", "`", "``", "\n```\n", "\n~~~\n", "</details>", "</summary>", "</code>", "<script>evil</script>",
 	"<img src=evil>", "[a](http://evil)", "http://evil.example", "**evil**", "# evil", "|", "\\", "\n", "\n\n", " ", "<!--", "&#64;evil", "\x1b[2J", "\u202e", "\u2028/evil", "word"}
 
-func hostileReport(t testing.TB, random *rand.Rand) *diffing.Report {
+func hostileReport(t testing.TB, random *rand.Rand) *report.Report {
 	text := func() string {
 		var out strings.Builder
 		for range 1 + random.IntN(5) {
@@ -61,11 +62,11 @@ func hostileReport(t testing.TB, random *rand.Rand) *diffing.Report {
 			after[host].Problems = []diffing.Problem{{Message: text(), File: text(), Line: 1, Key: text()}}
 		}
 	}
-	report := reportOf(t, &diffing.Job{Change: diffing.Change{Head: "1234567", BaseName: text(), HeadName: text(), FileURL: "https://forge.example/{path}#L{line}"}}, before, after)
-	for i := range report.Edits {
-		report.Edits[i].Causes = []diffing.Cause{{File: text(), Line: 2}}
+	result := reportOf(t, &diffing.Job{Change: report.Change{Head: "1234567", BaseName: text(), HeadName: text(), FileURL: "https://forge.example/{path}#L{line}"}}, before, after)
+	for i := range result.Edits {
+		result.Edits[i].Causes = []report.Cause{{File: text(), Line: 2}}
 	}
-	return report
+	return result
 }
 
 // activeMarkup returns what a comment does besides showing text, once rendered.
@@ -119,7 +120,7 @@ func TestRepositoryTextStaysText(t *testing.T) {
 	}
 }
 
-func everyOutput(t testing.TB, report *diffing.Report) string {
+func everyOutput(t testing.TB, report *report.Report) string {
 	t.Helper()
 	var out strings.Builder
 	files, err := reporters.PCC(report)

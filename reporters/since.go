@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
 // Since says in one sentence how the effect of a change differs from that of its last run.
-func Since(previous, current *diffing.Report) string {
+func Since(previous, current *report.Report) string {
 	if previous == nil || len(previous.Targets) == 0 || len(current.Targets) == 0 {
 		return ""
 	}
@@ -18,9 +18,9 @@ func Since(previous, current *diffing.Report) string {
 	for key, now := range is {
 		before, known := was[key]
 		switch {
-		case now.state == diffing.Broken && before.state != diffing.Broken:
+		case now.state == report.Broken && before.state != report.Broken:
 			counts["newly broken"]++
-		case before.state == diffing.Broken && now.state != diffing.Broken && now.state != diffing.Unchecked:
+		case before.state == report.Broken && now.state != report.Broken && now.state != report.Unchecked:
 			counts["no longer broken"]++
 		case !known:
 			counts["newly affected"]++
@@ -29,7 +29,7 @@ func Since(previous, current *diffing.Report) string {
 		}
 	}
 	for key, before := range was {
-		if _, still := is[key]; !still && before.state == diffing.Broken {
+		if _, still := is[key]; !still && before.state == report.Broken {
 			counts["no longer broken"]++
 		} else if !still {
 			counts["no longer affected"]++
@@ -48,14 +48,14 @@ func Since(previous, current *diffing.Report) string {
 }
 
 type effect struct {
-	state diffing.State
+	state report.State
 	edits string
 }
 
-func effects(report *diffing.Report) map[[2]string]effect {
+func effects(result *report.Report) map[[2]string]effect {
 	found := map[[2]string][]string{}
-	for _, edit := range report.Edits {
-		if !edit.Standing.ByChange() {
+	for _, edit := range result.Edits {
+		if !edit.Attribution.ByChange() {
 			continue
 		}
 		for _, target := range edit.Targets {
@@ -65,14 +65,14 @@ func effects(report *diffing.Report) map[[2]string]effect {
 			found[[2]string{edit.Engine, at.Target}] = append(found[[2]string{edit.Engine, at.Target}], edit.ID+at.Address)
 		}
 	}
-	for _, failure := range report.Failures {
+	for _, failure := range result.Failures {
 		for _, target := range failure.Targets {
 			found[[2]string{failure.Engine, target}] = append(found[[2]string{failure.Engine, target}], failure.Message)
 		}
 	}
 	all := map[[2]string]effect{}
-	for _, target := range report.Targets {
-		if key := [2]string{target.Engine, target.Name}; target.State != diffing.Unchanged {
+	for _, target := range result.Targets {
+		if key := [2]string{target.Engine, target.Name}; target.State != report.Unchanged {
 			slices.Sort(found[key])
 			all[key] = effect{target.State, strings.Join(found[key], "\x00")}
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
@@ -24,7 +24,7 @@ var lineColours = map[style]string{removedLine: ansiRed, addedLine: ansiGreen, h
 
 // Terminal returns the whole report as text, in colour if asked. The verdict
 // comes first and, if the text is long, again at the end, where the eye is.
-func Terminal(report *diffing.Report, colour bool) string {
+func Terminal(report *report.Report, colour bool) string {
 	const screenful = 40
 	t := &terminal{report: report, colour: colour}
 	t.verdict()
@@ -58,7 +58,7 @@ func Terminal(report *diffing.Report, colour bool) string {
 }
 
 type terminal struct {
-	report *diffing.Report
+	report *report.Report
 	colour bool
 	out    strings.Builder
 }
@@ -109,7 +109,7 @@ func (t *terminal) verdict() {
 	t.printf("\n")
 }
 
-func (t *terminal) dangers(lead string, edits []diffing.Edit) {
+func (t *terminal) dangers(lead string, edits []report.Edit) {
 	if len(edits) == 0 {
 		return
 	}
@@ -123,7 +123,7 @@ func (t *terminal) dangers(lead string, edits []diffing.Edit) {
 func (t *terminal) failures() {
 	for _, group := range failureGroups(t.report) {
 		style := ansiRed
-		if group.state == diffing.Fixed {
+		if group.state == report.Fixed {
 			style = ansiGreen
 		}
 		t.printf("%s %s\n", t.paint(style, failureLabels[group.state]+":"), t.sentence(hostList(t.report, group.targets, 20)))
@@ -141,7 +141,7 @@ func (t *terminal) failures() {
 	}
 }
 
-func (t *terminal) causes(indent string, causes []diffing.Cause) {
+func (t *terminal) causes(indent string, causes []report.Cause) {
 	for _, cause := range causes[:min(len(causes), maxListed)] {
 		t.printf("%s%s\n", indent, t.paint(ansiFaint, "caused by "+withoutTicks(causeText(cause))))
 	}

@@ -19,7 +19,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 )
 
@@ -121,9 +121,9 @@ func reportSchema(t *testing.T) *jsonschema.Schema {
 		}
 		return nil
 	}
-	schema := reflector.Reflect(diffing.Report{})
+	schema := reflector.Reflect(report.Report{})
 	schema.Title = "fleetdiff report"
-	schema.Properties.Value("version").Const = diffing.Version
+	schema.Properties.Value("version").Const = report.Version
 	schema.Properties.Value("targets").Items.Properties.Value("actions").PropertyNames = &jsonschema.Schema{Enum: constants["Action"]}
 	return schema
 }

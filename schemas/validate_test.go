@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func validate(t *testing.T, name string, document []byte) error {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 const pageSize = 250

@@ -11,11 +11,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/gerritfake"
+	"fleetdiff/bot/forge"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/gerritfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestAChangeIsReadAndFetchedBelowAContextPath(t *testing.T) {
@@ -81,7 +81,7 @@ func TestARelationChainIsNamed(t *testing.T) {
 	expect(2, "change 1.")
 	s.upload("a", workers(9))
 	expect(3, "change 2, change 1 (its outdated patch set 1).")
-	s.must(s.publish(client, 1, result("1", diffing.Changed)))
+	s.must(s.publish(client, 1, result("1", report.Changed)))
 	s.must(s.Submit("lead", 1))
 	expect(3, "change 2.")
 }
@@ -129,7 +129,7 @@ func TestCommentsComeFromTheWebUIAndTheCommandLine(t *testing.T) {
 	s.Reply("author", number, "fleetdiff rerun")
 	s.Review("lead", number, "fleetdiff accept", +1)
 	s.Review("stranger", number, "", -1)
-	s.must(s.publish(client, number, result("1", diffing.Broken, "classes/web.yml")))
+	s.must(s.publish(client, number, result("1", report.Broken, "classes/web.yml")))
 	s.upload("a", workers(9))
 
 	comments, err := client.Comments(t.Context(), s.read(client, number), func(_, text string) bool {
@@ -204,5 +204,5 @@ func TestALoginPageIsNotTakenForSuccess(t *testing.T) {
 	s.onPost(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, s.URL+"/a/accounts/self", http.StatusFound)
 	})
-	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", diffing.Changed)), "302", "not from Gerrit's REST API")
+	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", report.Changed)), "302", "not from Gerrit's REST API")
 }

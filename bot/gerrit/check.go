@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // refusalWait is how long a stream must stay open for the server to have accepted its command.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/gerritfake"
+	"fleetdiff/bot/forge"
+	"fleetdiff/internal/testkit/gerritfake"
 )
 
 func worst(findings []forge.Finding) forge.Finding {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // heading is the line that Gerrit puts above a message, with the votes.

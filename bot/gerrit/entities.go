@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // These are the parts of the REST API's entities that the bot reads and writes.

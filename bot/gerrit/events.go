@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // An event has the fields in which the stream and the webhooks plugin agree.

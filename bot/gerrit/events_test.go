@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/gerritfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/bot/forge"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/gerritfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func describe(hints ...forge.Event) string {
@@ -120,7 +120,7 @@ func TestTheStreamPassesOnEveryHintAndAsksForAPollAfterAGap(t *testing.T) {
 	next("poll")
 	s.upload("a", workers(8))
 	next(change, change)
-	s.must(s.publish(client, 1, result("1", diffing.Changed)))
+	s.must(s.publish(client, 1, result("1", report.Changed)))
 	for range 2 {
 		s.Reply("author", 1, strings.Repeat("longer than a scanner's buffer ", 10000))
 		next(change, change)

@@ -16,8 +16,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/forge"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
 )
 
 // Settings come from the variables that start with FLEETDIFF_GERRIT_.

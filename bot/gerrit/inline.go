@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
+	"fleetdiff/diffing/report"
 )
 
 // A thread is an inline comment of the bot's that it has not yet called mended.
@@ -25,7 +25,7 @@ func (t thread) says(remark forge.Remark) bool {
 }
 
 // inlineComments resolves the bot's comments that no longer hold, and returns the new ones to post.
-func (c *Client) inlineComments(ctx context.Context, v *view, report *diffing.Report) (map[string][]commentInput, error) {
+func (c *Client) inlineComments(ctx context.Context, v *view, report *report.Report) (map[string][]commentInput, error) {
 	byFile, err := c.api.comments(ctx, v.id())
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 	"fleetdiff/reporters"
 )
 

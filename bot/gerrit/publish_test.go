@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/gerritfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/bot/forge"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/gerritfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // onPost lets do answer the POST requests.
@@ -37,10 +37,10 @@ func TestEachRunPostsOnceAndTheVoteFollowsIt(t *testing.T) {
 		vote, messages int
 	}{
 		{forge.Outcome{Stage: forge.Running, Key: "1-running"}, 0, 0},
-		{result("1", diffing.Broken), -1, 1},
-		{result("2", diffing.Unchanged), +1, 2},
+		{result("1", report.Broken), -1, 1},
+		{result("2", report.Unchanged), +1, 2},
 		{forge.Outcome{Stage: forge.Running, Key: "3-running"}, 0, 3},
-		{result("3", diffing.Changed), +1, 4},
+		{result("3", report.Changed), +1, 4},
 		{forge.Outcome{Stage: forge.Held, Key: "4-held", Reason: "Ask first."}, 0, 5},
 	} {
 		for range 2 {
@@ -61,7 +61,7 @@ func TestALostAnswerDoesNotDoubleTheMessage(t *testing.T) {
 		server.ServeHTTP(httptest.NewRecorder(), r)
 		http.Error(w, "Bad Gateway", http.StatusBadGateway)
 	})
-	outcome := result("1", diffing.Broken, "classes/web.yml")
+	outcome := result("1", report.Broken, "classes/web.yml")
 	contains(t, s.publish(client, number, outcome), "502")
 	s.must(s.publish(client, number, outcome))
 	s.expect(number, -1, 1)
@@ -70,10 +70,10 @@ func TestALostAnswerDoesNotDoubleTheMessage(t *testing.T) {
 func TestARemovedVoteComesBack(t *testing.T) {
 	s := newSite(t)
 	client, number := s.client(), s.upload("a", workers(8))
-	s.must(s.publish(client, number, result("1", diffing.Broken)))
+	s.must(s.publish(client, number, result("1", report.Broken)))
 	s.DeleteVote("author", number)
 	s.Review("lead", number, "", +1)
-	s.must(s.publish(client, number, result("1", diffing.Broken)))
+	s.must(s.publish(client, number, result("1", report.Broken)))
 	s.expect(number, -1, 2)
 	if got := s.lastMessage(number); got != "Patch Set 1: Fleet-Diff-1" {
 		t.Errorf("the summary was repeated: %s", got)
@@ -91,7 +91,7 @@ func TestAResultForAnEarlierStateIsNotPosted(t *testing.T) {
 			client := s.client()
 			change := s.read(client, s.upload("a", workers(8)))
 			overtake(s)
-			s.must(client.Publish(t.Context(), change, result("1", diffing.Changed)))
+			s.must(client.Publish(t.Context(), change, result("1", report.Changed)))
 			s.expect(1, 0, 0)
 		})
 	}
@@ -101,7 +101,7 @@ func TestAVoteCopiedToANewPatchSetIsWithdrawn(t *testing.T) {
 	s := newSite(t)
 	s.Configure(func(c *gerritfake.Config) { c.CopyVotes = true })
 	client, number := s.client(), s.upload("a", workers(8))
-	s.must(s.publish(client, number, result("1", diffing.Changed)))
+	s.must(s.publish(client, number, result("1", report.Changed)))
 	s.upload("a", workers(9))
 	s.expect(number, +1, 1)
 	s.must(s.publish(client, number, forge.Outcome{Stage: forge.Running, Key: "2-running"}))
@@ -122,9 +122,9 @@ func TestVotesFitTheLabel(t *testing.T) {
 			s := newSite(t)
 			s.Configure(func(c *gerritfake.Config) { c.Values, c.Permitted = test.values, test.permitted })
 			client, number := s.client(func(c *Settings) { c.Label = "fleet-diff" }), s.upload("a", workers(8))
-			s.must(s.publish(client, number, result("1", diffing.Changed)))
+			s.must(s.publish(client, number, result("1", report.Changed)))
 			s.expect(number, test.pass, 1)
-			s.must(s.publish(client, number, result("2", diffing.Broken)))
+			s.must(s.publish(client, number, result("2", report.Broken)))
 			s.expect(number, test.block, 2)
 		})
 	}
@@ -133,7 +133,7 @@ func TestVotesFitTheLabel(t *testing.T) {
 func TestAVoteThatCannotBeGivenIsAnErrorUntilMended(t *testing.T) {
 	s := newSite(t)
 	s.Configure(func(c *gerritfake.Config) { c.Permitted = nil })
-	client, number, outcome := s.client(), s.upload("a", workers(8)), result("1", diffing.Changed)
+	client, number, outcome := s.client(), s.upload("a", workers(8)), result("1", report.Changed)
 	for range 2 {
 		contains(t, s.publish(client, number, outcome), "may not vote")
 		s.expect(number, 0, 1)
@@ -150,7 +150,7 @@ func TestADroppedVoteIsNoticed(t *testing.T) {
 		s.Configure(func(c *gerritfake.Config) { c.Values = nil })
 		server.ServeHTTP(w, r)
 	})
-	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", diffing.Changed)), "Fleet-Diff+1 was dropped")
+	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", report.Changed)), "Fleet-Diff+1 was dropped")
 }
 
 // Other bots ran into the size limit, and then counted it in the wrong unit.
@@ -162,12 +162,12 @@ func TestALongResultFitsTheSizeLimit(t *testing.T) {
 		t.Run(fmt.Sprint(test.limit, test.text), func(t *testing.T) {
 			s := newSite(t)
 			s.Configure(func(c *gerritfake.Config) { c.CommentSizeLimit = test.limit })
-			outcome := result("1", diffing.Broken, "classes/web.yml")
+			outcome := result("1", report.Broken, "classes/web.yml")
 			outcome.ReportURL = ""
 			for i := range 500 {
-				outcome.Report.Edits = append(outcome.Report.Edits, diffing.Edit{ID: fmt.Sprint(i), Engine: "reclass",
-					Action: diffing.Update, Standing: diffing.Caused, Address: fmt.Sprint("key", i), Targets: []string{fmt.Sprint("web", i)},
-					Fields: []diffing.Field{{Diff: []string{"-old", "+" + strings.Repeat(test.text, 100)}}}})
+				outcome.Report.Edits = append(outcome.Report.Edits, report.Edit{ID: fmt.Sprint(i), Engine: "reclass",
+					Action: report.Update, Attribution: report.Caused, Address: fmt.Sprint("key", i), Targets: []string{fmt.Sprint("web", i)},
+					Fields: []report.Field{{Diff: []string{"-old", "+" + strings.Repeat(test.text, 100)}}}})
 			}
 			number := s.upload("a", workers(8))
 			if err := s.publish(s.client(), number, outcome); (err != nil) != (test.atLeast == 0) {
@@ -187,7 +187,7 @@ func TestAQuotaIsWaitedFor(t *testing.T) {
 		w.Header().Set("Retry-After", "90")
 		http.Error(w, "Quota limit reached", http.StatusTooManyRequests)
 	})
-	err := s.publish(s.client(), s.upload("a", workers(8)), result("1", diffing.Changed))
+	err := s.publish(s.client(), s.upload("a", workers(8)), result("1", report.Changed))
 	if later, ok := errors.AsType[*forge.Later](err); !ok || later.Wait != 90*time.Second {
 		t.Errorf("got %v", err)
 	}
@@ -197,7 +197,7 @@ func TestAQuotaIsWaitedFor(t *testing.T) {
 func TestInlineCommentsAreOrdinaryNotRepeatedAndResolved(t *testing.T) {
 	s := newSite(t)
 	client, number := s.client(), s.upload("a", workers(8))
-	run := func(key string, state diffing.State, wanted int, files ...string) []gerritfake.Comment {
+	run := func(key string, state report.State, wanted int, files ...string) []gerritfake.Comment {
 		t.Helper()
 		s.must(s.publish(client, number, result(key, state, files...)))
 		comments := s.Comments(number)
@@ -206,24 +206,24 @@ func TestInlineCommentsAreOrdinaryNotRepeatedAndResolved(t *testing.T) {
 		}
 		return comments
 	}
-	first := run("1", diffing.Broken, 1, "classes/web.yml", "classes/of-an-ancestor.yml")[0]
+	first := run("1", report.Broken, 1, "classes/web.yml", "classes/of-an-ancestor.yml")[0]
 	if first.Path != "classes/web.yml" || first.Line != 3 || !first.Unresolved || !strings.Contains(first.Text, "${port}") {
 		t.Errorf("got %+v", first)
 	}
 	s.upload("a", workers(9))
-	run("2", diffing.Broken, 1, "classes/web.yml")
-	run("3", diffing.Unchecked, 1)
+	run("2", report.Broken, 1, "classes/web.yml")
+	run("3", report.Unchecked, 1)
 
 	s.upload("a", testenv.Files{"README": "The broken file is no longer touched.\n"})
-	if reply := run("4", diffing.Unchanged, 2)[1]; reply.InReplyTo != first.ID || reply.Unresolved || reply.PatchSet != 1 {
+	if reply := run("4", report.Unchanged, 2)[1]; reply.InReplyTo != first.ID || reply.Unresolved || reply.PatchSet != 1 {
 		t.Errorf("got %+v", reply)
 	}
-	run("5", diffing.Unchanged, 2)
+	run("5", report.Unchanged, 2)
 
 	s.upload("a", workers(10))
-	again := run("6", diffing.Broken, 3, "classes/web.yml")[2]
+	again := run("6", report.Broken, 3, "classes/web.yml")[2]
 	s.Resolve("author", number, again)
-	run("7", diffing.Broken, 3, "classes/web.yml")
+	run("7", report.Broken, 3, "classes/web.yml")
 }
 
 func TestAnswerRepliesOnce(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 const maxResponse = 64 << 20

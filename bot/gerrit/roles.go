@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // Role looks a user up in the lists of maintainers and developers.

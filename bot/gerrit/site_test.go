@@ -9,11 +9,12 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/forge"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/gerritfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/gerritfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 const project = "ops/fleet"
@@ -116,16 +117,16 @@ func (s *site) lastMessage(number int) string {
 }
 
 // result is a finished run in which web1 has a state, and is broken by line 3 of each file.
-func result(key string, state diffing.State, files ...string) forge.Outcome {
-	report := &diffing.Report{Version: diffing.Version,
-		Engines: []diffing.Traits{{Name: "reclass", Noun: "host", Unit: "key"}},
-		Targets: []diffing.Target{{Name: "web1", Engine: "reclass", State: state, Evaluated: true}}}
+func result(key string, state report.State, files ...string) forge.Outcome {
+	r := &report.Report{Version: report.Version,
+		Engines: []report.Engine{{Name: "reclass", Noun: "host", Unit: "key"}},
+		Targets: []report.Target{{Name: "web1", Engine: "reclass", State: state, Evaluated: true}}}
 	for _, file := range files {
-		report.Failures = append(report.Failures, diffing.Failure{Engine: "reclass", State: state, Targets: []string{"web1"},
-			Message: "`${port}` is not defined", Causes: []diffing.Cause{{File: file, Line: 3}}})
+		r.Failures = append(r.Failures, report.Failure{Engine: "reclass", State: state, Targets: []string{"web1"},
+			Message: "`${port}` is not defined", Causes: []report.Cause{{File: file, Line: 3}}})
 	}
-	report.Verdict = diffing.Judge(report, config.Gate{})
-	return forge.Outcome{Stage: forge.Done, Key: key, Report: report, ReportURL: "https://fleetdiff.example.org/reports/1"}
+	r.Verdict = diffing.Judge(r, config.Gate{})
+	return forge.Outcome{Stage: forge.Done, Key: key, Report: r, ReportURL: "https://fleetdiff.example.org/reports/1"}
 }
 
 func contains(t *testing.T, got any, wanted ...string) {

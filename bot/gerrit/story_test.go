@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/bottest"
-	"fleetdiff/internal/gerritfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	"fleetdiff/internal/testkit/gerritfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func manual(t *testing.T) string {

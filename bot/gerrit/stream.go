@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 const (

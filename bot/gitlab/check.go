@@ -8,7 +8,7 @@ import (
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 const (

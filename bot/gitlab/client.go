@@ -19,8 +19,8 @@ import (
 	"github.com/rs/zerolog"
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
+	"fleetdiff/bot/forge"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
 )
 
 // Settings come from the variables that start with FLEETDIFF_GITLAB_.

@@ -8,7 +8,7 @@ import (
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // A note's time stamps differ a little even if it was never edited.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 const signatureWindow = 5 * time.Minute

@@ -14,8 +14,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"fleetdiff/internal/forge"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/bot/forge"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func hookClient(t testing.TB, secret string) *Client {

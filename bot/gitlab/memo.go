@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // A memo is what cannot be read back from GitLab.

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 	"fleetdiff/reporters"
 )
 

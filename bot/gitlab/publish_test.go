@@ -14,11 +14,12 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"fleetdiff/bot/forge"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/forge"
-	fake "fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	fake "fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // A desk is a client and one merge request, which edits the second line of a.yml.
@@ -84,20 +85,20 @@ func (d *desk) expect(state string, mergeable bool) {
 	}
 }
 
-func done(state diffing.State, failures ...diffing.Failure) forge.Outcome {
-	report := &diffing.Report{Targets: []diffing.Target{{Name: "web1", State: state}}, Failures: failures}
-	report.Verdict = diffing.Judge(report, config.Gate{})
-	return forge.Outcome{Stage: forge.Done, Report: report}
+func done(state report.State, failures ...report.Failure) forge.Outcome {
+	result := &report.Report{Targets: []report.Target{{Name: "web1", State: state}}, Failures: failures}
+	result.Verdict = diffing.Judge(result, config.Gate{})
+	return forge.Outcome{Stage: forge.Done, Report: result}
 }
 
-func brokenAt(message string, cause diffing.Cause) forge.Outcome {
-	return done(diffing.Broken, diffing.Failure{State: diffing.Broken, Targets: []string{"web1"}, Message: message, Causes: []diffing.Cause{cause}})
+func brokenAt(message string, cause report.Cause) forge.Outcome {
+	return done(report.Broken, report.Failure{State: report.Broken, Targets: []string{"web1"}, Message: message, Causes: []report.Cause{cause}})
 }
 
 var (
 	running = forge.Outcome{Stage: forge.Running}
-	passed  = done(diffing.Changed)
-	blocked = done(diffing.Broken)
+	passed  = done(report.Changed)
+	blocked = done(report.Broken)
 )
 
 func TestStatusJoinsAMergedResultsPipeline(t *testing.T) {
@@ -160,7 +161,7 @@ func TestPublishingAgainWritesNothing(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	held := forge.Outcome{Stage: forge.Held, Reason: "Ask first."}
-	for _, outcome := range []forge.Outcome{held, running, brokenAt("no b", diffing.Cause{File: "a.yml", Line: 2}), running, passed} {
+	for _, outcome := range []forge.Outcome{held, running, brokenAt("no b", report.Cause{File: "a.yml", Line: 2}), running, passed} {
 		if d.publish(outcome); writes.Swap(0) == 0 || d.mr.Mergeable() != (outcome.Report == passed.Report) {
 			t.Errorf("stage %d wrote nothing, or left the merge request mergeable: %v", outcome.Stage, d.mr.Mergeable())
 		}
@@ -196,7 +197,7 @@ func TestSummaryIsFoundByAuthorAndMarkerOnAnyPage(t *testing.T) {
 func TestEchoedTextRunsNoQuickAction(t *testing.T) {
 	d := newDesk(t, fake.NoCI, Settings{})
 	const text = "x\n/approve\n\r/close\n```\n`\r``\n</details>\n\n/merge"
-	d.publish(brokenAt(text, diffing.Cause{File: "a.yml", Line: 2}), running, forge.Outcome{Stage: forge.Held, Reason: text})
+	d.publish(brokenAt(text, report.Cause{File: "a.yml", Line: 2}), running, forge.Outcome{Stage: forge.Held, Reason: text})
 	if ran := d.mr.QuickActions(); len(ran) > 0 || len(d.mr.BotThreads()) != 1 {
 		t.Errorf("ran %q", ran)
 	}
@@ -204,12 +205,12 @@ func TestEchoedTextRunsNoQuickAction(t *testing.T) {
 
 func TestCommentThatIsTooLongShrinksAndNeverHoldsUpTheStatus(t *testing.T) {
 	d := newDesk(t, fake.NoCI, Settings{})
-	var failures []diffing.Failure
+	var failures []report.Failure
 	for i := range 100 {
-		failures = append(failures, diffing.Failure{State: diffing.Broken, Targets: []string{"web1"}, Message: fmt.Sprint(i, strings.Repeat(" long", 100))})
+		failures = append(failures, report.Failure{State: report.Broken, Targets: []string{"web1"}, Message: fmt.Sprint(i, strings.Repeat(" long", 100))})
 	}
 	d.project.NoteLimit = 5000
-	if d.publish(done(diffing.Broken, failures...)); len(d.mr.BotComments()) != 1 {
+	if d.publish(done(report.Broken, failures...)); len(d.mr.BotComments()) != 1 {
 		t.Error("no shorter comment was posted")
 	}
 	d.project.NoteLimit = 10
@@ -221,18 +222,18 @@ func TestCommentThatIsTooLongShrinksAndNeverHoldsUpTheStatus(t *testing.T) {
 
 func TestInlineCommentsFollowTheErrors(t *testing.T) {
 	d := newDesk(t, fake.NoCI, Settings{})
-	onLine, removed := brokenAt("no b", diffing.Cause{File: "a.yml", Line: 2}), brokenAt("no c", diffing.Cause{File: "a.yml", Line: 2, Removed: true})
+	onLine, removed := brokenAt("no b", report.Cause{File: "a.yml", Line: 2}), brokenAt("no c", report.Cause{File: "a.yml", Line: 2, Removed: true})
 	for _, step := range []struct {
 		outcome forge.Outcome
 		want    []string
 	}{
 		{onLine, []string{"open text 0 2"}},
-		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(diffing.Change{}, errors.New("a conflict"))}, []string{"open text 0 2"}},
-		{done(diffing.Unchecked), []string{"open text 0 2"}},
+		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(report.Change{}, errors.New("a conflict"))}, []string{"open text 0 2"}},
+		{done(report.Unchecked), []string{"open text 0 2"}},
 		{removed, []string{"resolved text 0 2", "open text 2 0"}},
 		{onLine, []string{"open text 0 2", "resolved text 2 0"}},
-		{brokenAt("elsewhere", diffing.Cause{File: "b.yml", Line: 1}), []string{"resolved text 0 2", "resolved text 2 0"}},
-		{brokenAt("no line", diffing.Cause{File: "a.yml", Line: 9}), []string{"resolved text 0 2", "resolved text 2 0", "open file 0 0"}},
+		{brokenAt("elsewhere", report.Cause{File: "b.yml", Line: 1}), []string{"resolved text 0 2", "resolved text 2 0"}},
+		{brokenAt("no line", report.Cause{File: "a.yml", Line: 9}), []string{"resolved text 0 2", "resolved text 2 0", "open file 0 0"}},
 	} {
 		d.publish(step.outcome)
 		var got []string

@@ -14,7 +14,7 @@ import (
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 // A request is one reading of a merge request, kept in Change.Native.

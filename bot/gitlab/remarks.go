@@ -9,12 +9,12 @@ import (
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
+	"fleetdiff/diffing/report"
 )
 
 // remark comments on the lines that break targets, and resolves the comments whose errors are gone.
-func (r *request) remark(ctx context.Context, report *diffing.Report, notes *memo) error {
+func (r *request) remark(ctx context.Context, report *report.Report, notes *memo) error {
 	if err := r.readNotes(ctx); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
-	"fleetdiff/internal/forge"
+	"fleetdiff/bot/forge"
 	"fleetdiff/reporters"
 )
 

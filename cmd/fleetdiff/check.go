@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fleetdiff/internal/checkup"
+	"fleetdiff/bot/check"
+	"fleetdiff/bot/server"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/service"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -23,8 +23,8 @@ It changes nothing. Exits 1 if something must be mended.`,
   fleetdiff check ops/puppet
   fleetdiff check --repo ~/src/puppet`,
 		RunE: func(cmd *cobra.Command, projects []string) error {
-			c := &checkup.Checkup{Out: cmd.OutOrStdout(), Engines: engines}
-			if cmd.Flags().NFlag() > 0 && len(projects) == 0 || !service.Check(cmd.Context(), c, projects) {
+			c := &check.Checkup{Out: cmd.OutOrStdout(), Engines: engines}
+			if cmd.Flags().NFlag() > 0 && len(projects) == 0 || !server.Check(cmd.Context(), c, projects) {
 				checkFolder(cmd.Context(), c, &flags)
 			}
 			if !c.Finish() {
@@ -37,17 +37,17 @@ It changes nothing. Exits 1 if something must be mended.`,
 	return cmd
 }
 
-func checkFolder(ctx context.Context, c *checkup.Checkup, flags *engineFlags) {
+func checkFolder(ctx context.Context, c *check.Checkup, flags *engineFlags) {
 	c.Machine(ctx, flags.grants.NoSandbox)
 	c.Section("The repository in " + flags.repo + " (no forge is tested)")
 	tree, err := git.Folder(flags.repo)
 	if err != nil {
-		c.Add(checkup.Outcome("", err))
+		c.Add(check.Outcome("", err))
 		return
 	}
 	job, err := flags.newJob(tree, tree)
 	if err != nil {
-		c.Add(checkup.Outcome("", err))
+		c.Add(check.Outcome("", err))
 		return
 	}
 	c.Add(c.Repository(ctx, job)...)

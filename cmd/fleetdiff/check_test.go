@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestCheckTriesTheToolOfEachPuppetEnvironment(t *testing.T) {

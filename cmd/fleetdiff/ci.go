@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fleetdiff/diffing"
-	"fleetdiff/internal/ci"
+	"fleetdiff/bot/ci"
+	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/saved"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/saved"
 )
 
 const defaultArtifacts = "fleetdiff-report"
@@ -55,7 +55,7 @@ func (f *ciFlags) run(cmd *cobra.Command, plans []string) error {
 		f.out.options.ReportURL = pipeline.ArtifactURL(filepath.Join(f.out.dir, formats["html"]))
 	}
 	run := &ci.Run{Pipeline: pipeline, Dir: f.repo, ReportURL: f.out.options.ReportURL, Log: cmd.ErrOrStderr(),
-		Diff: func(repo *git.Repo, change diffing.Change) (*diffing.Report, error) {
+		Diff: func(repo *git.Repo, change report.Change) (*report.Report, error) {
 			return f.diff(cmd, pipeline, repo, change)
 		}}
 	report, failure := run.Do(cmd.Context())
@@ -73,7 +73,7 @@ func (f *ciFlags) run(cmd *cobra.Command, plans []string) error {
 	return err
 }
 
-func (f *ciFlags) diff(cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo, change diffing.Change) (*diffing.Report, error) {
+func (f *ciFlags) diff(cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo, change report.Change) (*report.Report, error) {
 	job, err := f.changeJob(cmd.Context(), repo, change, pipeline.Description)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/saved"
+	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/saved"
 )
 
 type compareFlags struct {
@@ -40,7 +41,7 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	job := &diffing.Job{Change: diffing.Change{BaseName: args[0], HeadName: args[1]}, Settings: *settings}
+	job := &diffing.Job{Change: report.Change{BaseName: args[0], HeadName: args[1]}, Settings: *settings}
 	engine, err := saved.Pair(args[0], args[1])
 	if err != nil {
 		return err

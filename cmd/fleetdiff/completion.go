@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"fleetdiff/diffing/survey"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/survey"
 	"fleetdiff/internal/words"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestCompletionInARealShell(t *testing.T) {

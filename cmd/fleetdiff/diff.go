@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
 )
 
@@ -60,7 +61,7 @@ func (f *revisionFlags) withJob(ctx context.Context, use func(*diffing.Job) erro
 		return err
 	}
 	defer repo.Close()
-	change := diffing.Change{HeadName: cmp.Or(f.head, "working tree")}
+	change := report.Change{HeadName: cmp.Or(f.head, "working tree")}
 	if change.BaseName, change.Base, err = f.resolveBase(ctx, repo); err != nil {
 		return err
 	}

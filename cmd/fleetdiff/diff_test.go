@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // expect runs the real program, and wants an exit status and parts of what it prints on either stream.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/reporters"
 )
 
@@ -37,7 +38,7 @@ func explain(cmd *cobra.Command, job *diffing.Job, host string, keys []string) e
 		return err
 	}
 	plan.Work = slices.DeleteFunc(plan.Work, func(task diffing.Task) bool { return task.Name != host })
-	plan.LeftOut = slices.DeleteFunc(plan.LeftOut, func(target diffing.Target) bool { return target.Name != host })
+	plan.LeftOut = slices.DeleteFunc(plan.LeftOut, func(target report.Target) bool { return target.Name != host })
 	part, err := session.Evaluate(cmd.Context(), plan.Work)
 	if err != nil {
 		return err

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fleetdiff/diffing/survey"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/starter"
-	"fleetdiff/internal/survey"
 	"fleetdiff/internal/words"
 )
 

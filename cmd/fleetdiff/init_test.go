@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 var inventoryInAFolder = testenv.Files{

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
@@ -122,7 +123,7 @@ func (f *changeFlags) addFlags(cmd *cobra.Command) {
 
 // changeJob returns the job of merging the commit change.Head into change.Base.
 // The Hosts: lines of its commit messages, and of description, add targets.
-func (f *changeFlags) changeJob(ctx context.Context, repo *git.Repo, change diffing.Change, description string) (*diffing.Job, error) {
+func (f *changeFlags) changeJob(ctx context.Context, repo *git.Repo, change report.Change, description string) (*diffing.Job, error) {
 	var asked []string
 	for _, text := range f.hosts {
 		asked = append(asked, selector.Split(text)...)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/reporters"
 )
 
@@ -50,7 +51,7 @@ func (o *output) addFlags(cmd *cobra.Command) {
 }
 
 // run does a job, with a progress bar on a terminal.
-func (o *output) run(cmd *cobra.Command, job *diffing.Job, openers ...diffing.Opener) (*diffing.Report, error) {
+func (o *output) run(cmd *cobra.Command, job *diffing.Job, openers ...diffing.Opener) (*report.Report, error) {
 	job.KeepItems = o.dir != ""
 	if isTerminal(cmd.ErrOrStderr()) {
 		bar := &progressBar{out: cmd.ErrOrStderr()}
@@ -61,7 +62,7 @@ func (o *output) run(cmd *cobra.Command, job *diffing.Job, openers ...diffing.Op
 }
 
 // emit prints the report, writes its files, and returns errBlocked if the gate blocks.
-func (o *output) emit(cmd *cobra.Command, report *diffing.Report) error {
+func (o *output) emit(cmd *cobra.Command, report *report.Report) error {
 	stdout := cmd.OutOrStdout()
 	colour := isTerminal(stdout) && os.Getenv("NO_COLOR") == ""
 	if err := o.write(stdout, string(o.format), report, colour); err != nil {
@@ -78,7 +79,7 @@ func (o *output) emit(cmd *cobra.Command, report *diffing.Report) error {
 	return nil
 }
 
-func (o *output) write(w io.Writer, format string, report *diffing.Report, colour bool) error {
+func (o *output) write(w io.Writer, format string, report *report.Report, colour bool) error {
 	var text string
 	switch format {
 	case "json":
@@ -96,7 +97,7 @@ func (o *output) write(w io.Writer, format string, report *diffing.Report, colou
 	return err
 }
 
-func (o *output) writeFiles(report *diffing.Report) error {
+func (o *output) writeFiles(report *report.Report) error {
 	files, err := reporters.PCC(report)
 	if err != nil {
 		return err

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/saved"
+	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/saved"
 )
 
 func newReportCommand() *cobra.Command {
@@ -49,7 +50,7 @@ is set apart from what the change does.`,
 	return cmd
 }
 
-func reportOn(cmd *cobra.Command, out *output, configFile string, args, basePlans []string) (*diffing.Report, error) {
+func reportOn(cmd *cobra.Command, out *output, configFile string, args, basePlans []string) (*report.Report, error) {
 	settings, err := readSettings(configFile, nil)
 	if err != nil {
 		return nil, err

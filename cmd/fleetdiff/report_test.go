@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func savedPlan(changes ...string) string {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"fleetdiff/internal/service"
+	"fleetdiff/bot/server"
 )
 
 func newServeCommand() *cobra.Command {
@@ -30,6 +30,6 @@ docs/operations.md lists the rest. "fleetdiff check" tests them.`,
   export FLEETDIFF_GITLAB_TOKEN_FILE=token FLEETDIFF_GITLAB_WEBHOOK_SECRET_FILE=secret
   fleetdiff serve`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return service.Run(cmd.Context(), service.Server, engines) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return server.Run(cmd.Context(), server.Server, engines) },
 	}
 }

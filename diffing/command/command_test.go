@@ -13,7 +13,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // compare commits edits on a branch of repo and compares it with main.
@@ -39,7 +39,7 @@ func summary(report *diffing.Report, err error) string {
 	}
 	slices.SortFunc(report.Edits, func(a, b diffing.Edit) int { return strings.Compare(a.Address, b.Address) })
 	for _, edit := range report.Edits {
-		lines = append(lines, fmt.Sprint(edit.Standing, " ", edit.Action, " ", edit.Address, " ", edit.Targets))
+		lines = append(lines, fmt.Sprint(edit.Attribution, " ", edit.Action, " ", edit.Address, " ", edit.Targets))
 	}
 	for _, target := range report.Targets {
 		if target.State == diffing.Added || target.State == diffing.Removed {

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/dump"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
 )

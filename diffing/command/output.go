@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/dump"
 	"fleetdiff/internal/value"
 )
 

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"fleetdiff/internal/bottest"
-	"fleetdiff/internal/gitlabfake"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	"fleetdiff/internal/testkit/gitlabfake"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // lookAround is a function that looks where the test has planted tokens. It reverses what it

@@ -9,7 +9,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 const showcase = `class inner { }
@@ -63,7 +63,7 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 		t.Errorf("a hash is not diffed by key: %+v", fields)
 	}
 	class := edit(t, report, "Class[App::Hiera]")
-	if !class.Carrier || !slices.Equal(class.Causes, []diffing.Cause{{File: "data/common.yaml", Line: 1}}) {
+	if !class.PassThrough || !slices.Equal(class.Causes, []diffing.Cause{{File: "data/common.yaml", Line: 1}}) {
 		t.Errorf("got %+v", class)
 	}
 	if causes := edit(t, report, "File[/etc/one]").Causes; !slices.Equal(causes, []diffing.Cause{{File: app + "files/one.local", Line: 1}}) {

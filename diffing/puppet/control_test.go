@@ -9,7 +9,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // A large site's repository: no environment.conf, and much that only its Puppet server knows.

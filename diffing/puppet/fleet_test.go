@@ -12,7 +12,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 

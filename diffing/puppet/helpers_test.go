@@ -11,7 +11,7 @@ import (
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
 
@@ -132,7 +132,7 @@ func everything(t *testing.T, report *diffing.Report) string {
 	t.Helper()
 	var text strings.Builder
 	for _, edit := range report.Edits {
-		text.WriteString(string(edit.Standing) + " " + string(edit.Action) + " " + edit.Address + "\n")
+		text.WriteString(string(edit.Attribution) + " " + string(edit.Action) + " " + edit.Address + "\n")
 		for _, field := range edit.Fields {
 			text.WriteString(field.Path + ":\n" + strings.Join(field.Diff, "\n") + "\n")
 		}

@@ -41,7 +41,7 @@ func (c *catalog) items(served *value.Value) []diffing.Item {
 		}
 		role := roleOf(resource.typ)
 		if resource.defined {
-			role = diffing.Carrier
+			role = diffing.PassThrough
 		}
 		if resource.exported { // what it declares is on other hosts
 			role = diffing.Resource
@@ -56,7 +56,7 @@ func (c *catalog) items(served *value.Value) []diffing.Item {
 // roleOf tells the resources that change a machine from those that only declare others.
 func roleOf(typ string) diffing.Role {
 	if typ == "Class" || typ == "Node" || typ == "Stage" || strings.Contains(typ, "::") {
-		return diffing.Carrier
+		return diffing.PassThrough
 	}
 	return diffing.Resource
 }

@@ -17,7 +17,7 @@ import (
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/selector"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 const puppetDBToken = "fake-puppetdb-token"

@@ -7,7 +7,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/internal/input"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func compare(t *testing.T, before, after *diffing.Snapshot) *diffing.Report {

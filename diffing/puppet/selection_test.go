@@ -13,7 +13,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/internal/selector"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 const everyHost = "code hiera1 hiera2 secret served typed1 typed2 zruby1 zruby2"

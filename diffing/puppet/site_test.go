@@ -3,7 +3,7 @@ package puppet_test
 import (
 	"maps"
 
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/input"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 

@@ -8,7 +8,7 @@ import (
 	"fleetdiff/diffing/reclass"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/selector"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // A generator writes small inventories that use every feature, and often fail.

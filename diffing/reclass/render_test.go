@@ -9,7 +9,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/reclass"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/dump"
+	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/dump"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/sandbox"

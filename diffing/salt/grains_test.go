@@ -10,7 +10,7 @@ import (
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func describeMinions(tree *git.Tree, place string, grants config.Grants) string {

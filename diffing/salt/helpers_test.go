@@ -7,7 +7,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // ownFiles returns a repository in which each minion gets the SLS of its own name.

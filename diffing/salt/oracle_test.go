@@ -12,9 +12,9 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/generate"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/generate"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestRendering(t *testing.T) {

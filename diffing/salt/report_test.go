@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // The engine only makes snapshots; everything checked here is the core's work.
@@ -38,10 +38,10 @@ func TestGateGroupingRedactionAndCauses(t *testing.T) {
 	}
 	slices.SortFunc(report.Edits, func(a, b diffing.Edit) int { return strings.Compare(a.Address, b.Address) })
 	for _, edit := range report.Edits {
-		if edit.Standing == diffing.Unstable {
+		if edit.Attribution == diffing.Unstable {
 			edit.Causes = nil
 		}
-		got = append(got, fmt.Sprint(edit.Address, " ", edit.Standing, " ", edit.Targets, edit.Causes))
+		got = append(got, fmt.Sprint(edit.Address, " ", edit.Attribution, " ", edit.Targets, edit.Causes))
 	}
 	want := `db1 broken
 idle1 unchanged

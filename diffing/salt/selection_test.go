@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestEveryWayOfReadingIsRecorded(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"fleetdiff/internal/bottest"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/bottest"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestTheBotCommentsOnTheExample(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
 
@@ -19,7 +19,7 @@ var bothPrograms = flag.Bool("both", false, "plan every branch with both program
 var programs = []string{"tofu", "terraform"}
 
 type trueRoot struct {
-	Addresses                          map[diffing.Standing]map[string]string
+	Addresses                          map[diffing.Attribution]map[string]string
 	Caused, Altered, Resolved, Pending map[diffing.Action]int
 	Listed                             int
 	Outputs                            []string
@@ -124,10 +124,10 @@ func checkRoot(t *testing.T, report *diffing.Report, target diffing.Target, bran
 		same(t, target.Name+" pending", target.Pending, sum(want.Pending))
 		same(t, target.Name+" total", target.Total, want.Listed)
 	}
-	addresses, outputs := map[diffing.Standing]map[string]string{}, []string{}
+	addresses, outputs := map[diffing.Attribution]map[string]string{}, []string{}
 	for _, edit := range report.Edits {
 		for _, at := range edit.Resources {
-			if at.Target != target.Name || !edit.Standing.ByChange() {
+			if at.Target != target.Name || !edit.Attribution.ByChange() {
 				continue
 			}
 			if len(edit.Causes) == 0 {
@@ -137,10 +137,10 @@ func checkRoot(t *testing.T, report *diffing.Report, target diffing.Target, bran
 				outputs = append(outputs, name)
 				continue
 			}
-			if addresses[edit.Standing] == nil {
-				addresses[edit.Standing] = map[string]string{}
+			if addresses[edit.Attribution] == nil {
+				addresses[edit.Attribution] = map[string]string{}
 			}
-			addresses[edit.Standing][at.Address] = string(edit.Action)
+			addresses[edit.Attribution][at.Address] = string(edit.Action)
 		}
 	}
 	same(t, target.Name+" addresses", addresses, want.Addresses)

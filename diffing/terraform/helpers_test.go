@@ -9,7 +9,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
 
@@ -107,7 +107,7 @@ func outline(report *diffing.Report) (lines []string) {
 				fields = append(fields, strings.TrimSpace(field.Path+mark(field.Forces, "*")+" "+field.Summary))
 			}
 		}
-		lines = append(lines, string(edit.Standing)+" "+string(edit.Action)+mark(edit.Destroys, "!")+mark(edit.Cosmetic != "", "~")+" "+
+		lines = append(lines, string(edit.Attribution)+" "+string(edit.Action)+mark(edit.Destroys, "!")+mark(edit.Cosmetic != "", "~")+" "+
 			strings.Join(addresses, ",")+mark(len(fields) > 0, ": ")+strings.Join(fields, "; "))
 	}
 	return lines

@@ -11,7 +11,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 const localBackend = "terraform {\n  backend \"local\" {}\n}\n"

@@ -11,7 +11,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func randomProvider(t *testing.T) string {

@@ -11,7 +11,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // runIn runs a real program in dir, with no network, and returns all that it prints.

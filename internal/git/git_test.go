@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func must(t *testing.T, err error) {

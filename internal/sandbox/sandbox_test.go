@@ -14,7 +14,7 @@ import (
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func shell(t *testing.T, box sandbox.Box, script string, args ...string) sandbox.Result {

@@ -7,7 +7,7 @@ import (
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func draftFor(t *testing.T, names ...string) (text string, recognised bool) {

@@ -7,7 +7,7 @@ import (
 
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 func TestInputsNoticeWhatTheyCover(t *testing.T) {

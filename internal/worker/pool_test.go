@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/testenv"
+	"fleetdiff/internal/testkit/testenv"
 )
 
 // counter answers each line with how many it has seen.

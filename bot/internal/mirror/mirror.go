@@ -1,0 +1,200 @@
+// Package mirror keeps bare copies of projects' repositories. A mirror is only
+// a cache: one that is damaged or long unused is removed, and fetched again.
+package mirror
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"fleetdiff/bot/forge"
+	"fleetdiff/internal/filelock"
+	"fleetdiff/internal/git"
+)
+
+const (
+	// The stamp is written last, so a mirror without one was never finished. Its
+	// content tells a mirror from its replacement, and its time is the last use.
+	stampFile = "fleetdiff-stamp"
+	unusedFor = 30 * 24 * time.Hour
+)
+
+// A Set is the mirrors in one folder, which processes may share.
+type Set struct {
+	Dir string
+	// CAFile, if set, holds all the certificates that git trusts.
+	CAFile string
+}
+
+// A Mirror is one project's repository, as one job uses it.
+type Mirror struct {
+	Dir    string
+	url    string
+	env    []string
+	stamp  string
+	failed bool // the last fetch
+}
+
+func hashed(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return hex.EncodeToString(sum[:12])
+}
+
+// For returns the mirror of a repository, which need not exist yet.
+func (s Set) For(remote *forge.Repository) *Mirror {
+	m := &Mirror{Dir: filepath.Join(s.Dir, hashed(remote.URL)+".git"), url: remote.URL, env: remote.GitEnv(s.CAFile)}
+	m.stamp = m.readStamp()
+	return m
+}
+
+func (m *Mirror) readStamp() string {
+	stamp, _ := os.ReadFile(filepath.Join(m.Dir, stampFile))
+	return string(stamp)
+}
+
+// Naming --git-dir keeps git from taking a repository further up for a damaged mirror.
+func (m *Mirror) git(ctx context.Context, args ...string) (string, error) {
+	return git.Run(ctx, m.Dir, append([]string{"GIT_DIR=."}, m.env...), args...)
+}
+
+func (m *Mirror) locked(ctx context.Context, do func() error) error {
+	if err := os.MkdirAll(filepath.Dir(m.Dir), 0o700); err != nil {
+		return err
+	}
+	lock, err := filelock.Wait(ctx, m.Dir+".lock")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return do()
+}
+
+func (m *Mirror) create(ctx context.Context) error {
+	stampPath := filepath.Join(m.Dir, stampFile)
+	if m.stamp = m.readStamp(); m.stamp != "" {
+		return os.Chtimes(stampPath, time.Time{}, time.Now())
+	}
+	if err := errors.Join(os.RemoveAll(m.Dir), os.Mkdir(m.Dir, 0o700)); err != nil {
+		return err
+	}
+	if _, err := m.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return err
+	}
+	m.stamp = rand.Text()
+	return os.WriteFile(stampPath, []byte(m.stamp), 0o600)
+}
+
+// Fetch brings in branches and other refs, and returns the branches' tips.
+func (m *Mirror) Fetch(ctx context.Context, branches []string, refs ...string) (tips []string, err error) {
+	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head",
+		"--keep", "--end-of-options", m.url}, refs...)
+	resolve := []string{"rev-parse"}
+	for _, branch := range branches {
+		// Under their own names, a deleted branch "a" would stand in the way of "a/b".
+		local := "refs/heads/" + hashed(branch)
+		args, resolve = append(args, "+refs/heads/"+branch+":"+local), append(resolve, local)
+	}
+	err = m.locked(ctx, func() error {
+		if err := m.create(ctx); err != nil {
+			return err
+		}
+		_, err := m.git(ctx, args...)
+		if m.failed = err != nil; m.failed {
+			m.removeLeftovers()
+			return fmt.Errorf("fetching %s: %w", m.url, err)
+		}
+		out, err := m.git(ctx, resolve...)
+		tips = strings.Fields(out)
+		return err
+	})
+	return tips, err
+}
+
+// Need makes sure of commits, and fetches by id those that are missing.
+func (m *Mirror) Need(ctx context.Context, commits ...string) error {
+	check := []string{"rev-list", "--no-walk", "--quiet"}
+	if _, err := m.git(ctx, append(check, commits...)...); err == nil && m.stamp != "" {
+		return nil
+	}
+	_, err := m.Fetch(ctx, nil, commits...)
+	return err
+}
+
+// removeLeftovers removes what a killed git leaves in the way. The mirror must be locked.
+func (m *Mirror) removeLeftovers() {
+	for _, pattern := range []string{"*.lock", "refs/heads/*.lock", "objects/pack/tmp_*", "objects/pack/*.keep"} {
+		names, _ := fs.Glob(os.DirFS(m.Dir), pattern)
+		for _, name := range names {
+			_ = os.Remove(filepath.Join(m.Dir, name))
+		}
+	}
+}
+
+// Repair is for after something went wrong. It reports whether the mirror may
+// be to blame, because it is damaged or was replaced while in use.
+func (m *Mirror) Repair(ctx context.Context) (blame bool) {
+	if m.failed { // reading every object is dear, and pointless while the forge is down
+		if _, err := git.Run(ctx, "/", m.env, "ls-remote", "--end-of-options", m.url, "HEAD"); err != nil {
+			return false
+		}
+	}
+	_ = m.locked(ctx, func() error {
+		if blame = m.readStamp() != m.stamp; blame {
+			return nil
+		}
+		if _, err := m.git(ctx, "fsck", "--no-dangling", "--no-progress"); err == nil || ctx.Err() != nil || !damaged(err) {
+			return nil
+		}
+		blame = true
+		return m.remove()
+	})
+	return blame
+}
+
+// damaged tells broken files from fsck's complaints about old commits' form, which a new fetch would bring back.
+func damaged(err error) bool {
+	for line := range strings.Lines(strings.TrimPrefix(err.Error(), "git fsck: ")) {
+		if !strings.HasPrefix(line, "error in ") && !strings.HasPrefix(line, "warning") && !strings.HasPrefix(line, "notice") {
+			return true
+		}
+	}
+	return !strings.Contains(err.Error(), "error in ")
+}
+
+func (m *Mirror) remove() error {
+	_ = os.Remove(filepath.Join(m.Dir, stampFile))
+	return os.RemoveAll(m.Dir)
+}
+
+// Clean removes the mirrors that nobody uses, and packs the others if they need it.
+func (s Set) Clean(ctx context.Context) error {
+	names, _ := fs.Glob(os.DirFS(s.Dir), "*.git")
+	var errs []error
+	for _, name := range names {
+		m := &Mirror{Dir: filepath.Join(s.Dir, name)}
+		errs = append(errs, m.locked(ctx, func() error {
+			if info, err := os.Stat(filepath.Join(m.Dir, stampFile)); err != nil || time.Since(info.ModTime()) > unusedFor {
+				return m.remove()
+			}
+			m.removeLeftovers()
+			_, err := git.Run(ctx, m.Dir, []string{"GIT_DIR=.", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=gc.autoDetach", "GIT_CONFIG_VALUE_0=false"},
+				"gc", "--auto", "--quiet")
+			return err
+		}))
+	}
+	return errors.Join(errs...)
+}
+
+// IsAncestor reports whether one commit is known to lead up to another.
+func (m *Mirror) IsAncestor(ctx context.Context, older, newer string) bool {
+	_, err := m.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", older, newer)
+	return err == nil
+}

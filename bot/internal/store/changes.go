@@ -1,0 +1,131 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"fleetdiff/bot/forge"
+)
+
+// A Key names a change, or without a number its project, among all forges.
+type Key struct {
+	Forge string
+	forge.ID
+}
+
+const byKey = "forge = $1 AND project = $2 AND number = $3"
+
+func (k Key) args(more ...any) []any { return append([]any{k.Forge, k.Project, k.Number}, more...) }
+
+// A Change is what the bot remembers of one.
+type Change struct {
+	Key          Key `json:"-"`
+	Open         bool
+	Head, Target string
+	// Run is the run whose result counts, if there is one; Shown is the last whose result was published.
+	Run, Shown string
+	// Hosts are the selectors of the description, and Asked those of the last command.
+	Hosts, Asked []string
+	// Trusted are the commits that a Developer asked to run.
+	Trusted []string
+	// Heard was the head when the comments were last read.
+	Heard      string
+	Acceptance Acceptance
+	// Retries counts the runs in a row that failed through no fault of the change.
+	Retries int
+	// Handled are the comments that were acted on, and Commanded says when the latest were.
+	Handled   []string
+	Commanded []time.Time
+	Owed      []Answer
+
+	version int64
+}
+
+// An Acceptance lifts the block on one set of findings.
+type Acceptance struct {
+	By, Findings string
+}
+
+// An Answer has yet to be posted.
+type Answer struct {
+	To    forge.Comment
+	Text  string
+	Since time.Time
+}
+
+// Look returns a change, which may be new, and notes that it is being looked at.
+func (s *Store) Look(ctx context.Context, key Key) (*Change, error) {
+	change := &Change{Key: key}
+	var state []byte
+	err := s.db.QueryRowContext(ctx, `INSERT INTO changes (forge, project, number, looked) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (forge, project, number) DO UPDATE SET looked = $4 RETURNING version, state`, key.args(now())...).Scan(&change.version, &state)
+	if err != nil {
+		return nil, err
+	}
+	return change, json.Unmarshal(state, change)
+}
+
+// Save writes a change back, unless another process did since Look. It cancels
+// the run that no longer counts, stores the new one if given, and queues jobs.
+func (s *Store) Save(ctx context.Context, change *Change, run *Run, jobs ...Job) error {
+	state, err := json.Marshal(change)
+	if err != nil {
+		return err
+	}
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE runs SET cancelled = TRUE, plan = NULL
+			WHERE finished = 0 AND id <> $4 AND id IN (SELECT run FROM changes WHERE `+byKey+`)`, change.Key.args(change.Run)...); err != nil {
+			return err
+		}
+		saved, err := changed(ctx, tx, `UPDATE changes SET version = $4 + 1, open = $5, head = $6, target = $7, run = $8, state = $9
+			WHERE `+byKey+` AND version = $4`, change.Key.args(change.version, change.Open, change.Head, change.Target, change.Run, string(state))...)
+		if err != nil {
+			return err
+		}
+		if !saved {
+			return errors.New("another process has taken the change over")
+		}
+		change.version++
+		if run != nil {
+			if err := run.insert(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return s.enqueue(ctx, tx, jobs)
+	})
+}
+
+func (s *Store) openChanges(ctx context.Context, where string, args ...any) ([]Key, error) {
+	return list(ctx, s.db, func(k *Key) []any { return []any{&k.Forge, &k.Project, &k.Number} },
+		"SELECT forge, project, number FROM changes WHERE open AND "+where, args...)
+}
+
+// WithHead lists a project's open changes that have a commit as their head.
+func (s *Store) WithHead(ctx context.Context, project Key, commit string) ([]Key, error) {
+	return s.openChanges(ctx, "forge = $1 AND project = $2 AND head = $3", project.Forge, project.Project, commit)
+}
+
+// WithTarget lists a project's open changes to a branch.
+func (s *Store) WithTarget(ctx context.Context, project Key, branch string) ([]Key, error) {
+	return s.openChanges(ctx, "forge = $1 AND project = $2 AND target = $3", project.Forge, project.Project, branch)
+}
+
+// Neglected lists the open changes that were looked at longest ago, and not within age.
+func (s *Store) Neglected(ctx context.Context, forgeName string, age time.Duration, limit int) ([]Key, error) {
+	return s.openChanges(ctx, "forge = $1 AND looked < $2 ORDER BY looked LIMIT $3", forgeName, ago(age), limit)
+}
+
+// A Branch is the target of open changes.
+type Branch struct {
+	Project Key
+	Name    string
+}
+
+// Targets lists the branches that a forge's open changes merge into.
+func (s *Store) Targets(ctx context.Context, forgeName string) ([]Branch, error) {
+	return list(ctx, s.db, func(b *Branch) []any { return []any{&b.Project.Forge, &b.Project.Project, &b.Name} },
+		"SELECT DISTINCT forge, project, target FROM changes WHERE open AND forge = $1 AND target <> ''", forgeName)
+}

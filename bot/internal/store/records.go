@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"fleetdiff/bot/forge"
+)
+
+// Memo returns the place for a forge's own notes on a change.
+func (s *Store) Memo(ctx context.Context, key Key) (forge.Memo, error) {
+	m := &memo{db: s.db, key: key}
+	return m, s.db.QueryRowContext(ctx, "SELECT memo FROM changes WHERE "+byKey, key.args()...).Scan(&m.saved)
+}
+
+type memo struct {
+	db    *sql.DB
+	key   Key
+	saved string
+}
+
+func (m *memo) Load(into any) error { return json.Unmarshal([]byte(m.saved), into) }
+
+func (m *memo) Save(ctx context.Context, from any) error {
+	data, err := json.Marshal(from)
+	if err != nil || string(data) == m.saved {
+		return err
+	}
+	if _, err := m.db.ExecContext(ctx, "UPDATE changes SET memo = $4 WHERE "+byKey, m.key.args(string(data))...); err != nil {
+		return err
+	}
+	m.saved = string(data)
+	return nil
+}
+
+// Recall reads what Record stored under key, and leaves into as it is if that is nothing.
+func (s *Store) Recall(ctx context.Context, key string, into any) error {
+	var data []byte
+	err := s.db.QueryRowContext(ctx, "SELECT value FROM records WHERE key = $1", key).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// Record stores a small value, and queues jobs.
+func (s *Store) Record(ctx context.Context, key string, value any, jobs ...Job) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO records (key, value, written) VALUES ($1, $2, $3)
+			ON CONFLICT (key) DO UPDATE SET value = $2, written = $3`, key, string(data), now()); err != nil {
+			return err
+		}
+		return s.enqueue(ctx, tx, jobs)
+	})
+}
