@@ -11,13 +11,16 @@ BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSI
 SHA256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 STAGE = dist/stage
 
-.PHONY: build test schemas dist clean
+.PHONY: build test golden schemas dist clean
 
 build:
 	$(BUILD) -o fleetdiff ./cmd/fleetdiff
 
 test:
 	go test ./...
+
+golden:
+	go test ./reporters -run TestGolden -update
 
 schemas:
 	go test ./schemas -run TestSchemasMatchTheCode -update

@@ -116,3 +116,16 @@ func Fleetdiff(t testing.TB, dir string, env []string, args ...string) Outcome {
 	}
 	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
+
+// OutsideCI returns variables that blank those of the CI system in which the tests themselves run.
+func OutsideCI() []string {
+	var blanked []string
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		switch prefix, _, _ := strings.Cut(name, "_"); prefix {
+		case "CI", "GITLAB", "GERRIT", "ZUUL", "FLEETDIFF":
+			blanked = append(blanked, name+"=")
+		}
+	}
+	return blanked
+}

@@ -1,0 +1,1 @@
+profile::db::backup_password: another-made-up-password

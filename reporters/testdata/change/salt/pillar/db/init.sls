@@ -1,0 +1,5 @@
+include:
+  - .credentials
+
+postgres:
+  max_connections: {{ limits.connections }}
