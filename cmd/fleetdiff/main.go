@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -28,14 +26,16 @@ const (
 // errBlocked ends a command with exitBlocked. The command has already said why.
 var errBlocked = errors.New("blocked")
 
+// gcPercent trades some memory for less collecting, since engines make much
+// short-lived garbage. Go's default of 100 costs a reclass diff a fifth more CPU.
+const gcPercent = 140
+
 func main() { os.Exit(run()) }
 
 func run() int {
-	// Engines make much short-lived garbage beside a small live heap. Memory that
-	// is never touched costs nothing, and makes the collector run less often.
-	// A long run has a large heap of its own, which this would only make larger.
-	ballast := make([]byte, 48<<20)
-	time.AfterFunc(3*time.Second, func() { runtime.KeepAlive(ballast) })
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
