@@ -9,14 +9,16 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
 // Selection says, as plain text, why a target was or was not evaluated, and what came of it.
 func Selection(target report.Target) string {
-	reason := withoutTicks(cmp.Or(target.Reason, "none of its inputs changed"))
+	reason := outline.WithoutTicks(cmp.Or(target.Reason, "none of its inputs changed"))
 	text := fmt.Sprintf("%s (%s) is left out because %s.", target.Name, target.Engine, reason)
 	if target.Evaluated {
-		text = fmt.Sprintf("%s (%s) is selected because %s. Result: %s.", target.Name, target.Engine, reason, target.State)
+		text = fmt.Sprintf("%s (%s) is selected because %s.", target.Name, target.Engine, reason)
+		text += fmt.Sprintf(" Result: %s.", target.State)
 	} else if target.State == report.Unchecked {
 		text = fmt.Sprintf("%s (%s) could not be checked, although %s.", target.Name, target.Engine, reason)
 	}
@@ -33,7 +35,8 @@ func History(key string, history *diffing.KeyHistory) string {
 	out.WriteString("It comes from, in order:\n")
 	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, origin := range history.Origins {
-		fmt.Fprintf(columns, "  %s\t%s\t%s\n", origin.Part, words.Printable(place(origin.File, origin.Line)), words.Printable(origin.Key))
+		place := words.Printable(outline.Place(origin.File, origin.Line))
+		fmt.Fprintf(columns, "  %s\t%s\t%s\n", origin.Part, place, words.Printable(origin.Key))
 	}
 	_ = columns.Flush() // a strings.Builder does not fail
 	return out.String()

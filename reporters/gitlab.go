@@ -3,7 +3,6 @@ package reporters
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
 // GitLabTerraform writes the artifact behind a merge request's Terraform
@@ -31,7 +31,7 @@ func GitLabTerraform(w io.Writer, result *report.Report) error {
 		counts[report.Update] += target.Actions[report.Update]
 		counts[report.Delete] += target.Actions[report.Delete] + target.Actions[report.Replace]
 	}
-	return json.NewEncoder(w).Encode(counts)
+	return writeJSON(w, counts)
 }
 
 const maxQualityIssues = 1000
@@ -56,8 +56,8 @@ func GitLabCodeQuality(w io.Writer, result *report.Report) error {
 	issues := []qualityIssue{}
 	seen := map[string]bool{}
 	add := func(check, severity, text string, at report.Cause) {
-		text = clip(words.Printable(strings.ReplaceAll(text, "`", "")), maxSentence)
-		// GitLab needs a place for everything, and the settings are what the gate goes by.
+		text = outline.Clip(words.Printable(strings.ReplaceAll(text, "`", "")), outline.MaxSentence)
+		// GitLab requires a location. An issue without one is put on the settings file.
 		issue := qualityIssue{Description: text, CheckName: "fleetdiff/" + check, Severity: severity}
 		issue.Location.Path, issue.Location.Lines.Begin = cmp.Or(at.File, config.FileName), 1
 		if at.Line > 0 && !at.Removed {
@@ -65,33 +65,39 @@ func GitLabCodeQuality(w io.Writer, result *report.Report) error {
 		}
 		issue.Fingerprint = fmt.Sprintf("%.16x", sha256.Sum256([]byte(check+"\x00"+at.File+"\x00"+text)))
 		if !seen[issue.Fingerprint] && len(issues) < maxQualityIssues {
-			issues, seen[issue.Fingerprint] = append(issues, issue), true
+			issues = append(issues, issue)
+			seen[issue.Fingerprint] = true
 		}
 	}
-	verdict, grave := result.Verdict, "blocker"
+	verdict, gateSeverity := result.Verdict, "blocker"
 	if verdict.Pass {
-		grave = "major"
+		gateSeverity = "major"
 	}
 	for _, reason := range verdict.Reasons {
-		add("gate", grave, verdictLead(verdict)+": "+reason, report.Cause{})
+		add("gate", gateSeverity, outline.VerdictLead(verdict)+": "+reason, report.Cause{})
 	}
-	for _, edit := range dangers(result) {
-		add(string(edit.Action), "critical", capitalised(string(edit.Action))+" "+dangerLine(edit), firstCause(edit.Causes, report.Cause{}))
+	for _, edit := range outline.Dangers(result) {
+		text := outline.Capitalised(string(edit.Action)) + " " + outline.DangerLine(edit)
+		add(string(edit.Action), "critical", text, firstCause(edit.Causes, report.Cause{}))
 	}
 	for _, failure := range result.Failures {
 		if severity := failureSeverities[failure.State]; severity != "" {
 			message, _, _ := strings.Cut(failure.Message, "\n")
-			add(string(failure.State), severity, fmt.Sprintf("%s: %s: %s", failureLabels[failure.State], words.Hosts(failure.Targets, 3), message),
-				firstCause(failure.Causes, report.Cause{File: failure.File, Line: failure.Line}))
+			hosts := words.Hosts(failure.Targets, 3)
+			text := fmt.Sprintf("%s: %s: %s", outline.FailureLabels[failure.State], hosts, message)
+			at := firstCause(failure.Causes, report.Cause{File: failure.File, Line: failure.Line})
+			add(string(failure.State), severity, text, at)
 		}
 	}
 	for _, warning := range verdict.Warnings {
 		add("warning", "minor", warning, report.Cause{})
 	}
-	return json.NewEncoder(w).Encode(issues)
+	return writeJSON(w, issues)
 }
 
-var failureSeverities = map[report.State]string{report.Broken: "critical", report.Unchecked: "major", report.Failing: "minor"}
+var failureSeverities = map[report.State]string{
+	report.Broken: "critical", report.Unchecked: "major", report.Failing: "minor",
+}
 
 func firstCause(causes []report.Cause, otherwise report.Cause) report.Cause {
 	if len(causes) > 0 {

@@ -12,6 +12,11 @@ import (
 
 // JSON writes the report in the form that other programs, and `fleetdiff report`, read.
 func JSON(w io.Writer, report *report.Report) error {
-	// These are the bytes of encoding/json, which would indent them in a second pass.
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")), report)
+	return writeJSON(w, report, jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+}
+
+// writeJSON writes one value and a newline. The version 1 options sort maps and replace invalid UTF-8.
+func writeJSON(w io.Writer, value any, options ...json.Options) error {
+	encoder := jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), json.JoinOptions(options...))
+	return json.MarshalEncode(encoder, value)
 }

@@ -28,7 +28,8 @@ func reportOf(t testing.TB, job *diffing.Job, before, after snapshots) *report.R
 		}
 		return all
 	}
-	result, err := diffing.Run(t.Context(), job, diffing.Saved(report.Engine{Name: "puppet", Noun: "host", Unit: "resource"}, loaders(before), loaders(after)))
+	result, err := diffing.Run(t.Context(), job,
+		diffing.Saved(report.Engine{Name: "puppet", Noun: "host", Unit: "resource"}, loaders(before), loaders(after)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,8 +41,10 @@ func resource(address string, parameters map[string]*value.Value) diffing.Item {
 }
 
 // Each of these would act on a forge, a browser or a terminal. Those that name a target say "evil".
-var markup = []string{"\n/merge evil\n", "\r/close evil\r", "@evil", "`", "``", "\n```\n", "\n~~~\n", "</details>", "</summary>", "</code>", "<script>evil</script>",
-	"<img src=evil>", "[a](http://evil)", "http://evil.example", "**evil**", "# evil", "|", "\\", "\n", "\n\n", " ", "<!--", "&#64;evil", "\x1b[2J", "\u202e", "\u2028/evil", "word"}
+var markup = []string{"\n/merge evil\n", "\r/close evil\r", "@evil", "`", "``", "\n```\n", "\n~~~\n", "</details>",
+	"</summary>", "</code>", "<script>evil</script>",
+	"<img src=evil>", "[a](http://evil)", "http://evil.example", "**evil**", "# evil", "|", "\\", "\n", "\n\n", " ",
+	"<!--", "&#64;evil", "\x1b[2J", "\u202e", "\u2028/evil", "word"}
 
 func hostileReport(t testing.TB, random *rand.Rand) *report.Report {
 	text := func() string {
@@ -56,13 +59,15 @@ func hostileReport(t testing.TB, random *rand.Rand) *report.Report {
 		host, address, key := text(), "File["+text()+"]", text()
 		for _, side := range []snapshots{before, after} {
 			side[host] = &diffing.Snapshot{Notes: []string{text()}, Items: []diffing.Item{
-				resource(address, map[string]*value.Value{key: value.NewString(text()), "list": value.NewStrings([]string{text()})}), resource(text(), nil)}}
+				resource(address, map[string]*value.Value{key: value.NewString(text()),
+					"list": value.NewStrings([]string{text()})}), resource(text(), nil)}}
 		}
 		if n == 0 {
 			after[host].Problems = []diffing.Problem{{Message: text(), File: text(), Line: 1, Key: text()}}
 		}
 	}
-	result := reportOf(t, &diffing.Job{Change: report.Change{Head: "1234567", BaseName: text(), HeadName: text(), FileURL: "https://forge.example/{path}#L{line}"}}, before, after)
+	result := reportOf(t, &diffing.Job{Change: report.Change{Head: "1234567", BaseName: text(), HeadName: text(),
+		FileURL: "https://forge.example/{path}#L{line}"}}, before, after)
 	for i := range result.Edits {
 		result.Edits[i].Causes = []report.Cause{{File: text(), Line: 2}}
 	}
@@ -72,7 +77,8 @@ func hostileReport(t testing.TB, random *rand.Rand) *report.Report {
 // activeMarkup returns what a comment does besides showing text, once rendered.
 func activeMarkup(comment string) string {
 	var page bytes.Buffer
-	if err := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(markdownhtml.WithUnsafe())).Convert([]byte(comment), &page); err != nil {
+	if err := goldmark.New(goldmark.WithExtensions(extension.GFM),
+		goldmark.WithRendererOptions(markdownhtml.WithUnsafe())).Convert([]byte(comment), &page); err != nil {
 		return err.Error()
 	}
 	open := map[string]int{}
@@ -81,9 +87,11 @@ func activeMarkup(comment string) string {
 		case token.Type == html.TextToken && open["code"] == 0 && strings.Contains(token.Data, "@evil"):
 			return "a mention: " + token.Data
 		case token.Type == html.TextToken:
-		case !strings.Contains(" h3 h4 p strong code pre ul li table thead tbody tr th td details summary a ", " "+token.Data+" "):
+		case !strings.Contains(" h3 h4 p strong code pre ul li table thead tbody tr th td details summary a ",
+			" "+token.Data+" "):
 			return "the tag " + token.String()
-		case token.Data == "a" && token.Type == html.StartTagToken && !strings.HasPrefix(token.Attr[0].Val, "https://forge.example/"):
+		case token.Data == "a" && token.Type == html.StartTagToken &&
+			!strings.HasPrefix(token.Attr[0].Val, "https://forge.example/"):
 			return "the link " + token.String()
 		case token.Type == html.StartTagToken:
 			open[token.Data]++
@@ -130,7 +138,8 @@ func everyOutput(t testing.TB, report *report.Report) string {
 	for _, content := range files {
 		out.Write(content)
 	}
-	return out.String() + reporters.Markdown(report, reporters.Options{}) + reporters.Gerrit(report, reporters.Options{}) + reporters.Terminal(report, true)
+	return out.String() + reporters.Markdown(report, reporters.Options{}) + reporters.Gerrit(report,
+		reporters.Options{}) + reporters.Terminal(report, true)
 }
 
 func TestAPlantedSecretReachesNoOutput(t *testing.T) {
@@ -147,13 +156,17 @@ func TestAPlantedSecretReachesNoOutput(t *testing.T) {
 		func(o *diffing.Snapshot, s, _ string) { o.Items = append(o.Items, resource("Exec[login "+s+"]", nil)) },
 		func(o *diffing.Snapshot, s, _ string) { o.Notes = append(o.Notes, "saw "+s) },
 		func(o *diffing.Snapshot, s, side string) {
-			o.Items = append(o.Items, resource("Exec[a]", parameters{"command": text("login -p" + s + " " + side), s: text(side)}))
+			o.Items = append(o.Items,
+				resource("Exec[a]", parameters{"command": text("login -p" + s + " " + side), s: text(side)}))
 		},
 		func(o *diffing.Snapshot, s, side string) {
-			o.Items = append(o.Items, resource("File[z]", parameters{"content": text("one\n" + s + "\n" + side + "\n"), "l": value.NewStrings([]string{s, side})}))
+			o.Items = append(o.Items, resource("File[z]",
+				parameters{"content": text("one\n" + s + "\n" + side + "\n"),
+					"l": value.NewStrings([]string{s, side})}))
 		},
 		func(o *diffing.Snapshot, s, side string) {
-			o.Items = append(o.Items, resource("File[b]", parameters{"line": text(strings.Repeat("pad ", 60) + s + strings.Repeat(" ", 20) + side)}))
+			o.Items = append(o.Items, resource("File[b]",
+				parameters{"line": text(strings.Repeat("pad ", 60) + s + strings.Repeat(" ", 20) + side)}))
 		},
 		func(o *diffing.Snapshot, s, side string) {
 			if side == "after" {
@@ -173,7 +186,8 @@ func TestAPlantedSecretReachesNoOutput(t *testing.T) {
 					for _, side := range []string{"before", "after"} {
 						secret := "Plant3dQx" + map[bool]string{true: side}[rotated && c < len(copyInto)-1] + "Zv9Tail"
 						mark := resource("Notify[n]", parameters{"message": text(side)})
-						sides[side] = snapshots{"a": {Items: []diffing.Item{resource("File[c]", reveal[r](secret)), mark}}, "b": {}}
+						sides[side] = snapshots{"a": {Items: []diffing.Item{resource("File[c]", reveal[r](secret)),
+							mark}}, "b": {}}
 						copyInto[c](sides[side][copyOn], secret, side)
 					}
 					all := everyOutput(t, reportOf(t, &diffing.Job{KeepItems: true}, sides["before"], sides["after"]))

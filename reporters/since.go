@@ -36,7 +36,9 @@ func Since(previous, current *report.Report) string {
 		}
 	}
 	var parts []string
-	for _, what := range []string{"newly broken", "no longer broken", "newly affected", "no longer affected", "affected differently"} {
+	for _, what := range []string{
+		"newly broken", "no longer broken", "newly affected", "no longer affected", "affected differently",
+	} {
 		if n := counts[what]; n > 0 {
 			parts = append(parts, words.Count(n, current.Noun(current.Targets))+" "+what)
 		}
@@ -59,15 +61,18 @@ func effects(result *report.Report) map[[2]string]effect {
 			continue
 		}
 		for _, target := range edit.Targets {
-			found[[2]string{edit.Engine, target}] = append(found[[2]string{edit.Engine, target}], edit.ID)
+			key := [2]string{edit.Engine, target}
+			found[key] = append(found[key], edit.ID)
 		}
 		for _, at := range edit.Resources {
-			found[[2]string{edit.Engine, at.Target}] = append(found[[2]string{edit.Engine, at.Target}], edit.ID+at.Address)
+			key := [2]string{edit.Engine, at.Target}
+			found[key] = append(found[key], edit.ID+at.Address)
 		}
 	}
 	for _, failure := range result.Failures {
 		for _, target := range failure.Targets {
-			found[[2]string{failure.Engine, target}] = append(found[[2]string{failure.Engine, target}], failure.Message)
+			key := [2]string{failure.Engine, target}
+			found[key] = append(found[key], failure.Message)
 		}
 	}
 	all := map[[2]string]effect{}

@@ -8,6 +8,7 @@ import (
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
 // ANSI styles.
@@ -20,30 +21,35 @@ const (
 	ansiCyan   = "36"
 )
 
-var lineColours = map[style]string{removedLine: ansiRed, addedLine: ansiGreen, headingLine: ansiCyan, remarkLine: ansiFaint}
+var lineColours = map[outline.Style]string{
+	outline.RemovedLine: ansiRed,
+	outline.AddedLine:   ansiGreen,
+	outline.HeadingLine: ansiCyan,
+	outline.RemarkLine:  ansiFaint,
+}
 
 // Terminal returns the whole report as text, in colour if asked. The verdict
-// comes first and, if the text is long, again at the end, where the eye is.
+// comes first and, if the text is long, again at the end, so that it stays on the screen.
 func Terminal(report *report.Report, colour bool) string {
 	const screenful = 40
 	t := &terminal{report: report, colour: colour}
 	t.verdict()
-	t.dangers(dangerLead, dangers(report))
-	t.dangers("Already pending:", pendingDangers(report))
+	t.dangers(outline.DangerLead, outline.Dangers(report))
+	t.dangers("Already pending:", outline.PendingDangers(report))
 	t.failures()
 	t.table()
-	for _, note := range notes(report) {
+	for _, note := range outline.Notes(report) {
 		t.printf("Note: %s\n\n", t.sentence(note))
 	}
-	for _, s := range sections(report) {
+	for _, s := range outline.Sections(report) {
 		t.section(s)
 	}
-	if reasons := selectionReasons(report); len(reasons) > 0 {
+	if reasons := outline.SelectionReasons(report); len(reasons) > 0 {
 		t.printf("%s\n", t.paint(ansiFaint, "Evaluated:"))
-		for _, reason := range reasons[:min(len(reasons), maxListed)] {
-			t.printf("  %s\n", t.paint(ansiFaint, withoutTicks(reason)))
+		for _, reason := range reasons[:min(len(reasons), outline.MaxListed)] {
+			t.printf("  %s\n", t.paint(ansiFaint, outline.WithoutTicks(reason)))
 		}
-		if rest := len(reasons) - maxListed; rest > 0 {
+		if rest := len(reasons) - outline.MaxListed; rest > 0 {
 			t.printf("  %s\n", t.paint(ansiFaint, "and "+words.Count(rest, "more reason")))
 		}
 		t.printf("\n")
@@ -51,8 +57,8 @@ func Terminal(report *report.Report, colour bool) string {
 	if strings.Count(t.out.String(), "\n") > screenful {
 		t.verdict()
 	}
-	if facts := footerFacts(report); len(facts) > 0 {
-		t.printf("%s\n", t.paint(ansiFaint, withoutTicks(strings.Join(facts, " · "))))
+	if facts := outline.FooterFacts(report); len(facts) > 0 {
+		t.printf("%s\n", t.paint(ansiFaint, outline.WithoutTicks(strings.Join(facts, " · "))))
 	}
 	return t.out.String()
 }
@@ -66,13 +72,12 @@ type terminal struct {
 func (t *terminal) printf(format string, args ...any) { fmt.Fprintf(&t.out, format, args...) }
 
 func (t *terminal) paint(style, text string) string {
-	if text = words.Printable(text); !t.colour || style == "" {
+	text = words.Printable(text)
+	if !t.colour || style == "" {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
-
-func withoutTicks(sentence string) string { return strings.ReplaceAll(sentence, "`", "") }
 
 // sentence shows the names in backticks in bold, and keeps the lines of a long message.
 func (t *terminal) sentence(text string) string {
@@ -96,9 +101,9 @@ func (t *terminal) verdict() {
 	if !verdict.Pass {
 		word, style = "BLOCKED", ansiRed
 	}
-	t.printf("%s %s\n", t.paint(ansiBold+";"+style, word), t.paint(ansiBold, Headline(t.report)))
+	t.printf("%s %s\n", t.paint(ansiBold+";"+style, word), t.paint(ansiBold, outline.Headline(t.report)))
 	if len(verdict.Reasons) > 0 {
-		t.printf("%s:\n", t.sentence(verdictLead(verdict)))
+		t.printf("%s:\n", t.sentence(outline.VerdictLead(verdict)))
 	}
 	for _, reason := range verdict.Reasons {
 		t.printf("  - %s\n", t.sentence(reason))
@@ -114,26 +119,28 @@ func (t *terminal) dangers(lead string, edits []report.Edit) {
 		return
 	}
 	t.printf("%s\n", lead)
-	for _, edit := range withHintsOnce(edits) {
-		t.printf("  %s %s\n", t.paint(ansiRed, string(edit.Action)), t.sentence(dangerLine(edit)))
+	for _, edit := range outline.WithHintsOnce(edits) {
+		t.printf("  %s %s\n", t.paint(ansiRed, string(edit.Action)), t.sentence(outline.DangerLine(edit)))
 	}
 	t.printf("\n")
 }
 
 func (t *terminal) failures() {
-	for _, group := range failureGroups(t.report) {
+	for _, group := range outline.FailureGroups(t.report) {
 		style := ansiRed
-		if group.state == report.Fixed {
+		if group.State == report.Fixed {
 			style = ansiGreen
 		}
-		t.printf("%s %s\n", t.paint(style, failureLabels[group.state]+":"), t.sentence(hostList(t.report, group.targets, 20)))
-		for _, run := range group.byMessage() {
+		hosts := t.sentence(outline.HostList(t.report, group.Targets, 20))
+		t.printf("%s %s\n", t.paint(style, outline.FailureLabels[group.State]+":"), hosts)
+		for _, run := range group.ByMessage() {
 			t.printf("  %s\n", t.sentence(run[0].Message))
 			for _, failure := range run {
 				if failure.File != "" {
-					t.printf("    %s\n", strings.TrimSpace(t.paint(ansiCyan, place(failure.File, failure.Line))+"  "+t.paint("", failure.Key)))
+					place := t.paint(ansiCyan, outline.Place(failure.File, failure.Line))
+					t.printf("    %s\n", strings.TrimSpace(place+"  "+t.paint("", failure.Key)))
 				}
-				causes, _ := otherCauses(failure)
+				causes, _ := outline.OtherCauses(failure)
 				t.causes("      ", causes)
 			}
 		}
@@ -142,41 +149,42 @@ func (t *terminal) failures() {
 }
 
 func (t *terminal) causes(indent string, causes []report.Cause) {
-	for _, cause := range causes[:min(len(causes), maxListed)] {
-		t.printf("%s%s\n", indent, t.paint(ansiFaint, "caused by "+withoutTicks(causeText(cause))))
+	for _, cause := range causes[:min(len(causes), outline.MaxListed)] {
+		t.printf("%s%s\n", indent, t.paint(ansiFaint, "caused by "+outline.WithoutTicks(outline.CauseText(cause))))
 	}
 }
 
 func (t *terminal) table() {
-	brief, _ := briefRows(t.report, 2*maxTableRows)
+	brief, _ := outline.BriefRows(t.report, 2*outline.MaxTableRows)
 	if len(brief) == 0 {
 		return
 	}
 	columns := tabwriter.NewWriter(&t.out, 0, 0, 2, ' ', 0)
 	for _, r := range brief {
-		hosts := withoutTicks(hostList(t.report, targetNames(r.targets), 2))
-		fmt.Fprintf(columns, "  %s\t%s\t%s\n", r.share, words.Printable(r.detail), words.Printable(hosts))
+		hosts := outline.WithoutTicks(outline.HostList(t.report, outline.TargetNames(r.Targets), 2))
+		fmt.Fprintf(columns, "  %s\t%s\t%s\n", r.Share, words.Printable(r.Detail), words.Printable(hosts))
 	}
 	_ = columns.Flush() // a strings.Builder does not fail
 	t.printf("\n")
 }
 
-func (t *terminal) section(s section) {
-	t.printf("%s\n", t.paint(ansiBold, withoutTicks(s.title)))
-	if len(s.targets) > 1 {
-		t.printf("%s\n", t.paint(ansiFaint, "on "+withoutTicks(hostList(t.report, s.targets, 20))))
+func (t *terminal) section(s outline.Section) {
+	t.printf("%s\n", t.paint(ansiBold, outline.WithoutTicks(s.Title)))
+	if len(s.Targets) > 1 {
+		t.printf("%s\n", t.paint(ansiFaint, "on "+outline.WithoutTicks(outline.HostList(t.report, s.Targets, 20))))
 	}
-	if s.targets != nil {
-		t.causes("", s.causes())
+	if s.Targets != nil {
+		t.causes("", s.Causes())
 	}
-	everything := detail{math.MaxInt, math.MaxInt, math.MaxInt}
-	lines, _ := editsLines(s.edits, s.namesOwnTargets(t.report), everything)
-	if len(s.carriers) > 0 {
-		carriers, _ := editsLines(s.carriers, false, everything)
-		lines = append(append(lines, line{remarkLine, carriersTitle(s) + ":"}), carriers...)
+	everything := outline.Detail{Edits: math.MaxInt, LinesPerEdit: math.MaxInt, LineLength: math.MaxInt}
+	lines, _ := outline.Lines(s.Edits, s.NamesOwnTargets(t.report), everything)
+	if len(s.PassThrough) > 0 {
+		passThrough, _ := outline.Lines(s.PassThrough, false, everything)
+		lines = append(lines, outline.Line{Style: outline.RemarkLine, Text: s.PassThroughTitle() + ":"})
+		lines = append(lines, passThrough...)
 	}
 	for _, l := range lines {
-		t.printf("  %s\n", t.paint(lineColours[l.style], l.String()))
+		t.printf("  %s\n", t.paint(lineColours[l.Style], l.String()))
 	}
 	t.printf("\n")
 }

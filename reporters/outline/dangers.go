@@ -1,4 +1,4 @@
-package reporters
+package outline
 
 import (
 	"slices"
@@ -8,19 +8,23 @@ import (
 	"fleetdiff/internal/words"
 )
 
-const dangerLead = "Applying this change will:"
+// DangerLead introduces the list of Dangers.
+const DangerLead = "Applying this change will:"
 
-func dangers(result *report.Report) []report.Edit {
+// Dangers are the edits by which the change destroys something, or stops managing it.
+func Dangers(result *report.Report) []report.Edit {
 	return slices.DeleteFunc(slices.Clone(result.Edits), func(edit report.Edit) bool { return !isDangerous(edit) })
 }
 
-// pendingDangers are what applying would destroy even without the change.
-func pendingDangers(result *report.Report) []report.Edit {
-	return slices.DeleteFunc(slices.Clone(result.Edits), func(edit report.Edit) bool { return !edit.Destroys || edit.Attribution != report.Pending })
+// PendingDangers are what applying would destroy even without the change.
+func PendingDangers(result *report.Report) []report.Edit {
+	return slices.DeleteFunc(slices.Clone(result.Edits), func(edit report.Edit) bool {
+		return !edit.Destroys || edit.Attribution != report.Pending
+	})
 }
 
-// withHintsOnce returns edits with each hint only where it first appears.
-func withHintsOnce(edits []report.Edit) []report.Edit {
+// WithHintsOnce returns edits with each hint only where it first appears.
+func WithHintsOnce(edits []report.Edit) []report.Edit {
 	said := map[string]bool{}
 	for i := range edits {
 		edits[i].Hints = slices.DeleteFunc(slices.Clone(edits[i].Hints), func(hint string) bool {
@@ -32,8 +36,8 @@ func withHintsOnce(edits []report.Edit) []report.Edit {
 	return edits
 }
 
-// dangerLine says in one sentence what an edit destroys, and why.
-func dangerLine(edit report.Edit) string {
+// DangerLine says in one sentence what an edit destroys, and why.
+func DangerLine(edit report.Edit) string {
 	line := words.Addresses(addressesOf(edit), 2) + " in " + words.Hosts(edit.Targets, 2)
 	var forcing []string
 	for _, field := range edit.Fields {

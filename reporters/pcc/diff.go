@@ -1,4 +1,4 @@
-package reporters
+package pcc
 
 import (
 	"cmp"
@@ -12,37 +12,40 @@ import (
 	"fleetdiff/internal/value"
 )
 
-const pccContext = 3
+const contextLines = 3
 
-type pccDiff struct {
+type resourceDiff struct {
 	Resource   string  `json:"resource"`
 	Content    *string `json:"content,omitempty"`
 	Parameters string  `json:"parameters,omitempty"`
 }
 
-// newPCCDiff compares a resource as the Puppet catalog compiler does; an absent one has no parameters.
-func newPCCDiff(pair report.ItemPair) (diff pccDiff, differs bool) {
+// newResourceDiff compares a resource as the Puppet catalog compiler does; an absent one has no parameters.
+func newResourceDiff(pair report.ItemPair) (diff resourceDiff, differs bool) {
 	empty, noContent := value.NewMap(nil), value.NewString("")
 	before, after := cmp.Or(pair.Before, empty), cmp.Or(pair.After, empty)
-	diff = pccDiff{Resource: pair.Address, Parameters: pccParameters(pair.Address, before, after)}
+	diff = resourceDiff{Resource: pair.Address, Parameters: parametersDiff(pair.Address, before, after)}
 	old, changed := cmp.Or(before.Get("content"), noContent), cmp.Or(after.Get("content"), noContent)
 	if value.PythonEqual(old, changed) {
 		return diff, diff.Parameters != ""
 	}
-	if typ, title, _ := strings.Cut(strings.TrimSuffix(pair.Address, "]"), "["); typ == "File" || typ == "Concat_fragment" {
-		diff.Content = new(unifiedDiff(title, pccLines(old), pccLines(changed)))
+	typ, title, _ := strings.Cut(strings.TrimSuffix(pair.Address, "]"), "[")
+	if typ == "File" || typ == "Concat_fragment" {
+		diff.Content = new(unifiedDiff(title, contentLines(old), contentLines(changed)))
 	}
 	return diff, true
 }
 
-func pccParameters(address string, before, after *value.Value) string {
+func parametersDiff(address string, before, after *value.Value) string {
 	var names []string
 	var pairs []value.Pair
 	width := 0
 	for name, pair := range value.Zip(before, after) {
 		// Names in brackets are fleetdiff's own additions.
 		if name != "content" && !strings.HasPrefix(name, "(") && !value.PythonEqual(pair.Before, pair.After) {
-			names, pairs, width = append(names, name), append(pairs, pair), max(width, len(name))
+			names = append(names, name)
+			pairs = append(pairs, pair)
+			width = max(width, len(name))
 		}
 	}
 	if len(names) == 0 {
@@ -51,7 +54,7 @@ func pccParameters(address string, before, after *value.Value) string {
 	var removed, added, changed strings.Builder
 	for i, name := range names {
 		line := func(sign string, v *value.Value) string {
-			return fmt.Sprintf("%s    %-*s => %s\n", sign, width, name, pccText(v))
+			return fmt.Sprintf("%s    %-*s => %s\n", sign, width, name, valueText(v))
 		}
 		switch old, current := pairs[i].Before, pairs[i].After; {
 		case current == nil:
@@ -65,21 +68,21 @@ func pccParameters(address string, before, after *value.Value) string {
 	return fmt.Sprintf("--- %s.orig\n+++ %s\n\n%s%s%s", address, address, &removed, &added, &changed)
 }
 
-func pccText(v *value.Value) string {
+func valueText(v *value.Value) string {
 	if v.Is(value.Binary) {
 		return base64.StdEncoding.EncodeToString([]byte(v.Text))
 	}
 	return v.PythonText()
 }
 
-func pccLines(content *value.Value) []string {
+func contentLines(content *value.Value) []string {
 	switch {
 	case content.Is(value.Binary):
-		return []string{"Puppet::Pops::Types::PBinaryType::Binary", pccText(content)}
-	case pccText(content) == "":
+		return []string{"Puppet::Pops::Types::PBinaryType::Binary", valueText(content)}
+	case valueText(content) == "":
 		return nil
 	}
-	return strings.Split(strings.TrimSuffix(pccText(content), "\n"), "\n")
+	return strings.Split(strings.TrimSuffix(valueText(content), "\n"), "\n")
 }
 
 func unifiedDiff(title string, before, after []string) string {
@@ -95,11 +98,11 @@ func unifiedDiff(title string, before, after []string) string {
 	}
 	for len(hunks) > 0 {
 		count := 1
-		for count < len(hunks) && hunks[count].Start-hunks[count-1].End <= 2*pccContext {
+		for count < len(hunks) && hunks[count].Start-hunks[count-1].End <= 2*contextLines {
 			count++
 		}
 		first, last := hunks[0], hunks[count-1]
-		lead, trail := min(pccContext, first.Start), min(pccContext, len(before)-last.End)
+		lead, trail := min(contextLines, first.Start), min(contextLines, len(before)-last.End)
 		lines = append(lines, fmt.Sprintf("@@ -%s +%s @@",
 			unifiedRange(first.Start-lead, last.End+trail), unifiedRange(first.ReplStart-lead, last.ReplEnd+trail)))
 		at := first.Start - lead

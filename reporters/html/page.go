@@ -1,4 +1,4 @@
-package reporters
+package html
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleetdiff/diffing/report"
+	"fleetdiff/reporters/outline"
 )
 
 // A page is what the HTML template shows. Its texts are sentences, with `backticks` around names.
@@ -39,19 +40,31 @@ type pageRow struct {
 }
 
 func newPage(result *report.Report) *page {
-	p := &page{Headline: capitalised(Headline(result)), Findings: pageFindings(result), Fleet: newFleetMap(result),
-		Reasons: selectionReasons(result), Edits: len(result.Edits)}
+	p := &page{
+		Headline: outline.Capitalised(outline.Headline(result)),
+		Findings: pageFindings(result),
+		Fleet:    newFleetMap(result),
+		Reasons:  outline.SelectionReasons(result),
+		Edits:    len(result.Edits),
+	}
 	p.Tone, p.Word = verdictWord(result.Verdict)
-	p.Compared = strings.Join(footerFacts(&report.Report{Change: result.Change}), "")
-	if name := result.Change.HeadName; name != "" && result.Change.Head != "" && !strings.HasPrefix(result.Change.Head, name) {
+	p.Compared = strings.Join(outline.FooterFacts(&report.Report{Change: result.Change}), "")
+	name, commit := result.Change.HeadName, result.Change.Head
+	if name != "" && commit != "" && !strings.HasPrefix(commit, name) {
 		p.Compared = "`" + name + "` at " + p.Compared
 	}
-	groups := &groupBuilder{report: result, fleet: p.Fleet, causes: map[report.Cause]*pageCause{}, ids: map[string]int{}}
+	groups := &groupBuilder{
+		report: result,
+		fleet:  p.Fleet,
+		causes: map[report.Cause]*pageCause{},
+		ids:    map[string]int{},
+	}
 	p.Groups, p.Causes = groups.build()
 	p.Actions = actionChips(result.Edits)
-	summary, _ := briefRows(result, 50)
+	summary, _ := outline.BriefRows(result, 50)
 	for _, r := range summary {
-		p.Rows = append(p.Rows, pageRow{hostList(result, targetNames(r.targets), 10), r.share, r.detail, len(r.targets)})
+		hosts := outline.HostList(result, outline.TargetNames(r.Targets), 10)
+		p.Rows = append(p.Rows, pageRow{hosts, r.Share, r.Detail, len(r.Targets)})
 	}
 	return p
 }
@@ -59,13 +72,13 @@ func newPage(result *report.Report) *page {
 func verdictWord(verdict report.Verdict) (tone, word string) {
 	switch {
 	case !verdict.Pass:
-		return "blocked", verdictLead(verdict)
+		return "blocked", outline.VerdictLead(verdict)
 	case len(verdict.Reasons) == 0:
 		return "passed", "May merge"
 	case verdict.AcceptedBy != "":
 		return "lifted", "May merge: accepted by `" + verdict.AcceptedBy + "`"
 	}
-	return "lifted", verdictLead(verdict)
+	return "lifted", outline.VerdictLead(verdict)
 }
 
 func pageFindings(report *report.Report) []pageFinding {
@@ -78,7 +91,8 @@ func pageFindings(report *report.Report) []pageFinding {
 		findings = append(findings, reason)
 	}
 	for _, text := range report.Errors {
-		if !slices.ContainsFunc(report.Verdict.Reasons, func(reason string) bool { return strings.Contains(reason, text) }) {
+		quotes := func(reason string) bool { return strings.Contains(reason, text) }
+		if !slices.ContainsFunc(report.Verdict.Reasons, quotes) {
 			findings = append(findings, pageFinding{"blocked", "Error", text})
 		}
 	}
@@ -93,7 +107,7 @@ func pageFindings(report *report.Report) []pageFinding {
 	return findings
 }
 
-// filterValue is an edit's action, or its standing if the change will not carry that action out.
+// filterValue is an edit's action, or its attribution if the change will not carry that action out.
 func filterValue(edit report.Edit) string {
 	if edit.Attribution.ByChange() && edit.Attribution != report.Resolved {
 		return string(edit.Action)
@@ -101,7 +115,9 @@ func filterValue(edit report.Edit) string {
 	return string(edit.Attribution)
 }
 
-var actionSigns = map[report.Action]string{report.Create: "+", report.Update: "~", report.Replace: "±", report.Delete: "−"}
+var actionSigns = map[report.Action]string{
+	report.Create: "+", report.Update: "~", report.Replace: "±", report.Delete: "−",
+}
 
 func actionChips(edits []report.Edit) []pageChip {
 	var chips []pageChip
@@ -109,13 +125,13 @@ func actionChips(edits []report.Edit) []pageChip {
 		value := filterValue(edit)
 		i := slices.IndexFunc(chips, func(chip pageChip) bool { return chip.Value == value })
 		if i < 0 {
-			i, chips = len(chips), append(chips, pageChip{Value: value, Sign: actionSigns[report.Action(value)]})
+			i = len(chips)
+			chips = append(chips, pageChip{Value: value, Sign: actionSigns[report.Action(value)]})
 		}
 		chips[i].Count++
 	}
-	slices.SortStableFunc(chips, func(a, b pageChip) int {
-		return cmp.Compare(rankIn(actionsByDanger, report.Action(a.Value)), rankIn(actionsByDanger, report.Action(b.Value)))
-	})
+	rank := func(chip pageChip) int { return rankIn(outline.ActionsByDanger, report.Action(chip.Value)) }
+	slices.SortStableFunc(chips, func(a, b pageChip) int { return cmp.Compare(rank(a), rank(b)) })
 	return chips
 }
 

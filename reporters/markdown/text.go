@@ -1,4 +1,4 @@
-package reporters
+package markdown
 
 import (
 	"cmp"
@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
 func longestBacktickRun(text string) int {
 	longest, run := 0, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -44,7 +46,7 @@ func fence(language string, lines []string) string {
 	return ticks + language + "\n" + body.String() + ticks + "\n"
 }
 
-func diffFence(lines []line) string {
+func diffFence(lines []outline.Line) string {
 	texts := make([]string, len(lines))
 	for i, l := range lines {
 		texts[i] = l.String()
@@ -94,19 +96,10 @@ func pieces(sentence string) []piece {
 	return all
 }
 
-const maxSentence = 1500
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
 // sentence returns a report's sentence as Markdown on one line.
 func sentence(text string) string {
 	var out strings.Builder
-	for _, p := range pieces(clip(text, maxSentence)) {
+	for _, p := range pieces(outline.Clip(text, outline.MaxSentence)) {
 		if p.code {
 			p.text = codeSpan(p.text)
 		}
@@ -118,8 +111,9 @@ func sentence(text string) string {
 // htmlSentence is sentence for places where Markdown is not read, such as <summary>.
 func htmlSentence(text string) string {
 	var out strings.Builder
-	for _, p := range pieces(clip(text, maxSentence)) {
-		if p.text = html.EscapeString(words.Printable(p.text)); p.code {
+	for _, p := range pieces(outline.Clip(text, outline.MaxSentence)) {
+		p.text = html.EscapeString(words.Printable(p.text))
+		if p.code {
 			p.text = "<code>" + p.text + "</code>"
 		}
 		out.WriteString(p.text)
@@ -127,11 +121,13 @@ func htmlSentence(text string) string {
 	return out.String()
 }
 
-var linkEscaper = strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", "`", "%60", `\`, "%5C")
+var linkEscaper = strings.NewReplacer(
+	"(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", "`", "%60", `\`, "%5C",
+)
 
 // link returns Markdown text as a link, or as it is if there is no web address.
 func link(text, address string) string {
-	if !isWebURL(address) || words.Printable(address) != address || len(address) > maxSentence {
+	if !outline.IsWebURL(address) || words.Printable(address) != address || len(address) > outline.MaxSentence {
 		return text
 	}
 	return "[" + text + "](" + linkEscaper.Replace(address) + ")"

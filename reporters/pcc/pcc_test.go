@@ -1,7 +1,6 @@
-package reporters_test
+package pcc_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -9,12 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/testkit/testenv"
-	"fleetdiff/reporters"
+	"fleetdiff/reporters/pcc"
 )
 
 type pccFile struct {
@@ -32,14 +33,16 @@ type pccFile struct {
 func parsePCCFile(t *testing.T, data []byte, namesOnly bool) pccFile {
 	t.Helper()
 	var file pccFile
-	if err := json.Unmarshal(data, &file); err != nil {
+	if err := json.Unmarshal(data, &file, json.MatchCaseInsensitiveNames(true)); err != nil {
 		t.Fatal(err)
 	}
 	for _, view := range file.Diff {
 		if view == nil {
 			continue
 		}
-		slices.SortFunc(view.Diffs, func(a, b map[string]string) int { return strings.Compare(a["resource"], b["resource"]) })
+		slices.SortFunc(view.Diffs, func(a, b map[string]string) int {
+			return strings.Compare(a["resource"], b["resource"])
+		})
 		for _, diff := range view.Diffs {
 			diff["parameters"] = strings.Join(slices.Sorted(strings.Lines(diff["parameters"])), "")
 			if namesOnly {
@@ -63,11 +66,12 @@ func pccOfCase(t *testing.T, dir, host string) map[string][]byte {
 			return snapshot, err
 		}}
 	}
-	report, err := diffing.Run(t.Context(), &diffing.Job{KeepItems: true}, diffing.Saved(puppet.Traits(), load("base.json.gz"), load("change.json.gz")))
+	report, err := diffing.Run(t.Context(), &diffing.Job{KeepItems: true},
+		diffing.Saved(puppet.Traits(), load("base.json.gz"), load("change.json.gz")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	files, err := reporters.PCC(report)
+	files, err := pcc.Files(report)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +80,8 @@ func pccOfCase(t *testing.T, dir, host string) map[string][]byte {
 
 func TestPCCAgreesWithPCC(t *testing.T) {
 	// The texts that differ on purpose, with what fleetdiff's must hold.
-	otherText := map[string]string{"secret-plain": "‹new secret›", "secret-sensitive": "‹new secret›", "non-ascii": "réservé à Åsa", "edge-values": "+AAI=",
+	otherText := map[string]string{"secret-plain": "‹new secret›", "secret-sensitive": "‹new secret›",
+		"non-ascii": "réservé à Åsa", "edge-values": "+AAI=",
 		"hiera-lookup-options": "{'kernel.panic': 30, 'net.core.somaxconn': 1024, 'vm.swappiness': 1}"}
 	cases, _ := filepath.Glob(testenv.Shared(t, "puppet/pcc-cases") + "/*")
 	if len(cases) == 0 {
@@ -98,7 +103,8 @@ func TestPCCAgreesWithPCC(t *testing.T) {
 				}
 				return
 			}
-			if !reflect.DeepEqual(got, want) || !strings.Contains(string(ours), otherText[name]) || strings.Contains(string(ours), "-secret-") {
+			if !reflect.DeepEqual(got, want) || !strings.Contains(string(ours), otherText[name]) ||
+				strings.Contains(string(ours), "-secret-") {
 				t.Errorf("got\n%.3000s\nwant\n%.3000s", ours, theirs)
 			}
 		})
@@ -106,7 +112,7 @@ func TestPCCAgreesWithPCC(t *testing.T) {
 }
 
 func TestPCCBuildListsOnlyPuppetHosts(t *testing.T) {
-	files, err := reporters.PCC(&report.Report{Targets: []report.Target{
+	files, err := pcc.Files(&report.Report{Targets: []report.Target{
 		{Name: "../b", Engine: "puppet", State: report.Unchecked},
 		{Name: "a", Engine: "puppet", State: report.Broken},
 		{Name: "root", Engine: "terraform", State: report.Changed},
@@ -114,7 +120,8 @@ func TestPCCBuildListsOnlyPuppetHosts(t *testing.T) {
 	const want = `{"puppet_version":"","job_id":null,"change_id":null,"hosts":["../b","a"],"states":{` +
 		`"cancelled":{"description":"Not run due to --fail-fast","hosts":["../b"]},` +
 		`"error":{"description":"Failed to compile when change is applied","hosts":["a"]}}}`
-	if err != nil || string(files["pcc/build.json"]) != want || len(files) != 3 || files["pcc/..%2Fb/host.json"] == nil {
+	if err != nil || string(files["pcc/build.json"]) != want || len(files) != 3 ||
+		files["pcc/..%2Fb/host.json"] == nil {
 		t.Errorf("got %q, %v", files, err)
 	}
 }

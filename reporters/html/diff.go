@@ -1,4 +1,4 @@
-package reporters
+package html
 
 import (
 	"strings"
@@ -81,9 +81,11 @@ func markPair(a, b string) (aParts, bParts []string) {
 			room = changes[i+1].Start - change.End
 		}
 		change = slide(change, aWords, bWords, room)
-		aText, bText := strings.Join(aWords[change.Start:change.End], ""), strings.Join(bWords[change.ReplStart:change.ReplEnd], "")
+		aText := strings.Join(aWords[change.Start:change.End], "")
+		bText := strings.Join(bWords[change.ReplStart:change.ReplEnd], "")
 		head, tail := align.SharedEnds(aText, bText)
-		if shorter := min(len(aText), len(bText)); shorter < longWord || head+tail < shorter*2/3 || strings.Contains(aText+bText, "‹") {
+		shorter := min(len(aText), len(bText))
+		if shorter < longWord || head+tail < shorter*2/3 || strings.Contains(aText+bText, "‹") {
 			head, tail = 0, 0
 		}
 		keep(carried + strings.Join(aWords[next:change.Start], "") + aText[:head])
@@ -133,7 +135,10 @@ func slide(change align.Hunk, a, b []string, room int) align.Hunk {
 	}
 	for by := 0; by <= room; by++ {
 		if last := line[end+by-1]; last == "," || last == ";" || last == " " {
-			return align.Hunk{Start: change.Start + by, End: change.End + by, ReplStart: change.ReplStart + by, ReplEnd: change.ReplEnd + by}
+			return align.Hunk{
+				Start: change.Start + by, End: change.End + by,
+				ReplStart: change.ReplStart + by, ReplEnd: change.ReplEnd + by,
+			}
 		}
 		if by < room && line[start+by] != line[end+by] {
 			break

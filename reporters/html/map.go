@@ -1,4 +1,4 @@
-package reporters
+package html
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
 // A fleetMap lays the targets out as cells. The page knows a target by the position of its cell.
@@ -41,8 +42,8 @@ type mapKind struct {
 
 type mapCell struct{ Class, Name, Outcome string }
 
-// pageData is what the page's script knows of the targets. Thousands of them
-// differ only in name, and of edits in nothing but their text, so both share the rest.
+// pageData is what the page's script knows of the targets. To keep the page small,
+// targets that differ only in name share a profile, and edits on the same targets share a set.
 type pageData struct {
 	Noun      string        `json:"noun"`
 	Names     []string      `json:"names"`
@@ -117,12 +118,12 @@ func newFleetMap(result *report.Report) *fleetMap {
 	return m
 }
 
-// targetRank puts a target that loses something before the others of its state.
+// targetRank puts a target on which something is destroyed before the others of its state.
 func targetRank(target report.Target, destroys bool) int {
 	if destroys {
-		return 2 * rankIn(stateOrder, target.State)
+		return 2 * rankIn(outline.StateOrder, target.State)
 	}
-	return 2*rankIn(stateOrder, target.State) + 1
+	return 2*rankIn(outline.StateOrder, target.State) + 1
 }
 
 // groupInOrder gathers targets by a key, in the order in which the keys first appear.
@@ -132,7 +133,8 @@ func groupInOrder(targets []report.Target, key func(report.Target) string) [][]r
 	for _, target := range targets {
 		i, seen := index[key(target)]
 		if !seen {
-			i, groups = len(groups), append(groups, nil)
+			i = len(groups)
+			groups = append(groups, nil)
 			index[key(target)] = i
 		}
 		groups[i] = append(groups[i], target)
@@ -182,7 +184,8 @@ func (m *fleetMap) add(target report.Target, destroys bool, profiles map[string]
 	target.Name, target.Items = "", nil
 	key := fmt.Sprint(target, destroys)
 	if _, seen := profiles[key]; !seen {
-		profiles[key], m.Data.Profiles = len(m.Data.Profiles), append(m.Data.Profiles, m.profile(target, destroys))
+		profiles[key] = len(m.Data.Profiles)
+		m.Data.Profiles = append(m.Data.Profiles, m.profile(target, destroys))
 	}
 	m.Data.ProfileOf = append(m.Data.ProfileOf, profiles[key])
 	profile := m.Data.Profiles[profiles[key]]
@@ -190,8 +193,15 @@ func (m *fleetMap) add(target report.Target, destroys bool, profiles map[string]
 }
 
 func (m *fleetMap) profile(target report.Target, destroys bool) pageProfile {
-	p := pageProfile{Engine: target.Engine, Noun: m.report.Engine(target.Engine).Noun, Kind: words.Printable(target.Kind),
-		State: target.State, Rank: targetRank(target, destroys), Cell: string(target.State), Percent: target.Percent}
+	p := pageProfile{
+		Engine:  target.Engine,
+		Noun:    m.report.Engine(target.Engine).Noun,
+		Kind:    words.Printable(target.Kind),
+		State:   target.State,
+		Rank:    targetRank(target, destroys),
+		Cell:    string(target.State),
+		Percent: target.Percent,
+	}
 	if level := fillLevel(target); level > 0 {
 		p.Cell, m.Levels = fmt.Sprintf("%s level%d", p.Cell, level), true
 	}
@@ -200,10 +210,10 @@ func (m *fleetMap) profile(target report.Target, destroys bool) pageProfile {
 	}
 	var details []string
 	if target.State == report.Changed || target.Total > 0 {
-		own := row{targets: []report.Target{target}}
-		own.describe(m.report)
-		if details = append(details, own.detail); target.State == report.Changed {
-			p.Share = own.share
+		own := outline.NewRow(m.report, []report.Target{target})
+		details = append(details, own.Detail)
+		if target.State == report.Changed {
+			p.Share = own.Share
 		}
 	}
 	if target.Pending > 0 {
@@ -224,10 +234,15 @@ func (m *fleetMap) set(engine string, names []string) *targetSet {
 	if engine != "" {
 		noun = m.report.Engine(engine).Noun
 	}
-	set := &targetSet{Index: len(m.Data.Sets), Count: words.Count(len(names), noun), Names: hostList(m.report, names, 4)}
+	set := &targetSet{
+		Index: len(m.Data.Sets),
+		Count: words.Count(len(names), noun),
+		Names: outline.HostList(m.report, names, 4),
+	}
 	for _, candidate := range m.Engines {
 		for _, name := range names {
-			if position, found := m.positions[targetKey{candidate.Name, name}]; found && (engine == "" || engine == candidate.Name) {
+			position, found := m.positions[targetKey{candidate.Name, name}]
+			if found && (engine == "" || engine == candidate.Name) {
 				set.positions = append(set.positions, position)
 			}
 		}
@@ -241,6 +256,7 @@ func (m *fleetMap) set(engine string, names []string) *targetSet {
 			runs = append(runs, position, 1)
 		}
 	}
-	m.sets[key], m.Data.Sets = set, append(m.Data.Sets, runs)
+	m.sets[key] = set
+	m.Data.Sets = append(m.Data.Sets, runs)
 	return set
 }

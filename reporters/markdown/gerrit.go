@@ -1,12 +1,12 @@
-package reporters
+package markdown
 
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
 const (
@@ -20,9 +20,11 @@ const (
 var gerritDialect = dialect{
 	warningMark: "**Warning:** ",
 	fold:        func(title, body string) string { return "#### " + sentence(title) + "\n" + body },
-	shrinking: func() [][3]detail {
-		long, short, least := detail{40, 40, 300}, detail{12, 16, 200}, detail{3, 8, 160}
-		return [][3]detail{{long, long, least}, {long, short, least}, {short, short, least}, {short, least, least}}
+	detailLevels: func() []detailLevel {
+		long := outline.Detail{Edits: 40, LinesPerEdit: 40, LineLength: 300}
+		short := outline.Detail{Edits: 12, LinesPerEdit: 16, LineLength: 200}
+		least := outline.Detail{Edits: 3, LinesPerEdit: 8, LineLength: 160}
+		return []detailLevel{{long, long, least}, {long, short, least}, {short, short, least}, {short, least, least}}
 	}(),
 }
 
@@ -30,25 +32,23 @@ var gerritDialect = dialect{
 // shows until the message is opened, is the verdict in plain text. It stays
 // within the budget, and says what it left out.
 func Gerrit(report *report.Report, options Options) string {
-	m := &markdown{dialect: gerritDialect, report: report, options: options, budget: cmp.Or(options.Budget, gerritBudget)}
-	if options.Budget == 0 && isWebURL(options.ReportURL) {
+	m := &comment{dialect: gerritDialect, report: report, options: options}
+	m.budget = cmp.Or(options.Budget, gerritBudget)
+	if options.Budget == 0 && outline.IsWebURL(options.ReportURL) {
 		m.budget = gerritLinkedBudget
 	}
 	footer := m.footer()
-	m.budget -= len(footer) + closingRoom
-	fmt.Fprintf(&m.out, "fleetdiff %s: %s\n\n", gerritVerdict(report.Verdict), sentence(Headline(report)))
+	m.budget -= len(footer) + leftOutNoticeBytes
+	fmt.Fprintf(&m.out, "fleetdiff %s: %s\n\n", gerritVerdict(report.Verdict), sentence(outline.Headline(report)))
 	m.reasons()
 	m.dangers()
 	m.failures()
 	if shares := gerritShares(report); shares != "" {
 		m.add(shares, "the share that changed")
 	}
-	m.list("**Note:** ", notes(report), "note")
+	m.list("**Note:** ", outline.Notes(report), "note")
 	m.sections()
-	if len(m.leftOut) > 0 {
-		fmt.Fprintf(&m.out, "Left out to keep this short: %s. The full report has everything.\n\n",
-			clip(strings.Join(m.leftOut, "; "), closingRoom-120))
-	}
+	m.leftOutNotice("")
 	return m.out.String() + footer
 }
 
@@ -66,13 +66,13 @@ func gerritVerdict(verdict report.Verdict) string {
 
 // gerritShares lists what is a table elsewhere.
 func gerritShares(report *report.Report) string {
-	brief, _ := briefRows(report, maxTableRows)
+	brief, _ := outline.BriefRows(report, outline.MaxTableRows)
 	if len(brief) == 0 {
 		return ""
 	}
 	lines := make([]string, len(brief))
 	for i, r := range brief {
-		lines[i] = fmt.Sprintf("%s: %s (%s)", words.Hosts(targetNames(r.targets), 3), r.share, r.detail)
+		lines[i] = fmt.Sprintf("%s: %s (%s)", words.Hosts(outline.TargetNames(r.Targets), 3), r.Share, r.Detail)
 	}
-	return "**Changed:**\n" + bullets(lines, maxTableRows, "group")
+	return "**Changed:**\n" + bullets(lines, outline.MaxTableRows, "group")
 }

@@ -1,4 +1,5 @@
-package reporters
+// Package html writes a report as one self-contained web page.
+package html
 
 import (
 	"bufio"
@@ -12,9 +13,10 @@ import (
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
 )
 
-//go:embed html
+//go:embed assets
 var pageFiles embed.FS
 
 type pageAssets struct {
@@ -24,9 +26,11 @@ type pageAssets struct {
 }
 
 var loadPageAssets = sync.OnceValue(func() pageAssets {
-	style, script := joinPageFiles("page.css", "entries.css", "map.css"), joinPageFiles("model.js", "map.js", "views.js", "page.js")
+	style := joinPageFiles("page.css", "entries.css", "map.css")
+	script := joinPageFiles("model.js", "map.js", "views.js", "page.js")
 	policy := "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
-		"; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+		"; img-src data:; base-uri 'none'; form-action 'none'; " +
+		"require-trusted-types-for 'script'; trusted-types 'none'"
 	return pageAssets{policy: policy, template: template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"policy":    func() string { return policy },
 		"style":     func() template.CSS { return template.CSS(style) }, //nolint:gosec // the program's own file
@@ -35,14 +39,14 @@ var loadPageAssets = sync.OnceValue(func() pageAssets {
 		"printable": printableLines,
 		"number":    words.Number,
 		"count":     words.Count,
-		"capital":   capitalised,
+		"capital":   outline.Capitalised,
 		"odd":       func(n int) bool { return n%2 == 1 },
-	}).ParseFS(pageFiles, "html/*.html"))}
+	}).ParseFS(pageFiles, "assets/*.html"))}
 })
 
-// HTML writes the report as one page that asks for nothing from outside. Its
+// Write writes the report as one page that asks for nothing from outside. Its
 // summary reads without JavaScript. #edit-ID and #host-NAME lead to its parts.
-func HTML(w io.Writer, report *report.Report) error {
+func Write(w io.Writer, report *report.Report) error {
 	buffered := bufio.NewWriter(w)
 	if err := loadPageAssets().template.Execute(buffered, newPage(report)); err != nil {
 		return err
@@ -50,14 +54,14 @@ func HTML(w io.Writer, report *report.Report) error {
 	return buffered.Flush()
 }
 
-// HTMLPolicy returns the Content-Security-Policy header for the pages that
-// this release's HTML writes. It allows their own script and styles alone.
-func HTMLPolicy() string { return loadPageAssets().policy + "; frame-ancestors 'none'" }
+// Policy returns the Content-Security-Policy header for the pages that
+// this release writes. It allows their own script and styles alone.
+func Policy() string { return loadPageAssets().policy + "; frame-ancestors 'none'" }
 
 func joinPageFiles(names ...string) string {
 	var joined strings.Builder
 	for _, name := range names {
-		content, err := pageFiles.ReadFile("html/" + name)
+		content, err := pageFiles.ReadFile("assets/" + name)
 		if err != nil {
 			panic(err) // embedded when the program was built
 		}

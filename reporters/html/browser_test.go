@@ -1,4 +1,4 @@
-package reporters
+package html
 
 import (
 	"context"
@@ -34,8 +34,10 @@ type tab struct {
 }
 
 func TestThePageInChromium(t *testing.T) {
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
+		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
 	defer cancel()
@@ -47,7 +49,8 @@ func TestThePageInChromium(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, test := range map[string]func(*tab){
-		"markup stays text": markupStaysText, "search and filters": searchAndFilters, "links": followLinks, "keyboard": useKeyboard,
+		"markup stays text": markupStaysText, "search and filters": searchAndFilters, "links": followLinks,
+		"keyboard":      useKeyboard,
 		"a large fleet": largeFleet, "phone, dark and no script": otherSurroundings,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -86,7 +89,7 @@ func (b *tab) serve(report *report.Report, fragment string) {
 		if r.URL.Path != "/report" {
 			b.t.Errorf("the page asked for %s", r.URL)
 		}
-		w.Header().Set("Content-Security-Policy", HTMLPolicy())
+		w.Header().Set("Content-Security-Policy", Policy())
 		_, _ = io.WriteString(w, content)
 	}))
 	b.t.Cleanup(server.Close)
@@ -134,7 +137,8 @@ func (b *tab) press(keys string)     { b.t.Helper(); b.do(chromedp.KeyEvent(keys
 // search sends the slash as a key alone: press would also type it, whatever the page does with the key.
 func (b *tab) search(text string) {
 	b.t.Helper()
-	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
+	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent,
+		input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
 		b.t.Fatal(err)
 	}
 	b.press(text)
@@ -144,13 +148,17 @@ func markupStaysText(b *tab) {
 	const text = `</script><script>document.title="ran"</script><!--"'><img src=/asked><b id=data>&amp; $& {{.}}`
 	causes := []report.Cause{{File: text, Line: 1}}
 	b.serve(&report.Report{
-		Verdict:  report.Verdict{Reasons: []string{text}, Warnings: []string{"`" + text + "`"}},
-		Change:   report.Change{HeadName: text, BaseName: text, FileURL: "javascript:document.title='ran'"},
-		Engines:  []report.Engine{{Name: text, Noun: text, Unit: text}},
-		Targets:  []report.Target{{Name: text, Engine: text, Kind: text, State: report.Changed, Evaluated: true, Reason: text}, {Name: "b", State: text}},
-		Failures: []report.Failure{{Engine: text, State: report.Broken, Targets: []string{text}, Message: text + "\n" + text, File: text, Causes: causes}},
-		Edits: []report.Edit{{ID: text, Engine: text, Action: text, Attribution: report.Caused, Address: text, Targets: []string{text}, PerHost: true,
-			Fields: []report.Field{{Path: text, Diff: []string{"-" + text + " a\u202e", "+" + text + " ‹host›"}}}, Hints: []string{text}, Causes: causes}},
+		Verdict: report.Verdict{Reasons: []string{text}, Warnings: []string{"`" + text + "`"}},
+		Change:  report.Change{HeadName: text, BaseName: text, FileURL: "javascript:document.title='ran'"},
+		Engines: []report.Engine{{Name: text, Noun: text, Unit: text}},
+		Targets: []report.Target{{Name: text, Engine: text, Kind: text, State: report.Changed, Evaluated: true,
+			Reason: text}, {Name: "b", State: text}},
+		Failures: []report.Failure{{Engine: text, State: report.Broken, Targets: []string{text},
+			Message: text + "\n" + text, File: text, Causes: causes}},
+		Edits: []report.Edit{{ID: text, Engine: text, Action: text, Attribution: report.Caused, Address: text,
+			Targets: []string{text}, PerHost: true,
+			Fields: []report.Field{{Path: text, Diff: []string{"-" + text + " a\u202e", "+" + text + " ‹host›"}}},
+			Hints:  []string{text}, Causes: causes}},
 		Notes: []report.Note{{Text: text}, {Text: text, Targets: []string{text}}},
 	}, "")
 	b.sees("del", text+` a\u202e`)
@@ -161,7 +169,8 @@ func markupStaysText(b *tab) {
 	b.sees("#host-view ins", text+" "+text)
 	b.do(chromedp.Navigate(b.address + "#edits?q=" + url.QueryEscape("<script> <img")))
 	b.sees(".address", text)
-	b.expect(`[document.scripts.length, document.images.length, document.querySelectorAll("b#data, a:not([href^='#'])").length, document.title === "ran"]`, "2,0,0,false")
+	b.expect(`[document.scripts.length, document.images.length,
+		document.querySelectorAll("b#data, a:not([href^='#'])").length, document.title === "ran"]`, "2,0,0,false")
 }
 
 func searchAndFilters(b *tab) {
@@ -247,7 +256,8 @@ func otherSurroundings(b *tab) {
 	if err := os.WriteFile(file, []byte(pageOf(b.t, pageReport())), 0o600); err != nil {
 		b.t.Fatal(err)
 	}
-	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme",
+		Value: "dark"}}}
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, dark); err != nil {
 		b.t.Fatal(err)
 	}
@@ -259,10 +269,12 @@ func otherSurroundings(b *tab) {
 	for key, view := range map[string]string{"e": "#edits-view", "h": "#hosts-view", "c": "#causes-view"} {
 		b.press(key)
 		b.counts(view, 1)
-		b.expect(visible("body *")+".filter((node) => node.getBoundingClientRect().right > 360).map((node) => node.tagName)", "")
+		b.expect(visible("body *")+".filter((node) => node.getBoundingClientRect().right > 360)"+
+			".map((node) => node.tagName)", "")
 	}
 
-	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
+	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled,
+		emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 		b.t.Fatal(err)
 	}
 	b.serve(largeReport(200, 60), "")

@@ -1,0 +1,159 @@
+// Package markdown writes a report as a comment for GitLab or a message for Gerrit.
+//
+// Both stay within a budget of bytes and say what they left out. Text that came
+// from a repository never acts as markup, a mention or a quick action.
+package markdown
+
+import (
+	"fmt"
+	"strings"
+
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/words"
+	"fleetdiff/reporters/outline"
+)
+
+// Options are what a comment says beyond its report. The zero value is fine.
+type Options struct {
+	// ReportURL links to the full report.
+	ReportURL string
+	// Commands says that a bot is listening, so the comment may tell of its commands.
+	Commands bool
+	// Since is a sentence from reporters.Since.
+	Since string
+	// Budget is the most bytes to write; each format has a default.
+	Budget int
+}
+
+// leftOutNoticeBytes of the budget are reserved for the sentence that says what was left out.
+const leftOutNoticeBytes = 400
+
+// A detailLevel is how much is written of dangerous, ordinary and minor sections, indexed by their weight.
+type detailLevel [3]outline.Detail
+
+// A dialect is how one forge's Markdown differs from another's.
+type dialect struct {
+	warningMark string
+	// fold sets a block apart under a title, collapsed if the forge can.
+	fold func(title, body string) string
+	// detailLevels are tried in turn, until all sections fit.
+	detailLevels []detailLevel
+}
+
+// A comment is one that is being written.
+type comment struct {
+	dialect
+	report  *report.Report
+	options Options
+	budget  int
+	out     strings.Builder
+	leftOut []string
+}
+
+// add writes a block if it fits, and otherwise remembers what it was.
+func (m *comment) add(block, what string) bool {
+	if m.out.Len()+len(block)+1 <= m.budget {
+		m.out.WriteString(block + "\n")
+		return true
+	}
+	if what != "" {
+		m.leftOut = append(m.leftOut, what)
+	}
+	return false
+}
+
+func (m *comment) reasons() {
+	verdict := m.report.Verdict
+	if lead := "**" + sentence(outline.VerdictLead(verdict)) + ":**"; len(verdict.Reasons) == 1 {
+		m.add(lead+" "+sentence(verdict.Reasons[0])+"\n", "the reason")
+	} else if len(verdict.Reasons) > 1 {
+		m.add(lead+"\n"+bullets(verdict.Reasons, outline.MaxListed, "reason"), "the reasons")
+	}
+}
+
+func bullets(sentences []string, limit int, noun string) string {
+	var out strings.Builder
+	for _, text := range sentences[:min(len(sentences), limit)] {
+		out.WriteString("- " + sentence(text) + "\n")
+	}
+	if rest := len(sentences) - limit; rest > 0 {
+		out.WriteString("- and " + words.Count(rest, "more "+noun) + "\n")
+	}
+	return out.String()
+}
+
+func (m *comment) list(icon string, sentences []string, noun string) {
+	for i, text := range sentences {
+		if i == outline.MaxListed || !m.add(icon+sentence(text)+"\n", "") {
+			m.leftOut = append(m.leftOut, words.Count(len(sentences)-i, noun))
+			return
+		}
+	}
+}
+
+func (m *comment) dangers() {
+	if edits := outline.Dangers(m.report); len(edits) > 0 {
+		list := dangerList(edits, 3*outline.MaxListed, m.budget/4)
+		m.add(outline.DangerLead+"\n"+list, "the list of what is destroyed")
+	}
+	m.list(m.warningMark, m.report.Verdict.Warnings, "warning")
+	if edits := outline.PendingDangers(m.report); len(edits) > 0 {
+		m.add(dangerList(edits, outline.MaxListed/2, m.budget/8), "the list of what is pending")
+	}
+	if m.options.Since != "" {
+		m.add(sentence(m.options.Since)+"\n", "")
+	}
+}
+
+func dangerList(edits []report.Edit, limit, room int) string {
+	var list strings.Builder
+	for i, edit := range outline.WithHintsOnce(edits) {
+		if i == limit || list.Len() > room {
+			return list.String() + "- and more, for " + outline.CountEdits(edits[i:]) + "\n"
+		}
+		action := sentence(outline.Capitalised(string(edit.Action)))
+		list.WriteString("- **" + action + "** " + sentence(outline.DangerLine(edit)) + "\n")
+	}
+	return list.String()
+}
+
+// causes links to each line, and names a file once.
+func (m *comment) causes(causes []report.Cause) string {
+	const limit = 6
+	var links []string
+	for i, cause := range causes[:min(len(causes), limit)] {
+		shown := cause
+		if i > 0 && causes[i-1].File == cause.File && cause.Line > 0 {
+			shown.File = ""
+		}
+		links = append(links, link(sentence(outline.CauseText(shown)), outline.CauseURL(m.report.Change, cause)))
+	}
+	if len(causes) > limit {
+		return strings.Join(links, ", ") + " and " + words.Number(len(causes)-limit) + " more"
+	}
+	return strings.Join(links, ", ")
+}
+
+func (m *comment) leftOutNotice(icon string) {
+	if len(m.leftOut) > 0 {
+		list := outline.Clip(strings.Join(m.leftOut, "; "), leftOutNoticeBytes-120)
+		fmt.Fprintf(&m.out, "%sLeft out to keep this short: %s. The full report has everything.\n\n", icon, list)
+	}
+}
+
+func (m *comment) footer() string {
+	var facts []string
+	for _, fact := range outline.FooterFacts(m.report) {
+		facts = append(facts, sentence(outline.Clip(fact, 200)))
+	}
+	if outline.IsWebURL(m.options.ReportURL) {
+		facts = append(facts, link("full report", m.options.ReportURL))
+	}
+	if m.options.Commands {
+		facts = append(facts, outline.CommandHint(m.report.Verdict))
+	}
+	if len(facts) == 0 {
+		return ""
+	}
+	return strings.Join(facts, " · ") + "\n"
+}

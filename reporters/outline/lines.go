@@ -1,0 +1,170 @@
+package outline
+
+import (
+	"slices"
+	"strings"
+
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/words"
+)
+
+// A Style says what a line of an edit's text is.
+type Style uint8
+
+// The styles of lines.
+const (
+	UnchangedLine Style = iota
+	RemovedLine
+	AddedLine
+	HeadingLine
+	RemarkLine
+)
+
+// A Line is one line of an edit's text.
+type Line struct {
+	Style Style
+	Text  string
+}
+
+var linePrefixes = map[Style]string{UnchangedLine: "  ", RemovedLine: "- ", AddedLine: "+ ", RemarkLine: "# "}
+
+// String returns the line as a diff highlighter expects it.
+func (l Line) String() string {
+	if l.Style == HeadingLine {
+		return "@@ " + words.Printable(l.Text) + " @@"
+	}
+	return linePrefixes[l.Style] + words.Printable(l.Text)
+}
+
+var diffStyles = map[byte]Style{' ': UnchangedLine, '-': RemovedLine, '+': AddedLine, '@': RemarkLine}
+
+// editLines writes an edit out. It names the edit's targets if withTargets is set.
+func editLines(edit report.Edit, withTargets bool) []Line {
+	heading := edit.Address
+	folds := words.FoldAddresses(addressesOf(edit))
+	if len(edit.Resources) > 0 {
+		heading = verb(edit) + " " + WithoutTicks(words.Addresses(addressesOf(edit), 1))
+	} else if edit.Action != report.Update && strings.HasSuffix(edit.Address, "]") {
+		heading = verb(edit) + " " + heading
+	}
+	lines := []Line{{HeadingLine, heading}}
+	remark := func(text string) { lines = append(lines, Line{RemarkLine, WithoutTicks(text)}) }
+	if withTargets {
+		remark("on " + words.Hosts(edit.Targets, 4))
+	}
+	if len(folds) > 1 {
+		remark("that is " + words.Addresses(addressesOf(edit), 8))
+	}
+	if edit.Attribution == report.Altered {
+		remark("the target branch plans something else here; this is what the change makes of it")
+	}
+	for _, text := range slices.Concat([]string{edit.Cosmetic}, edit.Hints) {
+		if text != "" {
+			remark(text)
+		}
+	}
+	for _, field := range edit.Fields {
+		lines = append(lines, fieldLines(field)...)
+	}
+	return lines
+}
+
+func addressesOf(edits ...report.Edit) []string {
+	var addresses []string
+	for _, edit := range edits {
+		addresses = append(addresses, edit.Address)
+		for _, at := range edit.Resources {
+			addresses = append(addresses, at.Address)
+		}
+	}
+	slices.SortFunc(addresses, words.CompareAddresses)
+	return slices.Compact(addresses)
+}
+
+// verb names an edit's action. An action that the target branch already plans, and that
+// the change cancels or only alters, must not read as caused by the change.
+func verb(edit report.Edit) string {
+	switch {
+	case edit.Attribution == report.Resolved:
+		return "no longer " + string(edit.Action)
+	case edit.Attribution == report.Altered && edit.Action == report.Replace && !edit.Destroys:
+		return "alter the pending replacement of"
+	}
+	return string(edit.Action)
+}
+
+// fieldLines puts a short value beside its path, and anything longer beneath it.
+func fieldLines(field report.Field) []Line {
+	var lines []Line
+	label, suffix := "", ""
+	if field.Forces {
+		suffix = "  # forces replacement"
+	}
+	inline := field.Summary != "" || isOneScalar(field.Diff)
+	if field.Path != "" && inline {
+		label = field.Path + ": "
+	} else if field.Path != "" {
+		lines = append(lines, Line{UnchangedLine, field.Path + ":" + suffix})
+		label, suffix = "  ", ""
+	}
+	for _, text := range field.Diff {
+		if text != "" {
+			lines = append(lines, Line{diffStyles[text[0]], label + text[1:]})
+		}
+	}
+	if len(lines) > 0 {
+		lines[len(lines)-1].Text += suffix
+	}
+	return lines
+}
+
+// isOneScalar reports whether a diff is one line that is neither a map entry nor a list element.
+func isOneScalar(diff []string) bool {
+	if len(diff) != 1 {
+		return false
+	}
+	unsigned := diff[0][min(1, len(diff[0])):]
+	return !strings.Contains(diff[0], ": ") && !strings.HasPrefix(unsigned, "- ")
+}
+
+// A Detail says how much of a section is written.
+type Detail struct{ Edits, LinesPerEdit, LineLength int }
+
+// Lines writes edits out within a detail, and reports whether it left anything out.
+func Lines(edits []report.Edit, withTargets bool, d Detail) (lines []Line, cut bool) {
+	for _, edit := range edits[:min(len(edits), d.Edits)] {
+		own := editLines(edit, withTargets)
+		if len(own) > d.LinesPerEdit {
+			own, cut = shortened(own, d.LinesPerEdit), true
+		}
+		for _, l := range own {
+			if len(l.Text) > d.LineLength {
+				l.Text, cut = strings.ToValidUTF8(l.Text[:d.LineLength], "")+"…", true
+			}
+			lines = append(lines, l)
+		}
+	}
+	if rest := len(edits) - d.Edits; rest > 0 {
+		lines, cut = append(lines, Line{RemarkLine, "… and " + words.Count(rest, "more edit")}), true
+	}
+	return lines, cut
+}
+
+// shortened keeps the first lines. Removed ones get at most half of the limit, so that their replacement shows too.
+func shortened(lines []Line, limit int) []Line {
+	var kept []Line
+	run, skipped := 0, 0
+	for i, l := range lines {
+		run++
+		if i == 0 || lines[i-1].Style != l.Style {
+			run = 1
+		}
+		replaced := l.Style == RemovedLine && lines[len(lines)-1].Style != RemovedLine
+		if len(kept) >= limit || replaced && run > limit/2 {
+			skipped++
+			continue
+		}
+		kept = append(kept, l)
+	}
+	return append(kept, Line{RemarkLine, "… " + words.Count(skipped, "line") + " left out"})
+}

@@ -1,0 +1,97 @@
+// Package outline decides what a report says and in which order: its sentences,
+// table rows, sections and diff lines. Every format draws on it, so they agree.
+//
+// Its texts are not escaped. In a sentence, names stand between backticks.
+package outline
+
+import (
+	"cmp"
+	"fmt"
+
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/words"
+)
+
+// Headline sums a report up in one line of plain text: "21 of 64 hosts affected (33%), 4 broken".
+func Headline(result *report.Report) string {
+	total := len(result.Targets)
+	if total == 0 && len(result.Errors) > 0 {
+		return "could not run"
+	}
+	affected := len(Pick(result, func(t report.Target) bool { return t.State.Affected() }))
+	line := fmt.Sprintf("%s of %s affected", words.Number(affected), words.Count(total, result.Noun(result.Targets)))
+	if affected > 0 {
+		line += " (" + words.Percent(report.Percent(affected, total)) + ")"
+	}
+	actions := planSummary(result, result.Targets...)
+	if total == 1 && actions != "" && result.Targets[0].State == report.Changed {
+		line, actions = actions, ""
+	}
+	for _, state := range []report.State{
+		report.Broken, report.Failing, report.Unchecked, report.Fixed, report.Added, report.Removed,
+	} {
+		if n := len(InState(result, state)); n > 0 {
+			line += fmt.Sprintf(", %s %s", words.Number(n), state)
+		}
+	}
+	if len(result.Errors) > 0 {
+		line += ", not all of the change checked"
+	}
+	if actions != "" {
+		line += ": " + actions
+	}
+	return line
+}
+
+// VerdictLead introduces the verdict's reasons.
+func VerdictLead(verdict report.Verdict) string {
+	switch {
+	case !verdict.Pass:
+		return "Blocks the merge"
+	case verdict.AcceptedBy != "":
+		return "Accepted by `" + verdict.AcceptedBy + "`, although"
+	}
+	return "Would block the merge, but the gate is set to comment only"
+}
+
+func noteText(report *report.Report, note report.Note) string {
+	if len(note.Targets) == 0 || len(report.Targets) == 1 {
+		return note.Text
+	}
+	return note.Text + " (" + HostList(report, note.Targets, 3) + ")"
+}
+
+// FooterFacts are for the last line: what is unchanged, and what was compared.
+func FooterFacts(result *report.Report) []string {
+	var facts []string
+	if unchanged := InState(result, report.Unchanged); len(unchanged) > 0 {
+		facts = append(facts, words.Count(len(unchanged), result.Noun(unchanged))+" unchanged")
+	}
+	change := result.Change
+	head := cmp.Or(change.Head[:min(7, len(change.Head))], change.HeadName)
+	base := cmp.Or(change.BaseName, change.Base[:min(7, len(change.Base))])
+	switch {
+	case change.Head != "" && base != "":
+		facts = append(facts, "`"+head+"` into `"+base+"`")
+	case head != "" && base != "":
+		facts = append(facts, "`"+head+"` against `"+base+"`")
+	}
+	return facts
+}
+
+// CommandHint names the bot's commands that apply to a verdict.
+func CommandHint(verdict report.Verdict) string {
+	if verdict.Pass {
+		return "comment `fleetdiff rerun` to run again"
+	}
+	return "comment `fleetdiff rerun` to run again, or `fleetdiff accept` to lift the block"
+}
+
+// Notes returns the report's notes, each with the targets that it is about.
+func Notes(report *report.Report) []string {
+	texts := make([]string, len(report.Notes))
+	for i, note := range report.Notes {
+		texts[i] = noteText(report, note)
+	}
+	return texts
+}
