@@ -1,10 +1,11 @@
 // Package bot keeps a comment and a verdict on every open change.
 //
-// Events are hints. Each leads to a look: the bot reads the change's real state,
-// starts a run if none answers it, and has the forge show where that run stands.
-// Only a look writes to a change, one at a time, and only for the head that it
-// has just read. So any step can be repeated, and a stale result is never shown
-// in place of a newer one. Nothing here knows a forge by name.
+// An event only queues a job that reconciles the change: the bot reads the
+// change's state from the forge, starts a run if the head has none, and publishes
+// that run's state. Nothing else writes to a change, no two such jobs run at once
+// for one change, and each writes only for the head that it has just read. So any
+// step can be repeated, and a stale result never replaces a newer one. Nothing
+// here knows a forge by name.
 package bot
 
 import (
@@ -22,7 +23,7 @@ import (
 	"fleetdiff/internal/config"
 )
 
-// Options are all that a bot is made of.
+// Options are a bot's settings and dependencies.
 type Options struct {
 	config.Server
 	Store *store.Store
@@ -57,7 +58,7 @@ func New(options Options) *Bot {
 func (b *Bot) Work(ctx context.Context) error {
 	go b.keepClean(ctx)
 	return b.store.Work(ctx, store.Workers{
-		Queues: map[string]int{lookQueue: lookWorkers, runQueue: b.options.Runs, shardQueue: 1, warmQueue: 1},
+		Queues: map[string]int{reconcileQueue: reconcileWorkers, runQueue: b.options.Runs, shardQueue: 1, warmQueue: 1},
 		Handle: b.handle, Lease: b.options.Lease, Drain: b.options.Drain,
 		Log: slog.New(zerolog.NewSlogHandler(b.options.Log.Level(max(b.options.Log.GetLevel(), zerolog.WarnLevel)))),
 	})

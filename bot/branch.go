@@ -41,10 +41,10 @@ func (b *Bot) followBranch(ctx context.Context, job store.Job) error {
 	if err != nil || len(changes) == 0 && job.Branch != remote.DefaultBranch {
 		return err
 	}
-	copied := b.mirrors.For(remote)
-	tips, err := copied.Fetch(ctx, []string{job.Branch})
+	local := b.mirrors.For(remote)
+	tips, err := local.Fetch(ctx, []string{job.Branch})
 	if err != nil {
-		copied.Repair(ctx)
+		local.Repair(ctx)
 		return err
 	}
 	var moved movement
@@ -62,11 +62,12 @@ func (b *Bot) followBranch(ctx context.Context, job store.Job) error {
 	if wait := min(time.Until(moved.Last.Add(debounce)), time.Until(moved.First.Add(maxDebounces*debounce))); wait > 0 {
 		return errors.Join(b.store.Record(ctx, record, moved), &forge.Later{Wait: wait})
 	}
-	return b.store.Record(ctx, record, movement{Handled: tips[0]}, store.Job{Task: warmTask, Key: job.Key, Branch: job.Branch, Queue: warmQueue})
+	return b.store.Record(ctx, record, movement{Handled: tips[0]},
+		store.Job{Task: warmTask, Key: job.Key, Branch: job.Branch, Queue: warmQueue})
 }
 
-// warm fills the cache from a trusted branch's tip, and then lets the branch's
-// changes be held against that tip. With a cold cache, each would seem touched.
+// warm fills the cache from a trusted branch's tip, and then has the branch's changes
+// rechecked against that tip. With a cold cache, the recheck would find every target touched.
 func (b *Bot) warm(ctx context.Context, job store.Job) error {
 	w := &workspace{bot: b, run: &store.Run{Key: job.Key, Change: report.Change{BaseName: job.Branch}}}
 	defer w.close()
@@ -80,7 +81,7 @@ func (b *Bot) warm(ctx context.Context, job store.Job) error {
 	if listErr != nil {
 		return listErr
 	}
-	jobs := lookJobs(background, changes...)
+	jobs := reconcileJobs(background, changes...)
 	if stretch.Err() != nil {
 		jobs = append(jobs, job)
 	} else if err != nil && !errors.Is(err, diffing.ErrNothingToCompare) {

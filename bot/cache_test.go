@@ -61,11 +61,14 @@ func (s *site) serveInProcess(open diffing.Opener) {
 	t := s.t
 	database, err := store.Open(t.Context(), "", s.DataDir)
 	must(t, err)
-	client, err := gitlab.New(gitlab.Settings{URL: s.GitLab.URL, Token: fake.Token, WebhookSecret: fake.WebhookSecret}, &http.Client{}, zerolog.Nop())
+	client, err := gitlab.New(gitlab.Settings{URL: s.GitLab.URL, Token: fake.Token, WebhookSecret: fake.WebhookSecret},
+		&http.Client{}, zerolog.Nop())
 	must(t, err)
 	worker := bot.New(bot.Options{
-		Store: database, Forges: map[string]forge.Forge{"gitlab": client}, Engines: []diffing.Opener{open}, Log: zerolog.Nop(),
-		Server: config.Server{Projects: []string{"**"}, DataDir: s.DataDir, PublicURL: bottest.PublicURL, Runs: 1, ShardSize: 1, CacheMiB: 1,
+		Store: database, Forges: map[string]forge.Forge{"gitlab": client}, Engines: []diffing.Opener{open},
+		Log: zerolog.Nop(),
+		Server: config.Server{Projects: []string{"**"}, DataDir: s.DataDir, PublicURL: bottest.PublicURL, Runs: 1,
+			ShardSize: 1, CacheMiB: 1,
 			RunTimeout: time.Hour, Retention: time.Hour, Poll: time.Hour, Lease: time.Minute, Drain: time.Minute},
 	})
 	mux, stopped := http.NewServeMux(), make(chan error)

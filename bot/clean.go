@@ -12,7 +12,8 @@ const cleanInterval = 10 * time.Minute
 func (b *Bot) keepClean(ctx context.Context) {
 	clean := func() {
 		b.cache.Trim(b.options.CacheMiB << 20)
-		if err := errors.Join(b.store.Clean(ctx, b.options.Retention), b.mirrors.Clean(ctx)); err != nil && ctx.Err() == nil {
+		err := errors.Join(b.store.Clean(ctx, b.options.Retention), b.mirrors.Clean(ctx))
+		if err != nil && ctx.Err() == nil {
 			b.options.Log.Warn().Err(err).Msg("could not clean up")
 		}
 	}

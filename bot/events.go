@@ -15,8 +15,9 @@ func (b *Bot) Listen(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for name, source := range b.options.Forges {
 		notify := func(event forge.Event) {
-			if err := b.hint(ctx, name, event); err != nil && ctx.Err() == nil {
-				b.options.Log.Warn().Err(err).Str("forge", name).Msg("could not store an event; polling will make up for it")
+			if err := b.enqueueEvents(ctx, name, event); err != nil && ctx.Err() == nil {
+				b.options.Log.Warn().Err(err).Str("forge", name).
+					Msg("could not store an event; polling will make up for it")
 			}
 		}
 		group.Go(func() error {
@@ -48,8 +49,8 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 	}
 }
 
-// hint stores the jobs that events call for.
-func (b *Bot) hint(ctx context.Context, forgeName string, events ...forge.Event) error {
+// enqueueEvents stores the jobs that events call for.
+func (b *Bot) enqueueEvents(ctx context.Context, forgeName string, events ...forge.Event) error {
 	var jobs []store.Job
 	for _, event := range events {
 		project := store.Key{Forge: forgeName, ID: forge.ID{Project: event.Project}}
@@ -58,10 +59,11 @@ func (b *Bot) hint(ctx context.Context, forgeName string, events ...forge.Event)
 			jobs = append(jobs, pollJob(forgeName))
 			continue
 		case !b.allows(event.Project):
-			b.options.Log.Debug().Str("project", event.Project).Msg("ignored an event of a project that is not in FLEETDIFF_PROJECTS")
+			b.options.Log.Debug().Str("project", event.Project).
+				Msg("ignored an event of a project that is not in FLEETDIFF_PROJECTS")
 			continue
 		case event.Number > 0:
-			jobs = append(jobs, lookJobs(1, store.Key{Forge: forgeName, ID: event.ID})...)
+			jobs = append(jobs, reconcileJobs(1, store.Key{Forge: forgeName, ID: event.ID})...)
 		case event.Branch != "":
 			jobs = append(jobs, branchJob(project, event.Branch))
 		}
@@ -70,7 +72,7 @@ func (b *Bot) hint(ctx context.Context, forgeName string, events ...forge.Event)
 			if err != nil {
 				return err
 			}
-			jobs = append(jobs, lookJobs(1, changes...)...)
+			jobs = append(jobs, reconcileJobs(1, changes...)...)
 		}
 	}
 	return b.store.Enqueue(ctx, jobs...)

@@ -21,7 +21,8 @@ import (
 
 func faultSite(t *testing.T, database string, content files, env ...string) *site {
 	t.Helper()
-	return newSite(t, content, append([]string{"FLEETDIFF_DATABASE_URL=" + database, "FLEETDIFF_LEASE=3s", "FLEETDIFF_POLL=2s"}, env...)...)
+	return newSite(t, content,
+		append([]string{"FLEETDIFF_DATABASE_URL=" + database, "FLEETDIFF_LEASE=3s", "FLEETDIFF_POLL=2s"}, env...)...)
 }
 
 // settles is how every fault must end: one summary, and the right status, for the newest commit.
@@ -51,11 +52,12 @@ func killedAtEachStep(t *testing.T, database string) {
 	mr := s.open("topic", breaksWeb)
 	for _, step := range []string{"/statuses/", "/git-upload-pack", "/notes"} {
 		var done atomic.Bool
-		s.GitLab.SetTraps(&fake.Trap{Method: "POST", Path: step, Times: 1000, Fault: func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
-			next.ServeHTTP(httptest.NewRecorder(), r)
-			done.Store(true)
-			<-r.Context().Done()
-		}})
+		s.GitLab.SetTraps(&fake.Trap{Method: "POST", Path: step, Times: 1000,
+			Fault: func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
+				next.ServeHTTP(httptest.NewRecorder(), r)
+				done.Store(true)
+				<-r.Context().Done()
+			}})
 		s.push("topic", "Again", nil)
 		server := s.Serve()
 		bottest.Await(t, step, done.Load)
@@ -92,7 +94,8 @@ func forgeMisbehaves(t *testing.T, database string) {
 	if answered(t, mr, fake.Developer, "fleetdiff help"); len(mr.BotComments()) != 2 || len(mr.BotThreads()) != 1 {
 		t.Errorf("%d comments and %d threads", len(mr.BotComments()), len(mr.BotThreads()))
 	}
-	if _, _, metrics := server.Get("/metrics"); strings.Contains(metrics, `fleetdiff_forge_errors_total{forge="gitlab"} 0`) {
+	if _, _, metrics := server.Get("/metrics"); strings.Contains(metrics,
+		`fleetdiff_forge_errors_total{forge="gitlab"} 0`) {
 		t.Error("the forge's errors were not counted")
 	}
 }
@@ -117,7 +120,7 @@ func eventsGoAstray(t *testing.T, database string) {
 	s.settles(mr, "failed")
 	mr.DeleteNote(bottest.Summaries(mr)[0].ID)
 	s.settles(mr, "failed")
-	obeyed(t, mr, fake.Maintainer, "fleetdiff accept")
+	acknowledged(t, mr, fake.Maintainer, "fleetdiff accept")
 	s.settles(mr, "success")
 }
 
@@ -126,7 +129,9 @@ func hungCompile(t *testing.T, database string) {
 	hangs := files{"gate": s.closedGate() + "\n"}
 	server := s.Serve()
 	cancelled := func(runs int) {
-		bottest.Await(t, "the run to be cancelled", func() bool { return len(server.Entries("cancelled a run")) == runs })
+		bottest.Await(t, "the run to be cancelled", func() bool {
+			return len(server.Entries("cancelled a run")) == runs
+		})
 	}
 	started := func(runs int) {
 		bottest.Await(t, "the run to start", func() bool { return len(server.Entries("started a run")) >= runs })
@@ -171,7 +176,8 @@ func damagedMirror(t *testing.T, database string) {
 func fullDisk(t *testing.T, database string) {
 	testenv.Sandbox(t)
 	s := faultSite(t, database, inventory)
-	server := s.Serve(testenv.Program(t, "bwrap"), "--dev-bind", "/", "/", "--size", fmt.Sprint(40<<20), "--tmpfs", s.DataDir, "--die-with-parent")
+	server := s.Serve(testenv.Program(t, "bwrap"), "--dev-bind", "/", "/", "--size", fmt.Sprint(40<<20), "--tmpfs",
+		s.DataDir, "--die-with-parent")
 	mr := s.open("topic", webPort(81))
 	s.settles(mr, "success")
 	// The small disk exists only for the server.
@@ -180,7 +186,9 @@ func fullDisk(t *testing.T, database string) {
 		t.Fatalf("filling the disk: %v", err)
 	}
 	s.branch("topic", breaksWeb)
-	bottest.Await(t, "the bot to run into the full disk", func() bool { return strings.Contains(server.Log(), "is full") })
+	bottest.Await(t, "the bot to run into the full disk", func() bool {
+		return strings.Contains(server.Log(), "is full")
+	})
 	if mr.Mergeable() {
 		t.Error("the change can merge unchecked")
 	}
@@ -196,7 +204,10 @@ func drained(t *testing.T, database string) {
 	mr := s.open("topic", files{"gate": gate + "\n", "common.yml": "port: 81\n"})
 	bottest.Await(t, "the run to start", func() bool { return len(server.Entries("started a run")) > 0 })
 	server.Signal(syscall.SIGTERM)
-	bottest.Await(t, "the server to drain", func() bool { status, _, _ := server.Get("/readyz"); return status == http.StatusServiceUnavailable })
+	bottest.Await(t, "the server to drain", func() bool {
+		status, _, _ := server.Get("/readyz")
+		return status == http.StatusServiceUnavailable
+	})
 	must(t, os.Remove(gate))
 	if exit := server.Wait(); exit != 0 || len(server.Entries("finished a run")) != 1 {
 		t.Errorf("exit status %d after %d finished runs", exit, len(server.Entries("finished a run")))

@@ -32,7 +32,7 @@ func TestBlockHoldsInEveryKindOfPipelineUntilAccepted(t *testing.T) {
 			if s.AwaitResult(mr, "failed"); mr.Mergeable() {
 				t.Fatal("a blocked change can merge")
 			}
-			obeyed(t, mr, fake.Maintainer, "fleetdiff accept")
+			acknowledged(t, mr, fake.Maintainer, "fleetdiff accept")
 			if contains(t, s.AwaitResult(mr, "success"), "maintainer"); !mr.Mergeable() {
 				t.Error("accept did not lift the block")
 			}
@@ -67,7 +67,7 @@ func TestWhoMayAccept(t *testing.T) {
 
 	mr.Retarget("lenient")
 	awaitSummary(t, mr, "into `lenient`")
-	obeyed(t, mr, fake.Maintainer, "fleetdiff accept")
+	acknowledged(t, mr, fake.Maintainer, "fleetdiff accept")
 	s.AwaitResult(mr, "success")
 	mr.Retarget("main")
 	if s.AwaitResult(mr, "failed"); mr.Mergeable() {
@@ -163,7 +163,8 @@ func TestABurstOnTheTargetBranchMakesOneRun(t *testing.T) {
 		s.push("main", "Move the port", webPort(port))
 	}
 	s.GitLab.Flush()
-	if answered(t, mr, fake.Developer, "fleetdiff help"); s.runs() != 1 || len(server.Entries("caught up with a branch")) > 0 {
+	if answered(t, mr, fake.Developer, "fleetdiff help"); s.runs() != 1 ||
+		len(server.Entries("caught up with a branch")) > 0 {
 		t.Fatal("the bot did not wait for the branch to rest")
 	}
 	server.Kill()

@@ -84,8 +84,8 @@ func awaitSummary(t *testing.T, mr *fake.MergeRequest, text string) {
 	})
 }
 
-// obeyed comments, and waits for the emoji, which the bot adds once the status has followed.
-func obeyed(t *testing.T, mr *fake.MergeRequest, by fake.User, text string) {
+// acknowledged comments, and waits for the emoji, which the bot adds once the status has followed.
+func acknowledged(t *testing.T, mr *fake.MergeRequest, by fake.User, text string) {
 	t.Helper()
 	id := mr.Comment(by, text)
 	bottest.Await(t, "an emoji on "+text, func() bool { return slices.Equal(mr.Note(id).Emoji, []string{"eyes"}) })
@@ -122,9 +122,10 @@ func firstLine(text string) string {
 func scripted(hosts int) files {
 	content := files{
 		".fleetdiff.yml": "commands:\n  - name: hosts\n    list: [ls, hosts]\n    show: [sh, show.sh, '{target}']\n",
-		"show.sh":        "read -r gate <gate\nwhile [ -e \"$gate\" ]; do sleep 0.1; done\ncat common.yml \"hosts/$1\"\n",
-		"gate":           "/nonexistent\n",
-		"common.yml":     "port: 80\n",
+		"show.sh": "read -r gate <gate\nwhile [ -e \"$gate\" ]; do sleep 0.1; done\n" +
+			"cat common.yml \"hosts/$1\"\n",
+		"gate":       "/nonexistent\n",
+		"common.yml": "port: 80\n",
 	}
 	for i := range hosts {
 		content[fmt.Sprintf("hosts/web%02d", i)] = fmt.Sprintf("rack: %d\n", i%3)

@@ -15,30 +15,30 @@ import (
 // Each kind of work has a queue of its own, so that talking to the forge never
 // waits for a run, nor a small run for the shards of a large one.
 const (
-	lookQueue  = "look"
-	runQueue   = "run"
-	shardQueue = "shard"
-	warmQueue  = "warm"
+	reconcileQueue = "reconcile"
+	runQueue       = "run"
+	shardQueue     = "shard"
+	warmQueue      = "warm"
 
-	lookWorkers = 8
+	reconcileWorkers = 8
 	// The priority of what no person is waiting for.
 	background = 3
 )
 
 const (
-	lookTask    = "look"
-	pollTask    = "poll"
-	branchTask  = "branch"
-	warmTask    = "warm"
-	recheckTask = "recheck"
-	runTask     = "run"
-	shardTask   = "shard"
+	reconcileTask = "reconcile"
+	pollTask      = "poll"
+	branchTask    = "branch"
+	warmTask      = "warm"
+	recheckTask   = "recheck"
+	runTask       = "run"
+	shardTask     = "shard"
 )
 
-func lookJobs(priority int, keys ...store.Key) []store.Job {
+func reconcileJobs(priority int, keys ...store.Key) []store.Job {
 	jobs := make([]store.Job, len(keys))
 	for i, key := range keys {
-		jobs[i] = store.Job{Task: lookTask, Key: key, Queue: lookQueue, Priority: priority}
+		jobs[i] = store.Job{Task: reconcileTask, Key: key, Queue: reconcileQueue, Priority: priority}
 	}
 	return jobs
 }
@@ -48,12 +48,12 @@ func runJob(run *store.Run) store.Job {
 }
 
 func branchJob(project store.Key, branch string) store.Job {
-	return store.Job{Task: branchTask, Key: project, Branch: branch, Queue: lookQueue, Priority: background}
+	return store.Job{Task: branchTask, Key: project, Branch: branch, Queue: reconcileQueue, Priority: background}
 }
 
-// pollJob waits behind the looks of the poll before it, so that a bot that is behind does not pile up more.
+// pollJob has the priority of the jobs that a poll queues, so the next poll waits until they are done.
 func pollJob(forgeName string) store.Job {
-	return store.Job{Task: pollTask, Key: store.Key{Forge: forgeName}, Queue: lookQueue, Priority: background}
+	return store.Job{Task: pollTask, Key: store.Key{Forge: forgeName}, Queue: reconcileQueue, Priority: background}
 }
 
 func (b *Bot) handle(ctx context.Context, attempt store.Attempt) error {
@@ -91,24 +91,25 @@ func (b *Bot) logFor(job store.Job) zerolog.Logger {
 // publicName is enough of a run's id to know it by, but not to open its report.
 func publicName(id string) string { return id[:min(len(id), 10)] }
 
-// talkTimeout bounds a job that only talks to the forge.
-const talkTimeout = 10 * time.Minute
+// forgeJobTimeout bounds a job that only talks to the forge.
+const forgeJobTimeout = 10 * time.Minute
 
 func (b *Bot) do(ctx context.Context, attempt store.Attempt) error {
 	if b.options.Forges[attempt.Key.Forge] == nil {
-		return fmt.Errorf("this process has no settings for %s; give every serve and worker the same ones", attempt.Key.Forge)
+		return fmt.Errorf("this process has no settings for %s; give every serve and worker the same ones",
+			attempt.Key.Forge)
 	}
 	if attempt.Task != pollTask && !b.allows(attempt.Key.Project) {
 		return b.forget(ctx, attempt.Key)
 	}
-	if attempt.Queue == lookQueue {
+	if attempt.Queue == reconcileQueue {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, talkTimeout)
+		ctx, cancel = context.WithTimeout(ctx, forgeJobTimeout)
 		defer cancel()
 	}
 	switch attempt.Task {
-	case lookTask:
-		return b.look(ctx, attempt.Key)
+	case reconcileTask:
+		return b.reconcile(ctx, attempt.Key)
 	case pollTask:
 		return b.poll(ctx, attempt.Key.Forge)
 	case branchTask:
@@ -120,7 +121,9 @@ func (b *Bot) do(ctx context.Context, attempt store.Attempt) error {
 	case runTask:
 		return b.attemptRun(ctx, attempt, b.advance)
 	case shardTask:
-		return b.attemptRun(ctx, attempt, func(ctx context.Context, w *workspace) error { return b.shard(ctx, w, attempt.Shard) })
+		return b.attemptRun(ctx, attempt, func(ctx context.Context, w *workspace) error {
+			return b.shard(ctx, w, attempt.Shard)
+		})
 	}
 	return fmt.Errorf("this release does not know the task %q", attempt.Task)
 }

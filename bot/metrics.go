@@ -24,7 +24,8 @@ func newMetrics(options Options) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "fleetdiff_queue_length", Help: "Jobs that have yet to start, in all processes."}, func() float64 {
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "fleetdiff_queue_length",
+		Help: "Jobs that have yet to start, in all processes."}, func() float64 {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		backlog, err := options.Store.Backlog(ctx)
@@ -35,8 +36,9 @@ func newMetrics(options Options) *metrics {
 	})
 	lookups := counter("fleetdiff_cache_lookups_total", "Look-ups in the cache of evaluations.", "result")
 	return &metrics{
-		waits:     histogram("fleetdiff_queue_wait_seconds", "How long jobs waited to start.", "task"),
-		runs:      histogram("fleetdiff_run_seconds", "How long runs took, from being queued to their report.", "result"),
+		waits: histogram("fleetdiff_queue_wait_seconds", "How long jobs waited to start.", "task"),
+		runs: histogram("fleetdiff_run_seconds",
+			"How long runs took, from being queued to their report.", "result"),
 		failures:  counter("fleetdiff_job_failures_total", "Attempts at jobs that failed.", "task"),
 		webhooks:  counter("fleetdiff_webhooks_total", "Webhooks, by the status of their answer.", "forge", "code"),
 		cacheHits: lookups.WithLabelValues("hit"), cacheMisses: lookups.WithLabelValues("miss"),

@@ -41,7 +41,8 @@ func (p *reportPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch err := errors.Join(p.render(r.Context(), id, out, write), out.Close()); {
 	case errors.Is(err, store.ErrNotFound):
-		http.Error(w, "There is no such report. Old ones are removed; comment `fleetdiff rerun` on the change for a new one.", http.StatusNotFound)
+		http.Error(w, "There is no such report. Old ones are removed; "+
+			"comment `fleetdiff rerun` on the change for a new one.", http.StatusNotFound)
 	case err != nil:
 		p.options.Log.Warn().Err(err).Msg("could not serve a report")
 		http.Error(w, "The report cannot be read just now.", http.StatusServiceUnavailable)
@@ -53,7 +54,9 @@ func (p *reportPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p *reportPage) render(ctx context.Context, id string, out io.Writer, write func(io.Writer, *report.Report) error) error {
+func (p *reportPage) render(
+	ctx context.Context, id string, out io.Writer, write func(io.Writer, *report.Report) error,
+) error {
 	if strings.ContainsFunc(id, func(r rune) bool { return r < '0' || r > 'Z' }) {
 		return store.ErrNotFound
 	}

@@ -12,7 +12,7 @@ import (
 
 const (
 	// Some faults, such as a deleted comment, make no event and touch no time
-	// stamp. So each poll also looks at this many open changes, in turn.
+	// stamp. So each poll also reconciles this many open changes, in turn.
 	sweepSize = 50
 	// Polls overlap by this much, for clocks that differ and updates that were slow to show.
 	pollOverlap  = time.Minute
@@ -36,8 +36,8 @@ func (b *Bot) poll(ctx context.Context, forgeName string) error {
 	if time.Since(at.Full) > fullPollTime || !slices.Equal(at.Projects, next.Projects) {
 		next.Full, since = next.Last, time.Time{}
 	}
-	updated, unlisted := b.options.Forges[forgeName].Updated(ctx, b.options.Projects, since)
-	changes, err := b.store.Neglected(ctx, forgeName, b.options.Poll/2, sweepSize)
+	updated, listErr := b.options.Forges[forgeName].Updated(ctx, b.options.Projects, since)
+	changes, err := b.store.LeastRecent(ctx, forgeName, b.options.Poll/2, sweepSize)
 	if err != nil {
 		return err
 	}
@@ -48,12 +48,12 @@ func (b *Bot) poll(ctx context.Context, forgeName string) error {
 	if err != nil {
 		return err
 	}
-	jobs := lookJobs(background, changes...)
+	jobs := reconcileJobs(background, changes...)
 	for _, target := range targets {
 		jobs = append(jobs, branchJob(target.Project, target.Name))
 	}
-	if unlisted != nil {
-		return errors.Join(unlisted, b.store.Enqueue(ctx, jobs...))
+	if listErr != nil {
+		return errors.Join(listErr, b.store.Enqueue(ctx, jobs...))
 	}
 	return b.store.Record(ctx, record, next, jobs...)
 }

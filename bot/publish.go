@@ -8,51 +8,52 @@ import (
 	"fleetdiff/bot/internal/store"
 )
 
-func (l *look) publish(ctx context.Context) error {
+func (r *reconciler) publish(ctx context.Context) error {
 	switch {
-	case l.held != "":
-		return l.show(ctx, forge.Outcome{Stage: forge.Held, Key: fmt.Sprintf("held-%.12s", l.change.Head), Reason: l.held})
-	case l.run == nil:
-		return l.show(ctx, forge.Outcome{Stage: forge.Running, Key: fmt.Sprintf("running-%.12s", l.change.Head)})
-	case l.report == nil:
-		return l.show(ctx, forge.Outcome{Stage: forge.Running, Key: "running-" + publicName(l.run.ID)})
+	case r.held != "":
+		return r.show(ctx, forge.Outcome{Stage: forge.Held, Key: fmt.Sprintf("held-%.12s", r.change.Head),
+			Reason: r.held})
+	case r.run == nil:
+		return r.show(ctx, forge.Outcome{Stage: forge.Running, Key: fmt.Sprintf("running-%.12s", r.change.Head)})
+	case r.report == nil:
+		return r.show(ctx, forge.Outcome{Stage: forge.Running, Key: "running-" + publicName(r.run.ID)})
 	}
-	outcome := forge.Outcome{Stage: forge.Done, Key: publicName(l.run.ID), Report: l.report, Since: l.run.Since}
-	if l.options.PublicURL != "" {
-		outcome.ReportURL = l.options.PublicURL + "/reports/" + l.run.ID
+	outcome := forge.Outcome{Stage: forge.Done, Key: publicName(r.run.ID), Report: r.report, Since: r.run.Since}
+	if r.options.PublicURL != "" {
+		outcome.ReportURL = r.options.PublicURL + "/reports/" + r.run.ID
 	}
-	if err := l.settle(ctx); err != nil {
+	if err := r.applyAcceptance(ctx); err != nil {
 		return err
 	}
-	if l.report.Verdict.AcceptedBy != "" {
+	if r.report.Verdict.AcceptedBy != "" {
 		outcome.Key += "-accepted"
 	}
-	return l.show(ctx, outcome)
+	return r.show(ctx, outcome)
 }
 
-// settle applies an acceptance to the report, or drops it for good if the findings are no longer the same.
-func (l *look) settle(ctx context.Context) error {
-	verdict, acceptance := &l.report.Verdict, &l.known.Acceptance
+// applyAcceptance applies an acceptance to the report, or drops it for good if the findings are no longer the same.
+func (r *reconciler) applyAcceptance(ctx context.Context) error {
+	verdict, acceptance := &r.report.Verdict, &r.known.Acceptance
 	if !verdict.Pass && acceptance.By != "" && acceptance.Findings == verdict.Fingerprint {
 		verdict.Pass, verdict.AcceptedBy = true, acceptance.By
 	}
-	if l.run.AcceptedBy != verdict.AcceptedBy {
-		if err := l.store.MarkAccepted(ctx, l.run.ID, verdict.AcceptedBy); err != nil {
+	if r.run.AcceptedBy != verdict.AcceptedBy {
+		if err := r.store.MarkAccepted(ctx, r.run.ID, verdict.AcceptedBy); err != nil {
 			return err
 		}
 	}
-	if l.known.Shown == l.run.ID {
+	if r.known.Shown == r.run.ID {
 		return nil
 	}
-	if l.known.Shown = l.run.ID; verdict.AcceptedBy == "" && !l.run.Retry {
+	if r.known.Shown = r.run.ID; verdict.AcceptedBy == "" && !r.run.Retry {
 		*acceptance = store.Acceptance{}
 	}
-	return l.save(ctx, nil)
+	return r.save(ctx, nil)
 }
 
-func (l *look) show(ctx context.Context, outcome forge.Outcome) (err error) {
-	if outcome.Memo, err = l.store.Memo(ctx, l.known.Key); err != nil {
+func (r *reconciler) show(ctx context.Context, outcome forge.Outcome) (err error) {
+	if outcome.Memo, err = r.store.Memo(ctx, r.known.Key); err != nil {
 		return err
 	}
-	return l.forge.Publish(ctx, l.change, outcome)
+	return r.review.Publish(ctx, outcome)
 }

@@ -15,12 +15,12 @@ import (
 )
 
 // recheckJobs asks for a finished run to be held against its target branch, if that has moved.
-func (l *look) recheckJobs(ctx context.Context) ([]store.Job, error) {
-	tip, err := l.settledTip(ctx, l.run)
-	if err != nil || l.report == nil || slices.Contains([]string{"", l.run.Change.Base, l.run.Checked}, tip) {
+func (r *reconciler) recheckJobs(ctx context.Context) ([]store.Job, error) {
+	tip, err := r.settledTip(ctx, r.run)
+	if err != nil || r.report == nil || slices.Contains([]string{"", r.run.Change.Base, r.run.Checked}, tip) {
 		return nil, err
 	}
-	return []store.Job{{Task: recheckTask, Key: l.run.Key, Run: l.run.ID, Queue: runQueue, Priority: background}}, nil
+	return []store.Job{{Task: recheckTask, Key: r.run.Key, Run: r.run.ID, Queue: runQueue, Priority: background}}, nil
 }
 
 // recheck marks a run as stale if its target branch has moved in a way that may alter the result.
@@ -60,7 +60,7 @@ func (b *Bot) recheck(ctx context.Context, job store.Job) error {
 	if !stale {
 		return b.store.MarkChecked(ctx, run.ID, tip, false)
 	}
-	return b.store.MarkChecked(ctx, run.ID, tip, true, lookJobs(2, run.Key)...)
+	return b.store.MarkChecked(ctx, run.ID, tip, true, reconcileJobs(2, run.Key)...)
 }
 
 // stillHolds reports whether the move from an old run's base to tip leaves alone

@@ -16,7 +16,7 @@ import (
 	"fleetdiff/reporters"
 )
 
-var errOvertaken = errors.New("the run is no longer wanted")
+var errSuperseded = errors.New("the run is no longer wanted")
 
 func (b *Bot) timedOut() error {
 	return fmt.Errorf("the run did not finish within %s (FLEETDIFF_RUN_TIMEOUT)", b.options.RunTimeout)
@@ -24,7 +24,9 @@ func (b *Bot) timedOut() error {
 
 // attemptRun does one step of a run, and makes sure that the run ends with a
 // report whatever goes wrong: a run that could not be done blocks.
-func (b *Bot) attemptRun(ctx context.Context, attempt store.Attempt, step func(context.Context, *workspace) error) error {
+func (b *Bot) attemptRun(
+	ctx context.Context, attempt store.Attempt, step func(context.Context, *workspace) error,
+) error {
 	run, err := b.store.Run(ctx, attempt.Run)
 	if errors.Is(err, store.ErrNotFound) || err == nil && run.Over() {
 		return nil
@@ -35,19 +37,20 @@ func (b *Bot) attemptRun(ctx context.Context, attempt store.Attempt, step func(c
 	w := &workspace{bot: b, run: run}
 	defer w.close()
 	if attempt.Number > store.MaxAttempts {
-		return b.fail(ctx, w, errors.New("the bot's process died again and again during this run; it may be short of memory"), true)
+		return b.fail(ctx, w, errors.New(
+			"the bot's process died again and again during this run; it may be short of memory"), true)
 	}
 	within, stop := context.WithDeadlineCause(ctx, run.Created.Add(b.options.RunTimeout), b.timedOut())
 	defer stop()
-	within, overtake := context.WithCancelCause(within)
-	defer overtake(nil)
-	go b.watch(within, run.ID, overtake)
+	within, supersede := context.WithCancelCause(within)
+	defer supersede(nil)
+	go b.watch(within, run.ID, supersede)
 
 	err = step(within, w)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return err
-	case errors.Is(context.Cause(within), errOvertaken):
+	case errors.Is(context.Cause(within), errSuperseded):
 		zerolog.Ctx(ctx).Info().Msg("cancelled a run")
 		return nil
 	case within.Err() != nil:
@@ -64,11 +67,12 @@ func (b *Bot) attemptRun(ctx context.Context, attempt store.Attempt, step func(c
 	return err
 }
 
-// watch ends a run's context once another process or look has ended the run.
-func (b *Bot) watch(ctx context.Context, id string, overtake context.CancelCauseFunc) {
+// watch ends a run's context once another process or job has ended the run.
+func (b *Bot) watch(ctx context.Context, id string, supersede context.CancelCauseFunc) {
 	every(ctx, 500*time.Millisecond, func() {
-		if run, err := b.store.Run(context.WithoutCancel(ctx), id); errors.Is(err, store.ErrNotFound) || err == nil && run.Over() {
-			overtake(errOvertaken)
+		run, err := b.store.Run(context.WithoutCancel(ctx), id)
+		if errors.Is(err, store.ErrNotFound) || err == nil && run.Over() {
+			supersede(errSuperseded)
 		}
 	})
 }
@@ -102,16 +106,19 @@ func (b *Bot) advance(ctx context.Context, w *workspace) error {
 	return b.finish(ctx, run, session.Join(plan, part))
 }
 
-// evaluate does not let a target go unchecked for a fault that another attempt will not have.
-func (w *workspace) evaluate(ctx context.Context, session *diffing.Session, tasks []diffing.Task) (*diffing.Findings, error) {
+// evaluate returns an error, so that the job is retried, if a target is unchecked through a fault of this machine.
+func (w *workspace) evaluate(
+	ctx context.Context, session *diffing.Session, tasks []diffing.Task,
+) (*diffing.Findings, error) {
 	part, err := session.Evaluate(ctx, tasks)
-	if err == nil && slices.ContainsFunc(part.Targets, func(t report.Target) bool { return t.State == report.Unchecked }) {
+	unchecked := func(t report.Target) bool { return t.State == report.Unchecked }
+	if err == nil && slices.ContainsFunc(part.Targets, unchecked) {
 		err = w.ownFault(ctx)
 	}
 	return part, err
 }
 
-// fail ends a run that could not be done. With retry, a later look starts another by itself.
+// fail ends a run that could not be done. With retry, the change gets a new run later.
 func (b *Bot) fail(ctx context.Context, w *workspace, cause error, retry bool) error {
 	if w.run.Retry = retry; retry {
 		cause = fmt.Errorf("%w. fleetdiff will try again by itself", cause)
@@ -128,7 +135,7 @@ func (b *Bot) finish(ctx context.Context, run *store.Run, report *report.Report)
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if err := b.store.Finish(ctx, run, report, lookJobs(1, run.Key)...); err != nil {
+	if err := b.store.Finish(ctx, run, report, reconcileJobs(1, run.Key)...); err != nil {
 		return err
 	}
 	result, took := resultOf(report), time.Since(run.Created)

@@ -21,19 +21,23 @@ func TestReportsAreServedUntilTheyExpire(t *testing.T) {
 	link := mr.Status().URL
 	path := strings.TrimPrefix(link, bottest.PublicURL)
 	status, header, page := server.Get(path)
-	if contains(t, comment, link); status != http.StatusOK || !strings.Contains(header.Get("Content-Security-Policy"), "default-src 'none'") {
+	if contains(t, comment, link); status != http.StatusOK ||
+		!strings.Contains(header.Get("Content-Security-Policy"), "default-src 'none'") {
 		t.Errorf("the report's page has the status %d and the headers %v", status, header)
 	}
 	contains(t, page, "1 of 3 hosts")
 	_, _, metrics := server.Get("/metrics")
-	contains(t, metrics, `fleetdiff_run_seconds_count{result="passed"} 1`, `fleetdiff_queue_wait_seconds_count{task="look"}`,
-		`fleetdiff_webhooks_total{code="200",forge="gitlab"}`, "fleetdiff_cache_lookups_total", "fleetdiff_queue_length")
+	contains(t, metrics, `fleetdiff_run_seconds_count{result="passed"} 1`,
+		`fleetdiff_queue_wait_seconds_count{task="reconcile"}`,
+		`fleetdiff_webhooks_total{code="200",forge="gitlab"}`, "fleetdiff_cache_lookups_total",
+		"fleetdiff_queue_length")
 	for _, secret := range []string{"correct-horse", fake.Token, fake.WebhookSecret} {
 		if strings.Contains(comment+page+metrics+server.Log()+s.Report(mr), secret) {
 			t.Errorf("%s got out", secret)
 		}
 	}
-	if run := server.Entries("finished a run")[0]; run.Project != "ops/fleet" || run.Change != 1 || run.Run == "" || strings.Contains(server.Log(), filepath.Base(path)) {
+	if run := server.Entries("finished a run")[0]; run.Project != "ops/fleet" || run.Change != 1 || run.Run == "" ||
+		strings.Contains(server.Log(), filepath.Base(path)) {
 		t.Errorf("the log should name the run, but not its report's address: %+v", run)
 	}
 	for _, wrong := range []string{path[:len(path)-1], "/reports/%00", "/reports/%ff.json"} {
@@ -44,7 +48,10 @@ func TestReportsAreServedUntilTheyExpire(t *testing.T) {
 
 	s.branch("topic", webPort(81))
 	s.AwaitResult(mr, "success")
-	bottest.Await(t, "the old report to go", func() bool { status, _, _ := server.Get(path); return status == http.StatusNotFound })
+	bottest.Await(t, "the old report to go", func() bool {
+		status, _, _ := server.Get(path)
+		return status == http.StatusNotFound
+	})
 	contains(t, s.Report(mr), `"web1"`) // that of an open change stays
 }
 
@@ -73,11 +80,13 @@ func TestWebhookLimits(t *testing.T) {
 		{`object_kind=push`, http.StatusBadRequest},
 		{strings.Repeat("[", 100_000), http.StatusBadRequest},
 	} {
-		if status, err := fake.PostHook(s.HookURL(), fake.WebhookSecret, "Push Hook", []byte(hook.body)); status != hook.status {
+		if status, err := fake.PostHook(s.HookURL(), fake.WebhookSecret, "Push Hook",
+			[]byte(hook.body)); status != hook.status {
 			t.Errorf("%.40s got %d (%v), want %d", hook.body, status, err, hook.status)
 		}
 	}
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.HookURL(), strings.NewReader(strings.Repeat(" ", 25<<20+1)))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.HookURL(),
+		strings.NewReader(strings.Repeat(" ", 25<<20+1)))
 	must(t, err)
 	request.Header.Set("Expect", "100-continue")
 	response, err := http.DefaultClient.Do(request)
@@ -91,8 +100,10 @@ func TestPrivateCAAndSecretsInFiles(t *testing.T) {
 	t.Parallel()
 	gitlab, dir := fake.NewTLS(t), t.TempDir()
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gitlab.Certificate()}))
-	testenv.Write(t, dir, files{"token": "\ufeff" + fake.Token + "\r\n", "our ca.pem": "\ufeff" + strings.ReplaceAll(certificate, "\n", "\r\n")})
-	s := &site{t: t, Bot: bottest.On(t, gitlab, testenv.Binary(t), "FLEETDIFF_GITLAB_TOKEN=", "FLEETDIFF_GITLAB_TOKEN_FILE="+dir+"/token",
+	testenv.Write(t, dir, files{"token": "\ufeff" + fake.Token + "\r\n",
+		"our ca.pem": "\ufeff" + strings.ReplaceAll(certificate, "\n", "\r\n")})
+	s := &site{t: t, Bot: bottest.On(t, gitlab, testenv.Binary(t), "FLEETDIFF_GITLAB_TOKEN=",
+		"FLEETDIFF_GITLAB_TOKEN_FILE="+dir+"/token",
 		"FLEETDIFF_CA_FILE="+dir+"/our ca.pem"), project: gitlab.AddProject("ops/fleet", testenv.NewRepo(t, inventory))}
 	s.Serve()
 	contains(t, s.AwaitResult(s.open("topic", webPort(81)), "success"), "2 of 3 hosts")

@@ -16,7 +16,9 @@ func (b *Bot) split(ctx context.Context, run *store.Run, plan *diffing.Selection
 	for shard := range jobs {
 		// Smaller runs go first: up to 3 shards, up to 15, up to 63, and the rest.
 		priority := min((bits.Len(uint(shards))+1)/2, 4)
-		jobs[shard] = store.Job{Task: shardTask, Key: run.Key, Run: run.ID, Shard: shard, Queue: shardQueue, Priority: priority}
+		jobs[shard] = store.Job{
+			Task: shardTask, Key: run.Key, Run: run.ID, Shard: shard, Queue: shardQueue, Priority: priority,
+		}
 	}
 	zerolog.Ctx(ctx).Info().Int("targets", len(plan.Work)).Int("shards", shards).Msg("split a run")
 	return b.store.Split(ctx, run, plan, jobs...)

@@ -20,10 +20,13 @@ func workerDiesInShard(t *testing.T, database string) {
 		}
 		processes = append(processes, s.Worker("FLEETDIFF_DATA_DIR="+dir))
 	}
-	mr := s.open("topic", files{"gate": gate + "\n", "common.yml": "port: 81\ndb_password: correct-horse\n", "hosts/web03": "rack: [\n",
+	mr := s.open("topic", files{"gate": gate + "\n", "common.yml": "port: 81\ndb_password: correct-horse\n",
+		"hosts/web03": "rack: [\n",
 		"hosts/web06": "copy: uses correct-horse\n", "hosts/web07": testenv.Deleted})
 	for _, process := range processes {
-		bottest.Await(t, "each process to take a shard", func() bool { return len(process.Entries("started a shard")) > 0 })
+		bottest.Await(t, "each process to take a shard", func() bool {
+			return len(process.Entries("started a shard")) > 0
+		})
 	}
 	processes[1].Kill()
 
@@ -38,9 +41,12 @@ func workerDiesInShard(t *testing.T, database string) {
 	processes[0].Kill()
 	processes[2].Kill()
 
-	s.Env = append(s.Env, "FLEETDIFF_SHARD_SIZE=50", "FLEETDIFF_DATABASE_URL=", "FLEETDIFF_DATA_DIR="+t.TempDir(), "FLEETDIFF_PROJECTS=ops/fleet")
+	s.Env = append(s.Env, "FLEETDIFF_SHARD_SIZE=50", "FLEETDIFF_DATABASE_URL=", "FLEETDIFF_DATA_DIR="+t.TempDir(),
+		"FLEETDIFF_PROJECTS=ops/fleet")
 	alone := s.Serve()
-	bottest.Await(t, "a second result", func() bool { return mr.Status().URL != first && mr.Status().State == "failed" })
+	bottest.Await(t, "a second result", func() bool {
+		return mr.Status().URL != first && mr.Status().State == "failed"
+	})
 	if single := s.Report(mr); single != shared || len(alone.Entries("split a run")) > 0 {
 		t.Errorf("three processes gave:\n%s\none gave:\n%s", shared, single)
 	}

@@ -39,11 +39,14 @@ type story struct {
 }
 
 func soak(t *testing.T, database string) {
-	s := faultSite(t, database, inventory, "FLEETDIFF_POLL="+(2*time.Second+time.Duration(*soakSize)*50*time.Millisecond).String())
+	s := faultSite(t, database, inventory,
+		"FLEETDIFF_POLL="+(2*time.Second+time.Duration(*soakSize)*50*time.Millisecond).String())
 	s.project.CI = fake.BranchPipelines
 	stories := writeStories(t, s.project.Dir, *soakSize)
 	calls, failed, hooks := misbehave(s.GitLab)
-	start := []func() *bottest.Process{func() *bottest.Process { return s.Serve() }, func() *bottest.Process { return s.Worker() },
+	start := []func() *bottest.Process{func() *bottest.Process {
+		return s.Serve()
+	}, func() *bottest.Process { return s.Worker() },
 		func() *bottest.Process { return s.Worker() }}
 	processes := []*bottest.Process{start[0](), start[1](), start[2]()}
 	random, kills, lastKill := rand.New(rand.NewPCG(1, 2)), 0, time.Now()
@@ -80,8 +83,10 @@ func soak(t *testing.T, database string) {
 		kill()
 		time.Sleep(100 * time.Millisecond)
 	}
-	t.Logf("%d merge requests, %d events in %.0f s, %d webhooks, %d of %d calls failed, %d kills, at most %d jobs waiting; all settled %.0f s after the last event",
-		len(stories), len(turns), quiet.Sub(began).Seconds(), hooks.Load(), failed.Load(), calls.Load(), kills, longestQueue, time.Since(quiet).Seconds())
+	t.Logf("%d merge requests, %d events in %.0f s, %d webhooks, %d of %d calls failed, %d kills, "+
+		"at most %d jobs waiting; all settled %.0f s after the last event",
+		len(stories), len(turns), quiet.Sub(began).Seconds(), hooks.Load(), failed.Load(), calls.Load(), kills,
+		longestQueue, time.Since(quiet).Seconds())
 	if longestQueue > 100+8*len(stories) {
 		t.Errorf("%d jobs piled up for %d merge requests", longestQueue, len(stories))
 	}
@@ -100,8 +105,10 @@ func writeStories(t *testing.T, repo string, count int) (stories []*story) {
 	for i := range count {
 		stories = append(stories, &story{branch: fmt.Sprint("topic-", i), commit: -1})
 		for commit := range eventsEach {
-			content := webPort(1000 + i*eventsEach + commit)["classes/web.yml"] + strings.Repeat("  broken: ${missing}\n", (i+commit)%2)
-			fmt.Fprintf(&script, "reset refs/soak/topic-%d/%d\ncommit refs/soak/topic-%[1]d/%[2]d\ncommitter Test <test@example.invalid> 0 +0000\ndata 0\n"+
+			content := webPort(1000 + i*eventsEach + commit)["classes/web.yml"] +
+				strings.Repeat("  broken: ${missing}\n", (i+commit)%2)
+			fmt.Fprintf(&script, "reset refs/soak/topic-%d/%d\ncommit refs/soak/topic-%[1]d/%[2]d\n"+
+				"committer Test <test@example.invalid> 0 +0000\ndata 0\n"+
 				"from refs/heads/main^0\nM 644 inline classes/web.yml\ndata %d\n%s\n", i, commit, len(content), content)
 		}
 	}
@@ -117,7 +124,8 @@ func writeStories(t *testing.T, repo string, count int) (stories []*story) {
 func (one *story) act(s *site, random *rand.Rand) {
 	push := func() {
 		one.commit++
-		testenv.Git(s.t, s.project.Dir, "update-ref", "refs/heads/"+one.branch, fmt.Sprintf("refs/soak/%s/%d", one.branch, one.commit))
+		testenv.Git(s.t, s.project.Dir, "update-ref", "refs/heads/"+one.branch,
+			fmt.Sprintf("refs/soak/%s/%d", one.branch, one.commit))
 		s.project.Pushed(one.branch)
 	}
 	switch choice := random.IntN(10); {
@@ -153,11 +161,16 @@ func (one *story) fault() string {
 	case status.State != state:
 		return fmt.Sprintf("the status is %+v, want %s", status, state)
 	case len(summaries) != 1 || len(one.mr.BotComments()) != 1+one.helps:
-		return fmt.Sprintf("%d summaries among %d comments, want 1 and %d answers", len(summaries), len(one.mr.BotComments()), one.helps)
-	case !strings.HasSuffix(firstLine(summaries[0].Body)+"\n", headline) || !strings.Contains(summaries[0].Body, one.mr.Head()[:7]) ||
+		return fmt.Sprintf("%d summaries among %d comments, want 1 and %d answers", len(summaries),
+			len(one.mr.BotComments()), one.helps)
+	case !strings.HasSuffix(firstLine(summaries[0].Body)+"\n", headline) ||
+		!strings.Contains(summaries[0].Body, one.mr.Head()[:7]) ||
 		!strings.Contains(summaries[0].Body, status.URL):
 		return "the summary is stale: " + summaries[0].Body
-	case len(one.mr.Notes(func(note fake.Note) bool { return note.Body == "fleetdiff rerun" && len(note.Emoji) == 0 })) > 0:
+	case len(one.mr.Notes(func(note fake.Note) bool {
+		return note.Body == "fleetdiff rerun" &&
+			len(note.Emoji) == 0
+	})) > 0:
 		return "a command was lost"
 	}
 	return ""

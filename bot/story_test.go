@@ -21,23 +21,27 @@ func TestMergeRequestOnARealInventory(t *testing.T) {
 	server := bot.Serve()
 
 	mr := project.Open("seed")
-	contains(t, bot.AwaitResult(mr, "failed"), "21 of 64 hosts affected (33%), 4 broken", "kubernetes_control_address", "<details>")
+	contains(t, bot.AwaitResult(mr, "failed"), "21 of 64 hosts affected (33%), 4 broken",
+		"kubernetes_control_address", "<details>")
 	summary := bottest.Summaries(mr)[0].ID
 	if mr.Mergeable() {
 		t.Error("a change that breaks hosts can merge")
 	}
 	bottest.Await(t, "an inline comment on each of two files", func() bool { return len(mr.BotThreads()) == 2 })
-	if threads := mr.BotThreads(); threads[0].Position.NewPath == threads[1].Position.NewPath || threads[0].Position.NewLine == 0 {
+	if threads := mr.BotThreads(); threads[0].Position.NewPath == threads[1].Position.NewPath ||
+		threads[0].Position.NewLine == 0 {
 		t.Errorf("the inline comments are at %+v and %+v", threads[0].Position, threads[1].Position)
 	}
 
 	testenv.Git(t, repo, "checkout", "--quiet", "seed")
 	lab := testenv.Git(t, repo, "show", "HEAD:classes/site/lab.yml")
 	testenv.Commit(t, repo, "Define the address", testenv.Files{
-		"classes/site/lab.yml": strings.Replace(lab, "  _param:\n", "  _param:\n    kubernetes_control_address: 10.0.0.1\n", 1) + "\n",
+		"classes/site/lab.yml": strings.Replace(lab, "  _param:\n",
+			"  _param:\n    kubernetes_control_address: 10.0.0.1\n", 1) + "\n",
 	})
 	project.Pushed("seed")
-	if text := bot.AwaitResult(mr, "success"); strings.Contains(firstLine(text), "broken") || bottest.Summaries(mr)[0].ID != summary || !mr.Mergeable() {
+	if text := bot.AwaitResult(mr, "success"); strings.Contains(firstLine(text), "broken") ||
+		bottest.Summaries(mr)[0].ID != summary || !mr.Mergeable() {
 		t.Errorf("after the fix, the same comment should pass the change:\n%s", text)
 	}
 	bottest.Await(t, "the inline comments to be resolved", func() bool {
@@ -45,18 +49,22 @@ func TestMergeRequestOnARealInventory(t *testing.T) {
 	})
 
 	before := mr.Status().URL
-	obeyed(t, mr, fake.Developer, "/fleetdiff rerun")
+	acknowledged(t, mr, fake.Developer, "/fleetdiff rerun")
 	if bot.AwaitResult(mr, "success"); mr.Status().URL == before {
 		t.Error("rerun did not run again")
 	}
 
-	hook := fmt.Appendf(nil, `{"object_kind": "merge_request", "project": {"path_with_namespace": "ops/model"}, "object_attributes": {"iid": %d}}`, mr.IID)
-	if status, _ := fake.PostHook(bot.HookURL(), "wrong", "Merge Request Hook", hook); status != http.StatusUnauthorized {
+	hook := fmt.Appendf(nil,
+		`{"object_kind": "merge_request", "project": {"path_with_namespace": "ops/model"},
+		"object_attributes": {"iid": %d}}`, mr.IID)
+	if status, _ := fake.PostHook(bot.HookURL(), "wrong", "Merge Request Hook",
+		hook); status != http.StatusUnauthorized {
 		t.Errorf("a wrong secret got %d", status)
 	}
 	ignored := []int64{mr.Comment(fake.Guest, "fleetdiff rerun"), mr.Comment(fake.Bot, "fleetdiff rerun")}
 	contains(t, answered(t, mr, fake.Developer, "@FleetDiff help"), "fleetdiff rerun SELECTORS")
-	if runs := len(server.Entries("queued a run")); runs != 3 || len(mr.Note(ignored[0]).Emoji)+len(mr.Note(ignored[1]).Emoji) > 0 {
+	if runs := len(server.Entries("queued a run")); runs != 3 ||
+		len(mr.Note(ignored[0]).Emoji)+len(mr.Note(ignored[1]).Emoji) > 0 {
 		t.Errorf("a Guest's command or the bot's own was obeyed: %d runs", runs)
 	}
 	if left := bot.GitLab.Unfinished(); len(left) > 0 || len(mr.BotThreads()) != 2 {

@@ -1,12 +1,13 @@
 package bot_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/bottest"
@@ -25,7 +26,7 @@ func TestStrangersCodeRunsOnlyForTheCommitThatADeveloperSaw(t *testing.T) {
 	if answered(t, mr, fake.Developer, "fleetdiff help"); s.runs() != 0 || mr.Mergeable() {
 		t.Fatalf("a stranger's change made %d runs", s.runs())
 	}
-	obeyed(t, mr, fake.Developer, "fleetdiff rerun")
+	acknowledged(t, mr, fake.Developer, "fleetdiff rerun")
 	contains(t, s.AwaitResult(mr, "success"), "2 of 3 hosts")
 
 	second := s.push("topic", "Another commit", webPort(82))
@@ -52,9 +53,11 @@ func TestAThreadBlocksWhereAStatusCannot(t *testing.T) {
 	bottest.Await(t, "a thread to block", blocked)
 	mr.Resolve(fake.Developer, mr.BotThreads()[0].ID)
 	bottest.Await(t, "the thread to be opened again", blocked)
-	obeyed(t, mr, fake.Developer, "fleetdiff rerun")
+	acknowledged(t, mr, fake.Developer, "fleetdiff rerun")
 	bottest.Await(t, "the thread to be resolved", mr.Mergeable)
-	shown := slices.ContainsFunc(s.GitLab.Statuses(), func(status fake.Status) bool { return status.SHA == mr.Head() && status.State == "success" })
+	shown := slices.ContainsFunc(s.GitLab.Statuses(), func(status fake.Status) bool {
+		return status.SHA == mr.Head() && status.State == "success"
+	})
 	if s.awaitNothingRunning(); !shown || len(mr.BotThreads()) != 1 {
 		t.Errorf("statuses: %+v; threads: %d", s.GitLab.Statuses(), len(mr.BotThreads()))
 	}
@@ -87,9 +90,9 @@ func TestSelectorsAddToTheAutomaticChoice(t *testing.T) {
 	}
 	expect("db1", "web1")
 	awaitSummary(t, mr, "cumin queries are not supported")
-	obeyed(t, mr, fake.Developer, "fleetdiff rerun re:^web2$")
+	acknowledged(t, mr, fake.Developer, "fleetdiff rerun re:^web2$")
 	expect("db1", "web1", "web2")
-	obeyed(t, mr, fake.Developer, "Check experimental.")
+	acknowledged(t, mr, fake.Developer, "Check experimental.")
 	expect("db1", "web1")
 	mr.Describe("Hosts: web*")
 	bottest.Await(t, "a run for the new description", func() bool { return s.runs() == 4 })
@@ -107,10 +110,13 @@ func TestCommandsAreLimitedPerMinute(t *testing.T) {
 	s.Serve()
 	s.AwaitResult(mr, "success")
 	refusals := func() int {
-		return len(mr.Notes(func(note fake.Note) bool { return strings.Contains(note.Body, "at most 10 commands a minute") }))
+		return len(mr.Notes(func(note fake.Note) bool {
+			return strings.Contains(note.Body, "at most 10 commands a minute")
+		}))
 	}
 	bottest.Await(t, "the refusal", func() bool { return refusals() > 0 })
-	if obeyed := mr.Notes(func(note fake.Note) bool { return len(note.Emoji) > 0 }); len(obeyed) != 10 || refusals() != 1 || s.runs() != 1 {
+	if obeyed := mr.Notes(func(note fake.Note) bool { return len(note.Emoji) > 0 }); len(obeyed) != 10 ||
+		refusals() != 1 || s.runs() != 1 {
 		t.Errorf("%d commands obeyed, %d refusals, %d runs", len(obeyed), refusals(), s.runs())
 	}
 }
@@ -128,7 +134,7 @@ func TestEnginesNeedTheSandboxUnlessItIsTurnedOff(t *testing.T) {
 	server.Kill()
 	s.Env = append(s.Env, "FLEETDIFF_SANDBOX=off")
 	contains(t, s.Serve().Log(), "FLEETDIFF_SANDBOX is off")
-	obeyed(t, mr, fake.Developer, "fleetdiff rerun")
+	acknowledged(t, mr, fake.Developer, "fleetdiff rerun")
 	contains(t, s.AwaitResult(mr, "success"), "1 of 1 host")
 }
 

@@ -24,7 +24,10 @@ const (
 func (b *Bot) Routes(mux *http.ServeMux) {
 	memory := semaphore.NewWeighted(largeHookMemory)
 	for name, source := range b.options.Forges {
-		hook := &webhook{Bot: b, name: name, source: source, memory: memory, limiter: rate.NewLimiter(hooksPerSecond, hooksPerSecond)}
+		hook := &webhook{
+			Bot: b, name: name, source: source, memory: memory,
+			limiter: rate.NewLimiter(hooksPerSecond, hooksPerSecond),
+		}
 		mux.Handle("POST /hooks/"+name, hook)
 	}
 	mux.Handle("GET /reports/{id}", &reportPage{Bot: b, renderings: semaphore.NewWeighted(maxRenderings)})

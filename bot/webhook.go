@@ -67,7 +67,7 @@ func (h *webhook) receive(w http.ResponseWriter, r *http.Request) (int, error) {
 		w.Header().Set("Retry-After", "1")
 		return http.StatusTooManyRequests, fmt.Errorf("more than %d webhooks a second", hooksPerSecond)
 	}
-	if err := h.hint(ctx, h.name, events...); err != nil {
+	if err := h.enqueueEvents(ctx, h.name, events...); err != nil {
 		h.options.Log.Error().Err(err).Msg("could not store an event")
 		return http.StatusServiceUnavailable, errors.New("the event could not be stored; polling will make up for it")
 	}

@@ -40,7 +40,7 @@ func (w *workspace) close() {
 // gets the target branch's tip; a run without a head is of that tip alone.
 func (w *workspace) open(ctx context.Context) error {
 	run := w.run
-	if err := w.bot.roomLeft(); err != nil {
+	if err := w.bot.checkDisk(); err != nil {
 		return err
 	}
 	remote, err := w.bot.options.Forges[run.Key.Forge].Repository(ctx, run.Key.Project, run.Change.BaseName)
@@ -81,7 +81,9 @@ func (w *workspace) loadSettings(ctx context.Context) error {
 	}
 	settings, err := config.Load(tree)
 	if err != nil {
-		return refusal{fmt.Errorf("the settings of commit %.8s, which judge this change, are not valid: %w", w.run.Settings, err)}
+		return refusal{
+			fmt.Errorf("the settings of commit %.8s, which judge this change, are not valid: %w", w.run.Settings, err),
+		}
 	}
 	w.settings, w.run.AuthorMayAccept = *settings, settings.Gate.AuthorMayAccept
 	return nil
@@ -123,7 +125,7 @@ var errMirror = errors.New("the bot's copy of the repository was damaged, and is
 
 // ownFault is for after something went wrong. It returns an error if this machine may be to blame, not the change.
 func (w *workspace) ownFault(ctx context.Context) error {
-	if err := w.bot.roomLeft(); err != nil {
+	if err := w.bot.checkDisk(); err != nil {
 		return err
 	}
 	if w.mirror != nil && w.mirror.Repair(ctx) {
@@ -132,11 +134,12 @@ func (w *workspace) ownFault(ctx context.Context) error {
 	return nil
 }
 
-const leastRoom = 16 << 20
+const minFreeDisk = 16 << 20
 
-func (b *Bot) roomLeft() error {
+func (b *Bot) checkDisk() error {
 	var disk syscall.Statfs_t
-	if syscall.Statfs(b.options.DataDir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < leastRoom { //nolint:gosec // a block size is positive
+	if syscall.Statfs(b.options.DataDir, &disk) == nil && disk.Blocks > 0 &&
+		disk.Bavail*uint64(disk.Bsize) < minFreeDisk {
 		return errors.New("the disk of the bot's data folder is full")
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 	"fleetdiff/internal/words"
 )
 
-// A Checkup prints its findings as it makes them, and counts them.
-type Checkup struct {
+// A Checker prints its findings as it makes them, and counts them.
+type Checker struct {
 	Out io.Writer
 	// Engines find out which tools a repository needs.
 	Engines []diffing.Opener
@@ -22,8 +22,11 @@ type Checkup struct {
 	bad, doubtful int
 }
 
+// Checkup is another name for Checker.
+type Checkup = Checker
+
 // Section starts the findings about one thing.
-func (c *Checkup) Section(title string) {
+func (c *Checker) Section(title string) {
 	if c.started {
 		c.printf("\n")
 	}
@@ -34,7 +37,7 @@ func (c *Checkup) Section(title string) {
 var marks = map[forge.Health]string{forge.Good: "ok", forge.Doubtful: "warn", forge.Bad: "FAIL"}
 
 // Add prints findings.
-func (c *Checkup) Add(findings ...forge.Finding) {
+func (c *Checker) Add(findings ...forge.Finding) {
 	for _, finding := range findings {
 		c.printf("  %-4s  %s\n", marks[finding.Health], indented(finding.Text))
 		if finding.Mend != "" {
@@ -58,10 +61,10 @@ func indented(text string) string {
 	return strings.Join(lines, "\n          ")
 }
 
-func (c *Checkup) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.Out, format, args...) }
+func (c *Checker) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.Out, format, args...) }
 
 // Finish prints the count, and reports whether nothing must be mended.
-func (c *Checkup) Finish() bool {
+func (c *Checker) Finish() bool {
 	summary := "Nothing must be mended"
 	if c.bad > 0 {
 		summary = words.Count(c.bad, "thing") + " must be mended"
@@ -82,12 +85,15 @@ func Outcome(text string, err error) forge.Finding {
 }
 
 // answerGate says whether the findings add up to a gate that holds.
-func (c *Checkup) answerGate(findings []forge.Finding) {
+func (c *Checker) answerGate(findings []forge.Finding) {
 	answer := "Yes."
-	worst := slices.MaxFunc(append(findings, forge.Finding{Gate: true}), func(a, b forge.Finding) int { return weight(a) - weight(b) })
+	worst := slices.MaxFunc(append(findings, forge.Finding{Gate: true}), func(a, b forge.Finding) int {
+		return weight(a) - weight(b)
+	})
 	if worst.Gate && worst.Health != forge.Good {
 		text, _, _ := strings.Cut(worst.Text, "\n")
-		answer = map[forge.Health]string{forge.Doubtful: "Not for certain", forge.Bad: "No"}[worst.Health] + ": " + words.Printable(text) + "."
+		leads := map[forge.Health]string{forge.Doubtful: "Not for certain", forge.Bad: "No"}
+		answer = leads[worst.Health] + ": " + words.Printable(text) + "."
 	}
 	c.printf("  Would a failed run block a merge? %s\n", answer)
 }

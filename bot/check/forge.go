@@ -34,12 +34,13 @@ type Site struct {
 }
 
 // Site tests a forge and its allowed projects, and returns those.
-func (c *Checkup) Site(ctx context.Context, site Site) (projects []string) {
+func (c *Checker) Site(ctx context.Context, site Site) (projects []string) {
 	c.Section(site.Title)
 	server, projects := site.CheckServer(ctx, site.Projects)
 	c.Add(server...)
 	if len(projects) > maxProjects {
-		c.Add(forge.Found(forge.Doubtful, "only %d of %s are tested", maxProjects, words.Count(len(projects), "project")).
+		c.Add(forge.Found(forge.Doubtful, "only %d of %s are tested", maxProjects,
+			words.Count(len(projects), "project")).
 			Mended("name the others: fleetdiff check PROJECT..."))
 	}
 	for _, project := range projects[:min(len(projects), maxProjects)] {
@@ -51,7 +52,7 @@ func (c *Checkup) Site(ctx context.Context, site Site) (projects []string) {
 	return projects
 }
 
-func (c *Checkup) project(ctx context.Context, site Site, project string) []forge.Finding {
+func (c *Checker) project(ctx context.Context, site Site, project string) []forge.Finding {
 	remote, err := site.Repository(ctx, project, "HEAD")
 	if err != nil {
 		return []forge.Finding{Outcome("", err).OfGate()}
@@ -64,16 +65,21 @@ func (c *Checkup) project(ctx context.Context, site Site, project string) []forg
 }
 
 // defaultBranch fetches the branch as the bot would, and tests what it holds.
-func (c *Checkup) defaultBranch(ctx context.Context, site Site, project string, remote *forge.Repository) ([]forge.Finding, error) {
+func (c *Checker) defaultBranch(
+	ctx context.Context, site Site, project string, remote *forge.Repository,
+) ([]forge.Finding, error) {
 	dir, err := os.MkdirTemp("", "fleetdiff-check-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if _, err := git.Run(ctx, dir, remote.GitEnv(site.GitCAFile), "clone", "--quiet", "--bare", "--template=", "--depth=1",
-		"--branch="+remote.DefaultBranch, "--", remote.URL, "."); err != nil {
-		return []forge.Finding{forge.Found(forge.Bad, "%s cannot be fetched: %s", remote.DefaultBranch, strings.Join(strings.Fields(err.Error()), " ")).
-			Mended("see that the default branch exists and that the bot may read it; on GitLab, a project or group token needs the scope read_repository")}, nil
+	_, err = git.Run(ctx, dir, remote.GitEnv(site.GitCAFile), "clone", "--quiet", "--bare",
+		"--template=", "--depth=1", "--branch="+remote.DefaultBranch, "--", remote.URL, ".")
+	if err != nil {
+		return []forge.Finding{forge.Found(forge.Bad, "%s cannot be fetched: %s", remote.DefaultBranch,
+			strings.Join(strings.Fields(err.Error()), " ")).
+			Mended("see that the default branch exists and that the bot may read it; on GitLab, " +
+				"a project or group token needs the scope read_repository")}, nil
 	}
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
@@ -89,5 +95,6 @@ func (c *Checkup) defaultBranch(ctx context.Context, site Site, project string, 
 		return nil, fmt.Errorf("on %s, %w", remote.DefaultBranch, err)
 	}
 	job := &diffing.Job{Base: tree, Head: tree, Settings: *settings, Grants: site.Grants(project)}
-	return append([]forge.Finding{forge.Found(forge.Good, "%s can be fetched", remote.DefaultBranch)}, c.Repository(ctx, job)...), nil
+	return append([]forge.Finding{forge.Found(forge.Good, "%s can be fetched", remote.DefaultBranch)},
+		c.Repository(ctx, job)...), nil
 }

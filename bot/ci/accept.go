@@ -29,6 +29,7 @@ func (p *Pipeline) accept(verdict *report.Verdict) {
 // SayHowToAccept logs the way past a block, if there is a block.
 func (r *Run) SayHowToAccept(verdict report.Verdict) {
 	if !verdict.Pass {
-		r.logf("to accept these findings, a Maintainer sets the CI variable %s=%s and runs this job again", acceptVariable, r.acceptance(verdict))
+		r.logf("to accept these findings, a Maintainer sets the CI variable %s=%s and runs this job again",
+			acceptVariable, r.acceptance(verdict))
 	}
 }

@@ -60,7 +60,8 @@ func (p *Pipeline) findBase(ctx context.Context, c *clone) (string, error) {
 	for _, older := range []string{known, p.env("CI_MERGE_REQUEST_DIFF_BASE_SHA")} {
 		if base, missing := c.obtain(ctx, older, ""); missing == nil {
 			p.Notes = append(p.Notes, fmt.Sprintf(
-				"The job could not fetch `%s`, so the change was compared with its commit `%.7s`, which may be behind.", p.Target, base))
+				"The job could not fetch `%s`, so the change was compared with its commit `%.7s`, which may be behind.",
+				p.Target, base))
 			return base, nil
 		}
 	}

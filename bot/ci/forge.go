@@ -12,8 +12,7 @@ import (
 
 // A Forge is what a job needs of GitLab or Gerrit.
 type Forge interface {
-	Change(ctx context.Context, id forge.ID) (*forge.Change, error)
-	Publish(ctx context.Context, change *forge.Change, outcome forge.Outcome) error
+	Review(ctx context.Context, id forge.ID) (forge.Review, error)
 }
 
 // openForge returns nil if the job has no credentials, or no change to comment on.

@@ -28,17 +28,21 @@ func upload(t *testing.T, server *gerritfake.Server, clone string, files testenv
 
 func TestAJenkinsJobFetchesItsPatchSetAndVotes(t *testing.T) {
 	server, clone, credentials := uploaded(t, workers("${nothing}"))
-	j := newJob(t, server.GitDir("ops/fleet"), "main", "GERRIT_PROJECT=ops/fleet", "GERRIT_BRANCH=main", "GERRIT_CHANGE_NUMBER=1",
-		"GERRIT_PATCHSET_NUMBER=1", "GERRIT_REFSPEC=refs/changes/01/1/1", "GERRIT_PATCHSET_REVISION="+testenv.Git(t, clone, "rev-parse", "HEAD"))
+	j := newJob(t, server.GitDir("ops/fleet"), "main", "GERRIT_PROJECT=ops/fleet", "GERRIT_BRANCH=main",
+		"GERRIT_CHANGE_NUMBER=1",
+		"GERRIT_PATCHSET_NUMBER=1", "GERRIT_REFSPEC=refs/changes/01/1/1",
+		"GERRIT_PATCHSET_REVISION="+testenv.Git(t, clone, "rev-parse", "HEAD"))
 	contains(t, j.run(1).Stderr, "will not comment")
 	j.expect("db1=unchanged web1=broken")
 
-	j.env = append(append(j.env, credentials...), "BUILD_URL=https://jenkins.example.org/job/diff/3/", "WORKSPACE="+j.dir)
+	j.env = append(append(j.env, credentials...), "BUILD_URL=https://jenkins.example.org/job/diff/3/",
+		"WORKSPACE="+j.dir)
 	j.run(1)
 	if len(server.Messages(1)) != 1 || len(server.Comments(1)) != 1 || server.Vote(1) != -1 {
 		t.Fatalf("got the vote %d and %+v", server.Vote(1), server.Messages(1))
 	}
-	contains(t, server.Messages(1)[0].Text, "fleetdiff BLOCKED", "https://jenkins.example.org/job/diff/3/artifact/fleetdiff-report/report.html")
+	contains(t, server.Messages(1)[0].Text, "fleetdiff BLOCKED",
+		"https://jenkins.example.org/job/diff/3/artifact/fleetdiff-report/report.html")
 
 	upload(t, server, clone, workers(8))
 	contains(t, j.run(1).Stderr, "has moved on")

@@ -22,8 +22,10 @@ func TestTheSeedChangeBlocksInAShallowCloneWithoutAToken(t *testing.T) {
 	}
 	contains(t, j.run(1).Stdout, "21 of 64 hosts affected (33%), 4 broken")
 	contains(t, j.artifact("report.html"), "cfg01.k8s-aio-calico.local")
-	contains(t, j.artifact("report.md"), "(https://gitlab.example.org/ops/fleet/-/jobs/9/artifacts/file/fleetdiff-report/report.html)")
-	contains(t, j.artifact("gitlab-code-quality.json"), `"path":"classes/system/salt/minion/cert/k8s_server_single.yml","lines":{"begin":13}`)
+	contains(t, j.artifact("report.md"),
+		"(https://gitlab.example.org/ops/fleet/-/jobs/9/artifacts/file/fleetdiff-report/report.html)")
+	contains(t, j.artifact("gitlab-code-quality.json"),
+		`"path":"classes/system/salt/minion/cert/k8s_server_single.yml","lines":{"begin":13}`)
 }
 
 // diverged returns a repository in which main changed db1 after topic, which changes web1, had left it.
@@ -45,7 +47,8 @@ func TestADetachedPipelineIsComparedWithTheTargetsTip(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(j.dir, "fleetdiff-report", "gitlab-terraform.json")); err == nil {
 		t.Error("a Terraform report was written without plans")
 	}
-	j.env = append(j.env, "CI_MERGE_REQUEST_DESCRIPTION=More workers.\r\n\r\nHosts: db*\r\n", "CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED=true")
+	j.env = append(j.env, "CI_MERGE_REQUEST_DESCRIPTION=More workers.\r\n\r\nHosts: db*\r\n",
+		"CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED=true")
 	contains(t, j.run(0, "--format", "markdown").Stdout, "only the start of the description")
 	j.expect("db1=unchanged web1=changed")
 }
@@ -68,8 +71,10 @@ func TestOnAMergeTrainTheChangesAheadCountAsMerged(t *testing.T) {
 		"classes/a.yml": "parameters: {size: 1}\n", "classes/b.yml": "parameters: {}\n"})
 	ahead := testenv.Branch(t, origin, "ahead", testenv.Files{"classes/a.yml": "parameters: {}\n"})
 	topic := testenv.Branch(t, origin, "topic", testenv.Files{"classes/b.yml": "parameters: {copy: '${size}'}\n"})
-	j := mergeRequestJob(t, origin, merge(t, origin, merge(t, origin, "main", ahead), topic), "CI_MERGE_REQUEST_EVENT_TYPE=merge_train",
-		"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA="+topic, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA="+testenv.Git(t, origin, "rev-parse", "main"))
+	j := mergeRequestJob(t, origin, merge(t, origin, merge(t, origin, "main", ahead), topic),
+		"CI_MERGE_REQUEST_EVENT_TYPE=merge_train",
+		"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA="+topic,
+		"CI_MERGE_REQUEST_TARGET_BRANCH_SHA="+testenv.Git(t, origin, "rev-parse", "main"))
 	j.run(1)
 	j.expect("web1=broken")
 }
@@ -96,7 +101,8 @@ func TestAForksOwnTargetBranchIsNotBelieved(t *testing.T) {
 	testenv.Git(t, upstream, "clone", "--quiet", "--bare", ".", project+".git")
 	testenv.Git(t, upstream, "clone", "--quiet", "--bare", ".", fork)
 	testenv.Git(t, fork, "update-ref", "refs/heads/main", topic)
-	j := mergeRequestJob(t, fork, "topic", "CI_PROJECT_ID=2", "CI_MERGE_REQUEST_PROJECT_ID=1", "CI_MERGE_REQUEST_PROJECT_URL=file://"+project)
+	j := mergeRequestJob(t, fork, "topic", "CI_PROJECT_ID=2", "CI_MERGE_REQUEST_PROJECT_ID=1",
+		"CI_MERGE_REQUEST_PROJECT_URL=file://"+project)
 	j.git("fetch", "--quiet", "origin")
 	j.run(0)
 	j.expect("web1=changed")
@@ -110,7 +116,8 @@ func TestAForksOwnTargetBranchIsNotBelieved(t *testing.T) {
 
 func TestABranchPipelineAssumesTheDefaultBranch(t *testing.T) {
 	origin, topic, _ := diverged(t)
-	j := newJob(t, origin, topic, "GITLAB_CI=true", "CI_DEFAULT_BRANCH=main", "CI_COMMIT_BRANCH=topic", "CI_COMMIT_SHA="+topic)
+	j := newJob(t, origin, topic, "GITLAB_CI=true", "CI_DEFAULT_BRANCH=main", "CI_COMMIT_BRANCH=topic",
+		"CI_COMMIT_SHA="+topic)
 	contains(t, j.run(0, "--format", "markdown").Stdout, "the default branch was taken")
 	j.expect("web1=changed")
 	j.env = append(j.env, "CI_COMMIT_BRANCH=main")
@@ -162,14 +169,17 @@ func TestPlansMadeByTheJobAreJudgedInsteadOfPlanning(t *testing.T) {
 	plan := func(deleted ...string) string {
 		var changes []string
 		for _, name := range deleted {
-			changes = append(changes, `{"address":"aws_s3_bucket.`+name+`","mode":"managed","type":"aws_s3_bucket","name":"`+name+
-				`","change":{"actions":["delete"],"before":{"bucket":"`+name+`"},"after":null}}`)
+			changes = append(changes,
+				`{"address":"aws_s3_bucket.`+name+`","mode":"managed","type":"aws_s3_bucket","name":"`+name+
+					`","change":{"actions":["delete"],"before":{"bucket":"`+name+`"},"after":null}}`)
 		}
 		return `{"format_version":"1.2","planned_values":{},"resource_changes":[` + strings.Join(changes, ",") + `]}`
 	}
 	j := mergeRequestJob(t, origin, "topic")
-	testenv.Write(t, j.dir, testenv.Files{"plans/prod.json": plan("logs", "backups"), "main-plans/prod.json": plan("logs")})
-	contains(t, j.run(1, "--plan", "plans", "--base-plan", "main-plans").Stdout, "1 resource would be deleted", "aws_s3_bucket.backups")
+	testenv.Write(t, j.dir, testenv.Files{"plans/prod.json": plan("logs", "backups"),
+		"main-plans/prod.json": plan("logs")})
+	contains(t, j.run(1, "--plan", "plans", "--base-plan", "main-plans").Stdout, "1 resource would be deleted",
+		"aws_s3_bucket.backups")
 	j.expect("prod=changed")
 	contains(t, j.artifact("gitlab-terraform.json"), `{"create":0,"delete":1,"update":0}`)
 }

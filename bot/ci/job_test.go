@@ -1,13 +1,14 @@
 package ci_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
@@ -62,7 +63,8 @@ func (j *job) git(args ...string) string {
 func outerVariables() (blanked []string) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc([]string{"CI_", "GITLAB_", "GERRIT_", "ZUUL_", "FLEETDIFF_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if slices.ContainsFunc([]string{"CI_", "GITLAB_", "GERRIT_", "ZUUL_", "FLEETDIFF_"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			blanked = append(blanked, name+"=")
 		}
 	}
@@ -121,7 +123,8 @@ func lengthen(t *testing.T, repo, branch string, commits int) {
 
 func merge(t *testing.T, repo, first, second string) string {
 	t.Helper()
-	return testenv.Git(t, repo, "commit-tree", "-p", first, "-p", second, "-m", "Merge", testenv.Git(t, repo, "merge-tree", "--write-tree", first, second))
+	return testenv.Git(t, repo, "commit-tree", "-p", first, "-p", second, "-m", "Merge",
+		testenv.Git(t, repo, "merge-tree", "--write-tree", first, second))
 }
 
 func contains(t *testing.T, got string, wanted ...string) {

@@ -64,7 +64,8 @@ func Detect(env func(string) string) (*Pipeline, error) {
 	case env("GITLAB_CI") != "":
 		p, err = branchPipeline(env)
 	default:
-		err = errors.New(`no change is named by the variables of GitLab CI, Jenkins Gerrit Trigger or Zuul; elsewhere, use "fleetdiff diff --base REV --head REV"`)
+		err = errors.New(`no change is named by the variables of GitLab CI, Jenkins Gerrit Trigger or Zuul; ` +
+			`elsewhere, use "fleetdiff diff --base REV --head REV"`)
 	}
 	if err != nil {
 		return nil, err
@@ -87,7 +88,8 @@ func named(system System, env func(string) string, project, number, target strin
 }
 
 func mergeRequestPipeline(env func(string) string) (*Pipeline, error) {
-	p, err := named(GitLab, env, "CI_MERGE_REQUEST_PROJECT_PATH", "CI_MERGE_REQUEST_IID", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+	p, err := named(GitLab, env, "CI_MERGE_REQUEST_PROJECT_PATH", "CI_MERGE_REQUEST_IID",
+		"CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 	if err != nil {
 		return nil, err
 	}
@@ -104,15 +106,18 @@ func mergeRequestPipeline(env func(string) string) (*Pipeline, error) {
 	}
 	projectURL := env("CI_MERGE_REQUEST_PROJECT_URL")
 	p.FileURL = gitlab.FileURL(cmp.Or(projectURL, env("CI_PROJECT_URL")))
-	if target, here := env("CI_MERGE_REQUEST_PROJECT_ID"), env("CI_PROJECT_ID"); projectURL != "" && target != "" && target != here {
+	target, here := env("CI_MERGE_REQUEST_PROJECT_ID"), env("CI_PROJECT_ID")
+	if projectURL != "" && target != "" && target != here {
 		p.upstream = &forge.Repository{URL: projectURL + ".git", User: "gitlab-ci-token", Password: env("CI_JOB_TOKEN")}
 	}
 	return p, nil
 }
 
 const (
-	truncatedNote = "GitLab gave the job only the start of the description, so a `Hosts:` line further down was not read."
-	assumedNote   = "A branch pipeline does not know its merge request's target, so the default branch was taken for it."
+	truncatedNote = "GitLab gave the job only the start of the description, " +
+		"so a `Hosts:` line further down was not read."
+	assumedNote = "A branch pipeline does not know its merge request's target, " +
+		"so the default branch was taken for it."
 )
 
 func branchPipeline(env func(string) string) (*Pipeline, error) {
@@ -120,7 +125,8 @@ func branchPipeline(env func(string) string) (*Pipeline, error) {
 		Target: env("CI_DEFAULT_BRANCH"), Source: cmp.Or(env("CI_COMMIT_BRANCH"), env("CI_COMMIT_REF_NAME")),
 		Head: cmp.Or(env("CI_COMMIT_SHA"), "HEAD"), FileURL: gitlab.FileURL(env("CI_PROJECT_URL"))}
 	if p.Target == "" || p.Source == p.Target || env("CI_COMMIT_TAG") != "" {
-		return nil, errors.New(`this pipeline is not for a change; give the job the rule 'if: $CI_PIPELINE_SOURCE == "merge_request_event"'`)
+		return nil, errors.New(`this pipeline is not for a change; ` +
+			`give the job the rule 'if: $CI_PIPELINE_SOURCE == "merge_request_event"'`)
 	}
 	if number, ok := strings.CutPrefix(env("CI_OPEN_MERGE_REQUESTS"), p.Project+"!"); ok {
 		// A list of several is no number, and none of them is commented on.

@@ -19,10 +19,11 @@ const (
 // consult corrects the job's variables by what the forge knows: the true
 // target branch, the whole description and the relation chain.
 func (p *Pipeline) consult(ctx context.Context, f Forge) error {
-	change, err := f.Change(ctx, p.ID)
+	review, err := f.Review(ctx, p.ID)
 	if err != nil {
 		return err
 	}
+	change := review.Change()
 	if change.Target != p.Target && p.System == GitLab {
 		p.Target, p.base, p.train = change.Target, "", ""
 	}
@@ -36,14 +37,16 @@ func (p *Pipeline) consult(ctx context.Context, f Forge) error {
 
 // publish leaves the report on the change, unless the change has moved on.
 func (p *Pipeline) publish(ctx context.Context, f Forge, report *report.Report, reportURL string) error {
-	outcome := forge.Outcome{Stage: forge.Done, Key: rand.Text()[:12], Report: report, ReportURL: reportURL, Unattended: true}
+	outcome := forge.Outcome{
+		Stage: forge.Done, Key: rand.Text()[:12], Report: report, ReportURL: reportURL, Unattended: true,
+	}
 	for attempt := 1; ; attempt++ {
-		change, err := f.Change(ctx, p.ID)
-		if err == nil && !p.describes(change, report) {
+		review, err := f.Review(ctx, p.ID)
+		if err == nil && !p.describes(review.Change(), report) {
 			return errors.New("the change has moved on since this job started")
 		}
 		if err == nil {
-			err = f.Publish(ctx, change, outcome)
+			err = review.Publish(ctx, outcome)
 		}
 		if err == nil || attempt == attempts || errors.Is(err, forge.ErrGone) {
 			return err

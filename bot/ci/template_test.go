@@ -28,7 +28,8 @@ func TestTheTemplateRunsAsTheManualSays(t *testing.T) {
 	testenv.Sandbox(t)
 	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(projectFile(t, "docs/ci.md"))[1]
 	origin := testenv.NewRepo(t, inventory)
-	testenv.Commit(t, origin, "Add the job", testenv.Files{".gitlab-ci.yml": example, "ci/fleetdiff.yml": projectFile(t, "templates/fleetdiff.yml")})
+	testenv.Commit(t, origin, "Add the job",
+		testenv.Files{".gitlab-ci.yml": example, "ci/fleetdiff.yml": projectFile(t, "templates/fleetdiff.yml")})
 	testenv.Branch(t, origin, "topic", workers("${nothing}"))
 	lengthen(t, origin, "topic", 22)
 	j, bin := mergeRequestJob(t, origin, "topic"), t.TempDir()
@@ -36,7 +37,10 @@ func TestTheTemplateRunsAsTheManualSays(t *testing.T) {
 		t.Fatal(err)
 	}
 	pipeline := func() (output string, passed bool) {
-		args := []string{"--dev-bind", "/", "/", "--unshare-net", runner, "--force-shell-executor", "--shell-isolation", "--no-color"}
+		args := []string{
+			"--dev-bind", "/", "/", "--unshare-net", runner, "--force-shell-executor",
+			"--shell-isolation", "--no-color",
+		}
 		for _, variable := range j.env {
 			args = append(args, "--variable", variable)
 		}

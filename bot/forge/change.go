@@ -51,8 +51,6 @@ type Change struct {
 	Notes []string
 	// FileURL links to a line, with {commit}, {path} and {line} to fill in.
 	FileURL string
-	// Native is for the forge to keep what it read; the bot only hands it back.
-	Native any
 }
 
 // A User is an account. Users are the same if their IDs are.
@@ -101,7 +99,8 @@ func (r *Repository) GitEnv(caFile string) []string {
 	}
 	env := []string{"GIT_CONFIG_COUNT=" + strconv.Itoa(len(settings))}
 	for i, setting := range settings {
-		env = append(env, "GIT_CONFIG_KEY_"+strconv.Itoa(i)+"="+setting[0], "GIT_CONFIG_VALUE_"+strconv.Itoa(i)+"="+setting[1])
+		env = append(env, "GIT_CONFIG_KEY_"+strconv.Itoa(i)+"="+setting[0],
+			"GIT_CONFIG_VALUE_"+strconv.Itoa(i)+"="+setting[1])
 	}
 	if caFile != "" {
 		env = append(env, "GIT_SSL_CAINFO="+caFile)

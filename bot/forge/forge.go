@@ -17,10 +17,9 @@ import (
 type Forge interface {
 	Source
 	Reader
-	Publisher
 }
 
-// A Source says where to look.
+// A Source says which changes may need to be reconciled.
 type Source interface {
 	// Hook reads a webhook. The error wraps ErrUnauthorized if the sender is not to be believed.
 	Hook(header http.Header, body []byte) ([]Event, error)
@@ -32,27 +31,28 @@ type Source interface {
 	Updated(ctx context.Context, projects Projects, since time.Time) ([]ID, error)
 }
 
-// A Reader tells the true state of things.
+// A Reader reads the server's current state.
 type Reader interface {
-	// Change returns an error that wraps ErrGone if there is no such change.
-	Change(ctx context.Context, id ID) (*Change, error)
+	// Review returns an error that wraps ErrGone if there is no such change.
+	Review(ctx context.Context, id ID) (Review, error)
 	// Repository says how to fetch a project, and whether one of its branches is protected.
 	Repository(ctx context.Context, project, branch string) (*Repository, error)
-	// Comments lists people's comments that wanted picks by id and text, the
-	// oldest first. It leaves out the bot's own, and those that were edited.
-	Comments(ctx context.Context, change *Change, wanted func(id, text string) bool) ([]Comment, error)
 	// Role fails closed: a user that the forge does not know is an Outsider.
 	Role(ctx context.Context, project string, user User) (Role, error)
 }
 
-// A Publisher writes to a change.
-type Publisher interface {
-	// Publish makes the change show an outcome. It is called at every look at
-	// the change, so it must write nothing that is already there.
-	Publish(ctx context.Context, change *Change, outcome Outcome) error
-	// Answer replies once to a comment, with Markdown that holds no HTML. Empty
-	// text only acknowledges it, if the forge has a quiet way to.
-	Answer(ctx context.Context, change *Change, comment Comment, text string) error
+// A Review is a change as it was read at one moment, and the way to write to it.
+type Review interface {
+	Change() *Change
+	// Comments lists people's comments that wanted picks by id and text, the
+	// oldest first. It leaves out the bot's own, and those that were edited.
+	Comments(ctx context.Context, wanted func(id, text string) bool) ([]Comment, error)
+	// Publish makes the change show an outcome. It is called whenever the change
+	// is reconciled, so it must write nothing that is already there.
+	Publish(ctx context.Context, outcome Outcome) error
+	// Reply answers a comment once, with Markdown that holds no HTML. Empty text
+	// only acknowledges it, if the forge has a quiet way to.
+	Reply(ctx context.Context, comment Comment, text string) error
 }
 
 var (

@@ -77,7 +77,8 @@ func keptLinesFirst(a, b report.Cause) int {
 
 func remarkText(targets int, messages []string) string {
 	shown := messages[:min(len(messages), maxRemarkMessages)]
-	text := fmt.Sprintf("**fleetdiff:** the change to this file breaks %s.\n\n%s", words.Count(targets, "target"), Verbatim(shown...))
+	text := fmt.Sprintf("**fleetdiff:** the change to this file breaks %s.\n\n%s", words.Count(targets, "target"),
+		Verbatim(shown...))
 	if more := len(messages) - len(shown); more > 0 {
 		text += fmt.Sprintf("\nThe summary has %d more.", more)
 	}

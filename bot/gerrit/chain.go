@@ -34,7 +34,8 @@ func (c *Client) chainNotes(ctx context.Context, v *view) ([]string, error) {
 	}
 	text := "This includes the effect of what the change is stacked on: " + strings.Join(names, ", ") + "."
 	if v.SubmitType == "CHERRY_PICK" {
-		text += " This project submits by cherry-pick, so submit in order: on its own, this change may do something else."
+		text += " This project submits by cherry-pick, so submit in order: on its own, " +
+			"this change may do something else."
 	}
 	return []string{text}, nil
 }

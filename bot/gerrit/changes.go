@@ -24,7 +24,8 @@ func (c *Client) bot(ctx context.Context) (account, error) {
 	self, err := c.api.self(ctx)
 	switch statusOf(err) {
 	case http.StatusUnauthorized:
-		err = fmt.Errorf("%w; check FLEETDIFF_GERRIT_USER, and that FLEETDIFF_GERRIT_PASSWORD is its HTTP password or a token that has not expired", err)
+		err = fmt.Errorf("%w; check FLEETDIFF_GERRIT_USER, and that FLEETDIFF_GERRIT_PASSWORD is its HTTP password "+
+			"or a token that has not expired", err)
 	case http.StatusNotFound:
 		err = fmt.Errorf("%w; check FLEETDIFF_GERRIT_URL, with its context path", err)
 	}
@@ -34,7 +35,7 @@ func (c *Client) bot(ctx context.Context) (account, error) {
 	return self, err
 }
 
-// A view is a change as it was at one moment, with whose eyes it was seen.
+// A view is a change as the bot's account saw it at one moment.
 type view struct {
 	changeInfo
 	bot account
@@ -67,8 +68,17 @@ func (v *view) commitOf(patchSet int) string {
 	return ""
 }
 
-// Change reads a change's current patch set.
-func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error) {
+// A review is one reading of a change.
+type review struct {
+	*Client
+	seen   *view
+	change *forge.Change
+}
+
+func (r *review) Change() *forge.Change { return r.change }
+
+// Review reads a change's current patch set.
+func (c *Client) Review(ctx context.Context, id forge.ID) (forge.Review, error) {
 	v, err := c.view(ctx, id)
 	if err != nil {
 		return nil, err
@@ -80,8 +90,8 @@ func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error)
 		Author:    current.Uploader.user(),
 		Owners:    []forge.User{v.Owner.user()},
 		AnyAuthor: len(c.settings.Developers) == 0,
-		FileURL:   fmt.Sprintf("%s/c/%s/+/%d/%d/{path}#{line}", c.settings.URL, escapePath(v.Project), v.Number, current.Number),
-		Native:    v,
+		FileURL: fmt.Sprintf("%s/c/%s/+/%d/%d/{path}#{line}", c.settings.URL, escapePath(v.Project), v.Number,
+			current.Number),
 	}
 	if v.WorkInProgress && c.settings.SkipWIP {
 		change.Paused = "This change is work in progress, and runs once it is marked ready."
@@ -91,7 +101,7 @@ func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error)
 			return nil, err
 		}
 	}
-	return change, nil
+	return &review{Client: c, seen: v, change: change}, nil
 }
 
 func escapePath(path string) string { return (&url.URL{Path: path}).EscapedPath() }

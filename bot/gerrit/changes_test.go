@@ -28,8 +28,9 @@ func TestAChangeIsReadAndFetchedBelowAContextPath(t *testing.T) {
 	id := forge.ID{Project: name, Number: s.Upload("lead", name, s.clone, "main")}
 
 	client := s.client(func(c *Settings) { c.ProtectedBranches = []string{"release/*"} })
-	change, err := client.Change(t.Context(), id)
+	review, err := client.Review(t.Context(), id)
 	s.must(err)
+	change := review.Change()
 	if !change.Open || change.Head != head || change.Ref != "refs/changes/01/1/2" || change.Target != "main" ||
 		change.Author.Name != "lead" || change.Owners[0].Name != "author" || change.Paused != "" {
 		t.Errorf("got %+v", change)
@@ -43,7 +44,7 @@ func TestAChangeIsReadAndFetchedBelowAContextPath(t *testing.T) {
 			t.Errorf("%s: got %+v and %s", branch, repository, refs)
 		}
 	}
-	if _, err := client.Change(t.Context(), forge.ID{Project: project, Number: 1}); !errors.Is(err, forge.ErrGone) {
+	if _, err := client.Review(t.Context(), forge.ID{Project: project, Number: 1}); !errors.Is(err, forge.ErrGone) {
 		t.Errorf("another project's change: %v", err)
 	}
 }
@@ -53,9 +54,10 @@ func TestWorkInProgressCanWait(t *testing.T) {
 	client := s.client(func(c *Settings) { c.SkipWIP = true })
 	for i := range 3 {
 		s.commit("main", "a", workers(10+i))
-		change := s.read(client, s.Upload("author", project, s.clone, "main%wip"))
-		contains(t, change.Paused, "work in progress")
-		s.must(client.Publish(t.Context(), change, forge.Outcome{Stage: forge.Held, Key: fmt.Sprint(i), Reason: change.Paused}))
+		review := s.review(client, s.Upload("author", project, s.clone, "main%wip"))
+		paused := review.Change().Paused
+		contains(t, paused, "work in progress")
+		s.must(review.Publish(t.Context(), forge.Outcome{Stage: forge.Held, Key: fmt.Sprint(i), Reason: paused}))
 	}
 	s.expect(1, 0, 1)
 	s.MarkReady("author", 1)
@@ -132,14 +134,15 @@ func TestCommentsComeFromTheWebUIAndTheCommandLine(t *testing.T) {
 	s.must(s.publish(client, number, result("1", report.Broken, "classes/web.yml")))
 	s.upload("a", workers(9))
 
-	comments, err := client.Comments(t.Context(), s.read(client, number), func(_, text string) bool {
+	comments, err := s.review(client, number).Comments(t.Context(), func(_, text string) bool {
 		return strings.Contains(strings.ToLower(text), "fleet")
 	})
 	s.must(err)
 	var got []string
 	ids := map[string]bool{}
 	for _, comment := range comments {
-		got, ids[comment.ID] = append(got, fmt.Sprintf("%s: %s %t", comment.Author.Name, comment.Text, comment.Commit == first)), true
+		got, ids[comment.ID] = append(got,
+			fmt.Sprintf("%s: %s %t", comment.Author.Name, comment.Text, comment.Commit == first)), true
 	}
 	want := []string{"author: fleetdiff rerun true", "author: fleetdiff rerun true", "lead: fleetdiff accept true"}
 	if slices.Sort(got); !slices.Equal(got, want) || len(ids) != 3 {
@@ -160,7 +163,8 @@ func TestRolesFailClosed(t *testing.T) {
 	}{
 		{nil, nil, nil},
 		{[]string{"", "developers", "An Author"}, []string{"group:lead"}, nil},
-		{[]string{"author"}, []string{"lead"}, map[string]forge.Role{"author": forge.Developer, "lead": forge.Maintainer}},
+		{[]string{"author"}, []string{"lead"},
+			map[string]forge.Role{"author": forge.Developer, "lead": forge.Maintainer}},
 		{[]string{"group:Registered Users"}, []string{fmt.Sprintf("group:%x", "sre team")},
 			map[string]forge.Role{"author": forge.Developer, "stranger": forge.Developer, "lead": forge.Maintainer}},
 	} {
@@ -171,7 +175,8 @@ func TestRolesFailClosed(t *testing.T) {
 			}
 		}
 	}
-	if role, err := s.client(func(c *Settings) { c.Password = "expired" }).Role(t.Context(), project, users["author"]); err == nil || role != forge.Outsider {
+	if role, err := s.client(func(c *Settings) { c.Password = "expired" }).
+		Role(t.Context(), project, users["author"]); err == nil || role != forge.Outsider {
 		t.Errorf("without an answer: got %v, %v", role, err)
 	}
 }
@@ -191,7 +196,7 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 		edit(&settings)
 		client, err := New(settings, &http.Client{}, zerolog.Nop())
 		if err == nil {
-			_, err = client.Change(t.Context(), forge.ID{Project: project, Number: 1})
+			_, err = client.Review(t.Context(), forge.ID{Project: project, Number: 1})
 		}
 		if contains(t, err, want); errors.Is(err, forge.ErrGone) || strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("%s: got %v", want, err)
@@ -204,5 +209,6 @@ func TestALoginPageIsNotTakenForSuccess(t *testing.T) {
 	s.onPost(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, s.URL+"/a/accounts/self", http.StatusFound)
 	})
-	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", report.Changed)), "302", "not from Gerrit's REST API")
+	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", report.Changed)), "302",
+		"not from Gerrit's REST API")
 }

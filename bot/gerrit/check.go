@@ -18,14 +18,18 @@ import (
 const refusalWait = 2 * time.Second
 
 // CheckServer tests the account and the event stream, and lists the allowed projects. It writes nothing.
-func (c *Client) CheckServer(ctx context.Context, allowed forge.Projects) (findings []forge.Finding, projects []string) {
+func (c *Client) CheckServer(
+	ctx context.Context, allowed forge.Projects,
+) (findings []forge.Finding, projects []string) {
 	self, err := c.bot(ctx)
 	version, versionErr := c.api.version(ctx)
 	visible, listErr := c.api.projects(ctx)
 	if err := cmp.Or(err, versionErr, listErr); err != nil {
 		return []forge.Finding{forge.Found(forge.Bad, "%v", err).OfGate()}, nil
 	}
-	projects = slices.DeleteFunc(slices.Sorted(maps.Keys(visible)), func(name string) bool { return !allowed.Allow(name) })
+	projects = slices.DeleteFunc(slices.Sorted(maps.Keys(visible)), func(name string) bool {
+		return !allowed.Allow(name)
+	})
 	return []forge.Finding{
 		forge.Found(forge.Good, "signed in to Gerrit %s as %s", version, self.user().Name),
 		c.checkStream(ctx), c.checkLists(),
@@ -34,13 +38,16 @@ func (c *Client) CheckServer(ctx context.Context, allowed forge.Projects) (findi
 
 func (c *Client) checkStream(ctx context.Context) forge.Finding {
 	if c.stream == nil {
-		return forge.Found(forge.Doubtful, "events are not streamed; unless the webhooks plugin posts to /hooks/gerrit, changes wait for the next poll").
+		return forge.Found(forge.Doubtful, "events are not streamed; "+
+			"unless the webhooks plugin posts to /hooks/gerrit, changes wait for the next poll").
 			Mended("set FLEETDIFF_GERRIT_SSH_KEY_FILE and FLEETDIFF_GERRIT_SSH_KNOWN_HOSTS")
 	}
 	accepted := errors.New("accepted")
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	err := c.stream.follow(ctx, func() { time.AfterFunc(refusalWait, func() { end(accepted) }) }, func([]byte) { end(accepted) })
+	err := c.stream.follow(ctx, func() {
+		time.AfterFunc(refusalWait, func() { end(accepted) })
+	}, func([]byte) { end(accepted) })
 	if !errors.Is(err, accepted) {
 		return forge.Found(forge.Bad, "events cannot be streamed: %v", err)
 	}
@@ -51,10 +58,12 @@ func (c *Client) checkLists() forge.Finding {
 	const mend = `set %s to user names and groups, such as "group:sre"`
 	switch {
 	case len(c.settings.Developers) == 0:
-		return forge.Found(forge.Doubtful, "no developers are named: anyone's upload runs in a project without grants, and only maintainers may rerun").
+		return forge.Found(forge.Doubtful, "no developers are named: "+
+			"anyone's upload runs in a project without grants, and only maintainers may rerun").
 			Mended(mend, "FLEETDIFF_GERRIT_DEVELOPERS")
 	case len(c.settings.Maintainers) == 0:
-		return forge.Found(forge.Doubtful, "nobody may accept a blocked change").Mended(mend, "FLEETDIFF_GERRIT_MAINTAINERS")
+		return forge.Found(forge.Doubtful, "nobody may accept a blocked change").
+			Mended(mend, "FLEETDIFF_GERRIT_MAINTAINERS")
 	}
 	return forge.Found(forge.Good, "developers: %s; maintainers: %s",
 		strings.Join(c.settings.Developers, ", "), strings.Join(c.settings.Maintainers, ", "))
@@ -75,7 +84,8 @@ func (c *Client) CheckProject(ctx context.Context, project, branch string) []for
 	// Rights and requirements are inherited and may be hidden, so Gerrit is asked about a real change.
 	open, err := c.api.query(ctx, fmt.Sprintf("status:open project:%q branch:%q", project, branch), 0, 1)
 	if err == nil && len(open) == 0 {
-		return []forge.Finding{forge.Found(forge.Doubtful, "the label %s exists, but its rights and submit requirement can be tested only on an open change", label).
+		return []forge.Finding{forge.Found(forge.Doubtful,
+			"the label %s exists, but its rights and submit requirement can be tested only on an open change", label).
 			Mended("upload any change for %s and check again", branch).OfGate()}
 	}
 	var sample changeInfo
@@ -100,7 +110,8 @@ func (c *Client) checkRights(definition labelInfo, sample *changeInfo) forge.Fin
 	if highest == 0 {
 		health, text = forge.Bad, "the bot may not vote for "+c.settings.Label
 	}
-	return forge.Found(health, "%s, which runs from %+d to %+d", text, least, most).Mended(inProjectConfig, c.accessSection(least, most))
+	return forge.Found(health, "%s, which runs from %+d to %+d", text, least, most).
+		Mended(inProjectConfig, c.accessSection(least, most))
 }
 
 func (c *Client) checkRequirement(sample *changeInfo) forge.Finding {
@@ -109,17 +120,21 @@ func (c *Client) checkRequirement(sample *changeInfo) forge.Finding {
 	needsPass := regexp.MustCompile(`(^|[\s(])` + atom + `(=MAX|(>?=\+?|\+)[1-9]|>\+?\d)`)
 	negated := regexp.MustCompile(`NOT\s+\S+|-\([^)]*\)`)
 	alternatives := regexp.MustCompile(`\sOR\s`)
-	result := forge.Found(forge.Bad, "no submit requirement uses %s on change %d, so the vote blocks nothing", c.settings.Label, sample.Number)
+	result := forge.Found(forge.Bad, "no submit requirement uses %s on change %d, so the vote blocks nothing",
+		c.settings.Label, sample.Number)
 	for _, requirement := range sample.Requirements {
 		expression := requirement.Submittability.Expression
 		switch {
 		case !uses.MatchString(expression) || requirement.Status == "NOT_APPLICABLE":
 		case !needsPass.MatchString(negated.ReplaceAllString(expression, "")):
-			result = forge.Found(forge.Bad, "the submit requirement %s (%s) is met before the bot has voted, and while it is down", requirement.Name, expression)
+			result = forge.Found(forge.Bad, "the submit requirement %s (%s) is met before the bot has voted, "+
+				"and while it is down", requirement.Name, expression)
 		case alternatives.MatchString(expression):
-			result = forge.Found(forge.Doubtful, "the submit requirement %s (%s) may be met without the bot's vote", requirement.Name, expression)
+			result = forge.Found(forge.Doubtful, "the submit requirement %s (%s) may be met without the bot's vote",
+				requirement.Name, expression)
 		default:
-			return forge.Found(forge.Good, "the submit requirement %s needs the bot's vote (%s)", requirement.Name, expression)
+			return forge.Found(forge.Good, "the submit requirement %s needs the bot's vote (%s)",
+				requirement.Name, expression)
 		}
 	}
 	return result.Mended(inProjectConfig, c.requirementSection())
@@ -128,7 +143,8 @@ func (c *Client) checkRequirement(sample *changeInfo) forge.Finding {
 const inProjectConfig = "put this in project.config on refs/meta/config:\n%s"
 
 func (c *Client) labelSection() string {
-	return fmt.Sprintf("[label %q]\n    function = NoBlock\n    value = -1 Blocks the merge\n    value = 0 No result\n    value = +1 May merge\n", c.settings.Label)
+	return fmt.Sprintf("[label %q]\n    function = NoBlock\n    value = -1 Blocks the merge\n"+
+		"    value = 0 No result\n    value = +1 May merge\n", c.settings.Label)
 }
 
 func (c *Client) requirementSection() string {
@@ -137,5 +153,6 @@ func (c *Client) requirementSection() string {
 }
 
 func (c *Client) accessSection(least, most int) string {
-	return fmt.Sprintf("[access \"refs/heads/*\"]\n    label-%s = %+d..%+d group fleetdiff-bots\n", c.settings.Label, least, most)
+	return fmt.Sprintf("[access \"refs/heads/*\"]\n    label-%s = %+d..%+d group fleetdiff-bots\n",
+		c.settings.Label, least, most)
 }

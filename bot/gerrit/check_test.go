@@ -39,11 +39,14 @@ func TestCheckSaysWhetherTheVoteHolds(t *testing.T) {
 		{requires("label:Fleet-Diff>=0"), forge.Bad, "before the bot has voted"},
 		{requires("label:Fleet-Diff=MAX OR label:Verified=MAX"), forge.Doubtful, "without the bot's vote"},
 		{func(c *gerritfake.Config) { c.Permitted = nil }, forge.Bad, "label-Fleet-Diff = -1..+1 group"},
-		{func(c *gerritfake.Config) { c.Values = []int{-2, -1, 0, 1, 2} }, forge.Doubtful, "label-Fleet-Diff = -2..+2 group"},
+		{func(c *gerritfake.Config) {
+			c.Values = []int{-2, -1, 0, 1, 2}
+		}, forge.Doubtful, "label-Fleet-Diff = -2..+2 group"},
 		{func(c *gerritfake.Config) { c.Values = nil }, forge.Bad, `[label "Fleet-Diff"]`},
 	} {
 		s.Configure(func(c *gerritfake.Config) { *c = original; test.edit(c) })
-		if got := worst(client.CheckProject(t.Context(), project, "main")); got.Health != test.health || !strings.Contains(fmt.Sprint(got), test.want) {
+		if got := worst(client.CheckProject(t.Context(), project, "main")); got.Health != test.health ||
+			!strings.Contains(fmt.Sprint(got), test.want) {
 			t.Errorf("case %d: got %+v", i, got)
 		}
 	}

@@ -116,7 +116,7 @@ type reviewInput struct {
 
 type commentInput struct {
 	Side       string `json:"side,omitempty"`
-	Line       int    `json:"line,omitempty"`
+	Line       int    `json:"line,omitzero"`
 	InReplyTo  string `json:"in_reply_to,omitempty"`
 	Message    string `json:"message"`
 	Unresolved bool   `json:"unresolved"`

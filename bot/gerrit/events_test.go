@@ -34,10 +34,13 @@ func describe(hints ...forge.Event) string {
 var hooked = &Client{settings: Settings{User: "bot"}}
 
 var madeUpEvents = map[string]string{
-	`{"type":"comment-added","author":{"username":"bot"},"change":{"project":"p","number":1}}`:                             "",
-	`{"type":"patchset-created","uploader":{"username":"bot"},"change":{"project":"p","number":"12"}}`:                     "p~12",
-	`{"type":"change-merged","project":{"name":"p"},"change":{"project":"p","branch":"main","number":1}}`:                  "p~1 p:main",
-	`{"type":"ref-updated","submitter":{"username":"bot"},"refUpdate":{"project":"p","refName":"refs/changes/01/1/meta"}}`: "",
+	`{"type":"comment-added","author":{"username":"bot"},
+		"change":{"project":"p","number":1}}`: "",
+	`{"type":"patchset-created","uploader":{"username":"bot"},
+		"change":{"project":"p","number":"12"}}`: "p~12",
+	`{"type":"change-merged","project":{"name":"p"},"change":{"project":"p","branch":"main","number":1}}`: "p~1 p:main",
+	`{"type":"ref-updated","submitter":{"username":"bot"},
+		"refUpdate":{"project":"p","refName":"refs/changes/01/1/meta"}}`: "",
 	`{"type":"batch-ref-updated","refUpdates":[{"project":"p","refName":"refs/heads/a/b"},
 		{"project":"p","refName":"refs/changes/07/107/meta"},{"project":"p","refName":"refs/tags/v1"}]}`: "p:a/b p~107",
 	`{"type":"comment-added","change":{"project":"p","number":-1}}`: "",
@@ -81,7 +84,8 @@ func FuzzHook(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		hints, _ := hooked.Hook(nil, body)
 		// A stranger must not be able to ask for a poll of everything.
-		if slices.ContainsFunc(hints, func(e forge.Event) bool { return e.Project == "" || (e.Number > 0) == (e.Branch != "") }) {
+		if slices.ContainsFunc(hints,
+			func(e forge.Event) bool { return e.Project == "" || (e.Number > 0) == (e.Branch != "") }) {
 			t.Errorf("got %+v", hints)
 		}
 	})

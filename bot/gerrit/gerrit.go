@@ -1,7 +1,7 @@
 // Package gerrit connects the bot to a Gerrit server.
 //
-// Events, whether streamed over SSH or posted by the webhooks plugin, only say
-// where to look: what is true, and who said what, is read over REST. A run
+// Events, whether streamed over SSH or posted by the webhooks plugin, only name
+// a change: its state, and who said what, are read over REST. A run
 // leaves one tagged message and one vote, on the commit that was diffed.
 package gerrit
 
@@ -63,10 +63,12 @@ func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, e
 	settings.Label = cmp.Or(settings.Label, "Fleet-Diff")
 	base, valid := config.WebAddress(settings.URL)
 	if !valid || base.User != nil || base.RawQuery+base.Fragment != "" {
-		return nil, errors.New("FLEETDIFF_GERRIT_URL must look like https://gerrit.example.org or https://gerrit.example.org/r, with no password in it")
+		return nil, errors.New("FLEETDIFF_GERRIT_URL must look like https://gerrit.example.org or " +
+			"https://gerrit.example.org/r, with no password in it")
 	}
 	if settings.User == "" || settings.Password == "" {
-		return nil, errors.New("set FLEETDIFF_GERRIT_USER and FLEETDIFF_GERRIT_PASSWORD to the bot's user name and its HTTP password or token")
+		return nil, errors.New("set FLEETDIFF_GERRIT_USER and FLEETDIFF_GERRIT_PASSWORD to the bot's user name and " +
+			"its HTTP password or token")
 	}
 	// A redirect would turn a POST into a GET that looks like success.
 	direct := *client

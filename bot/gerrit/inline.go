@@ -25,7 +25,9 @@ func (t thread) says(remark forge.Remark) bool {
 }
 
 // inlineComments resolves the bot's comments that no longer hold, and returns the new ones to post.
-func (c *Client) inlineComments(ctx context.Context, v *view, report *report.Report) (map[string][]commentInput, error) {
+func (c *Client) inlineComments(
+	ctx context.Context, v *view, report *report.Report,
+) (map[string][]commentInput, error) {
 	byFile, err := c.api.comments(ctx, v.id())
 	if err != nil {
 		return nil, err
@@ -96,9 +98,11 @@ func (c *Client) resolve(ctx context.Context, v *view, threads []thread) error {
 		})
 	}
 	for _, number := range slices.Sorted(maps.Keys(byPatchSet)) {
-		_, err := c.api.review(ctx, v.id(), strconv.Itoa(number), reviewInput{Tag: resolvedTag, Comments: byPatchSet[number], Notify: "NONE"})
+		_, err := c.api.review(ctx, v.id(), strconv.Itoa(number),
+			reviewInput{Tag: resolvedTag, Comments: byPatchSet[number], Notify: "NONE"})
 		if statusOf(err) == http.StatusBadRequest {
-			c.log.Warn().Err(err).Str("project", v.Project).Int("change", v.Number).Msg("could not resolve inline comments")
+			c.log.Warn().Err(err).Str("project", v.Project).Int("change", v.Number).
+				Msg("could not resolve inline comments")
 		} else if err != nil {
 			return err
 		}

@@ -31,28 +31,28 @@ func (v *view) posted(tag string) bool {
 }
 
 // Publish leaves the outcome's message, once, and keeps the vote right.
-func (c *Client) Publish(ctx context.Context, change *forge.Change, outcome forge.Outcome) error {
+func (r *review) Publish(ctx context.Context, outcome forge.Outcome) error {
 	if outcome.Stage == forge.Closed {
 		return nil
 	}
 	// A message cannot be taken back, so what is there is read afresh. A vote on
 	// an outdated patch set could be copied to a newer one that nobody has diffed.
-	v, err := c.view(ctx, change.ID)
-	if err != nil || !v.open() || v.CurrentRevision != change.Head || v.Branch != change.Target {
+	v, err := r.view(ctx, r.change.ID)
+	if err != nil || !v.open() || v.CurrentRevision != r.change.Head || v.Branch != r.change.Target {
 		return err
 	}
 	input := reviewInput{Tag: fmt.Sprintf("%s%d-%s", runTag, v.patchSet().Number, outcome.Key)}
 	if outcome.Stage == forge.Done {
-		return c.publishResult(ctx, v, input, outcome)
+		return r.publishResult(ctx, v, input, outcome)
 	}
-	if v.vote(c.settings.Label) > 0 {
-		input.Labels = map[string]int{c.settings.Label: 0}
+	if v.vote(r.settings.Label) > 0 {
+		input.Labels = map[string]int{r.settings.Label: 0}
 	}
 	if outcome.Stage == forge.Held && !v.posted(input.Tag) && !v.repeats(outcome.Reason) {
 		input.Message = "fleetdiff has not run. " + outcome.Reason
 	}
 	input.Notify = "NONE"
-	return c.post(ctx, v, input)
+	return r.post(ctx, v, input)
 }
 
 func (c *Client) publishResult(ctx context.Context, v *view, input reviewInput, outcome forge.Outcome) error {
@@ -76,7 +76,9 @@ func (c *Client) publishResult(ctx context.Context, v *view, input reviewInput, 
 	return cannotVote
 }
 
-func (c *Client) postMessage(ctx context.Context, v *view, input reviewInput, outcome forge.Outcome, cannotVote error) error {
+func (c *Client) postMessage(
+	ctx context.Context, v *view, input reviewInput, outcome forge.Outcome, cannotVote error,
+) error {
 	comments, err := c.inlineComments(ctx, v, outcome.Report)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package gerrit
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,10 +11,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"fleetdiff/bot/forge"
 )
 
 const maxResponse = 64 << 20
+
+// anyText replaces invalid Unicode, which a comment or a file name may hold, instead of refusing the document.
+var anyText = jsontext.AllowInvalidUTF8(true)
 
 // api is every REST call that the bot makes.
 type api struct {
@@ -65,18 +70,23 @@ func (a api) files(ctx context.Context, id forge.ID, revision string) (map[strin
 }
 
 func (a api) related(ctx context.Context, id forge.ID, revision string) ([]relatedChange, error) {
-	answer, err := get[struct{ Changes []relatedChange }](ctx, a, changePath(id)+"/revisions/"+escape(revision)+"/related")
+	type relatedInfo struct {
+		Changes []relatedChange `json:"changes"`
+	}
+	answer, err := get[relatedInfo](ctx, a, changePath(id)+"/revisions/"+escape(revision)+"/related")
 	return answer.Changes, err
 }
 
 // review returns the votes that Gerrit took.
 func (a api) review(ctx context.Context, id forge.ID, revision string, input reviewInput) (map[string]int, error) {
 	input.IgnoreAttentionSet = true
-	body, err := json.Marshal(input)
+	body, err := json.Marshal(input, anyText)
 	if err != nil {
 		return nil, err
 	}
-	var answer struct{ Labels map[string]int }
+	var answer struct {
+		Labels map[string]int `json:"labels"`
+	}
 	err = a.call(ctx, http.MethodPost, changePath(id)+"/revisions/"+escape(revision)+"/review", body, &answer)
 	return answer.Labels, err
 }
@@ -128,9 +138,10 @@ func decode(response *http.Response, data []byte, answer any) error {
 		return refused
 	}
 	if !isJSON {
-		return fmt.Errorf("the answer (%s) is not from Gerrit's REST API; check FLEETDIFF_GERRIT_URL, with its scheme and context path", response.Status)
+		return fmt.Errorf("the answer (%s) is not from Gerrit's REST API; check FLEETDIFF_GERRIT_URL, "+
+			"with its scheme and context path", response.Status)
 	}
-	return json.Unmarshal(text, answer)
+	return json.Unmarshal(text, answer, anyText)
 }
 
 // A refusal is an error that Gerrit answered with.

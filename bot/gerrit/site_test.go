@@ -91,14 +91,19 @@ func workers(value any) testenv.Files {
 
 func (s *site) read(client *Client, number int) *forge.Change {
 	s.t.Helper()
-	change, err := client.Change(s.t.Context(), forge.ID{Project: project, Number: number})
+	return s.review(client, number).Change()
+}
+
+func (s *site) review(client *Client, number int) forge.Review {
+	s.t.Helper()
+	review, err := client.Review(s.t.Context(), forge.ID{Project: project, Number: number})
 	s.must(err)
-	return change
+	return review
 }
 
 func (s *site) publish(client *Client, number int, outcome forge.Outcome) error {
 	s.t.Helper()
-	return client.Publish(s.t.Context(), s.read(client, number), outcome)
+	return s.review(client, number).Publish(s.t.Context(), outcome)
 }
 
 func (s *site) expect(number, vote, messages int) {

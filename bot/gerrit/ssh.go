@@ -31,10 +31,12 @@ func newStream(settings Settings, host string) (*stream, error) {
 		s.key, err = ssh.ParsePrivateKey(pem)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("FLEETDIFF_GERRIT_SSH_KEY must hold a private key without a passphrase, or FLEETDIFF_GERRIT_SSH_KEY_FILE its path: %w", err)
+		return nil, fmt.Errorf("FLEETDIFF_GERRIT_SSH_KEY must hold a private key without a passphrase, "+
+			"or FLEETDIFF_GERRIT_SSH_KEY_FILE its path: %w", err)
 	}
 	if s.knownHosts == "" {
-		return nil, fmt.Errorf("set FLEETDIFF_GERRIT_SSH_KNOWN_HOSTS to a file with the server's host key; %s", s.howToLearnKey())
+		return nil, fmt.Errorf("set FLEETDIFF_GERRIT_SSH_KNOWN_HOSTS to a file with the server's host key; %s",
+			s.howToLearnKey())
 	}
 	if _, err := knownhosts.New(s.knownHosts); err != nil {
 		return nil, fmt.Errorf("FLEETDIFF_GERRIT_SSH_KNOWN_HOSTS: %w", err)
@@ -44,7 +46,8 @@ func newStream(settings Settings, host string) (*stream, error) {
 
 func (s *stream) howToLearnKey() string {
 	host, port, _ := net.SplitHostPort(s.address)
-	return fmt.Sprintf(`"ssh-keyscan -p %s %s" prints it, to be compared with the fingerprint that Gerrit's administrator has`, port, host)
+	return fmt.Sprintf(`"ssh-keyscan -p %s %s" prints it, `+
+		`to be compared with the fingerprint that Gerrit's administrator has`, port, host)
 }
 
 // keepAlive ends a connection that has stopped answering, which a read would never notice.
@@ -55,7 +58,9 @@ func (s *stream) keepAlive(ctx context.Context, client *ssh.Client, end context.
 			return
 		case <-time.After(s.keepalive):
 		}
-		silence := time.AfterFunc(s.keepalive, func() { end(fmt.Errorf("no answer to a keepalive in %s", s.keepalive)) })
+		silence := time.AfterFunc(s.keepalive, func() {
+			end(fmt.Errorf("no answer to a keepalive in %s", s.keepalive))
+		})
 		_, _, _ = client.SendRequest("keepalive@openssh.com", true, nil)
 		silence.Stop()
 	}
@@ -76,7 +81,8 @@ func (s *stream) connect(ctx context.Context) (*ssh.Client, error) {
 		client, err = s.handshake(ctx, algorithms)
 	}
 	if _, ok := errors.AsType[*knownhosts.KeyError](err); ok {
-		return nil, fmt.Errorf("%s does not hold the host key that %s showed (%w); %s", s.knownHosts, s.address, err, s.howToLearnKey())
+		return nil, fmt.Errorf("%s does not hold the host key that %s showed (%w); %s", s.knownHosts, s.address, err,
+			s.howToLearnKey())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s@%s over SSH: %w", s.user, s.address, err)

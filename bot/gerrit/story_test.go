@@ -28,9 +28,13 @@ func manual(t *testing.T) string {
 func (s *site) asInTheManual() []string {
 	dir := s.t.TempDir()
 	testenv.Write(s.t, dir, testenv.Files{"password": gerritfake.Password + "\n"})
-	ours := strings.NewReplacer("'", "", "https://gerrit.example.org/r", s.URL, "=password", "="+filepath.Join(dir, "password"),
+	ours := strings.NewReplacer("'", "", "https://gerrit.example.org/r", s.URL, "=password",
+		"="+filepath.Join(dir, "password"),
 		"=fleetdiff-key", "="+s.KeyFile, "=known_hosts", "="+s.KnownHostsFile)
-	env := []string{"FLEETDIFF_GERRIT_SSH_ADDRESS=" + s.SSHAddress, "FLEETDIFF_DATA_DIR=" + dir, "FLEETDIFF_POLL=1h", "FLEETDIFF_DEBOUNCE=0s"}
+	env := []string{
+		"FLEETDIFF_GERRIT_SSH_ADDRESS=" + s.SSHAddress, "FLEETDIFF_DATA_DIR=" + dir, "FLEETDIFF_POLL=1h",
+		"FLEETDIFF_DEBOUNCE=0s",
+	}
 	for _, line := range regexp.MustCompile(`export (FLEETDIFF_.*)`).FindAllStringSubmatch(manual(s.t), -1) {
 		env = append(env, ours.Replace(line[1]))
 	}
@@ -54,7 +58,9 @@ func (s *site) results(number int) (texts []string) {
 // awaitResult waits for a change's nth result, which brings its vote with it.
 func (s *site) awaitResult(number, nth, vote int, wanted ...string) {
 	s.t.Helper()
-	bottest.Await(s.t, fmt.Sprintf("result %d on change %d", nth, number), func() bool { return len(s.results(number)) >= nth })
+	bottest.Await(s.t, fmt.Sprintf("result %d on change %d", nth, number), func() bool {
+		return len(s.results(number)) >= nth
+	})
 	results := s.results(number)
 	if len(results) != nth || s.Vote(number) != vote {
 		s.t.Fatalf("want %d results and the vote %+d, got %+d and %q", nth, vote, s.Vote(number), results)
@@ -65,7 +71,9 @@ func (s *site) awaitResult(number, nth, vote int, wanted ...string) {
 func (s *site) awaitMessage(number int, want string) {
 	s.t.Helper()
 	bottest.Await(s.t, "the message "+want, func() bool {
-		return slices.ContainsFunc(s.Messages(number), func(m gerritfake.Message) bool { return strings.Contains(m.Text, want) })
+		return slices.ContainsFunc(s.Messages(number), func(m gerritfake.Message) bool {
+			return strings.Contains(m.Text, want)
+		})
 	})
 }
 
@@ -81,14 +89,16 @@ func TestStoryOfAChangeThatBreaksHostsAndIsMended(t *testing.T) {
 	env := s.asInTheManual()
 	readme := s.upload("readme", testenv.Files{"README": "Read me.\n"})
 	check := testenv.Fleetdiff(t, s.clone, env, "check")
-	contains(t, check, "reclass: 3 targets", "events are streamed", "Would a failed run block a merge? Yes.", "Nothing must be mended")
+	contains(t, check, "reclass: 3 targets", "events are streamed", "Would a failed run block a merge? Yes.",
+		"Nothing must be mended")
 	s.refuseSubmit(readme)
 
 	bot := s.serve(env)
 	s.awaitResult(readme, 1, +1, "fleetdiff OK: 0 of 3 hosts affected")
 
 	number := s.upload("a", workers("${nothing}"))
-	s.awaitResult(number, 1, -1, "Fleet-Diff-1", "fleetdiff BLOCKED: 2 of 3 hosts affected (67%), 2 broken", s.URL+"/c/ops/fleet/+/2/1/classes/web.yml#3")
+	s.awaitResult(number, 1, -1, "Fleet-Diff-1", "fleetdiff BLOCKED: 2 of 3 hosts affected (67%), 2 broken",
+		s.URL+"/c/ops/fleet/+/2/1/classes/web.yml#3")
 	s.refuseSubmit(number)
 	link := regexp.MustCompile(`/reports/\w+`).FindString(s.lastMessage(number))
 	_, _, page := bot.Get(link)
@@ -144,8 +154,10 @@ func TestStoryOfAStrangerAnAcceptanceAndAMove(t *testing.T) {
 
 func TestStoryOfAChainWithWebhooksAndTheFewestSettings(t *testing.T) {
 	s := newSite(t)
-	bot := s.serve([]string{"FLEETDIFF_PROJECTS=ops/*", "FLEETDIFF_DATA_DIR=" + t.TempDir(), "FLEETDIFF_POLL=1h", "FLEETDIFF_DEBOUNCE=0s",
-		"FLEETDIFF_GERRIT_URL=" + s.URL, "FLEETDIFF_GERRIT_USER=" + gerritfake.Bot, "FLEETDIFF_GERRIT_PASSWORD=" + gerritfake.Password})
+	bot := s.serve([]string{"FLEETDIFF_PROJECTS=ops/*", "FLEETDIFF_DATA_DIR=" + t.TempDir(), "FLEETDIFF_POLL=1h",
+		"FLEETDIFF_DEBOUNCE=0s",
+		"FLEETDIFF_GERRIT_URL=" + s.URL, "FLEETDIFF_GERRIT_USER=" + gerritfake.Bot,
+		"FLEETDIFF_GERRIT_PASSWORD=" + gerritfake.Password})
 	s.Configure(func(c *gerritfake.Config) { c.Webhook = bot.URL + "/hooks/gerrit" })
 	parent := s.commit("main", "a", workers(8))
 	s.commit(parent, "b", testenv.Files{"nodes/db1.yml": "classes: [base]\nparameters: {port: 1}\n"})

@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/crypto/ssh"
 
 	"fleetdiff/bot/forge"
@@ -36,7 +36,7 @@ func (c *Client) Watch(ctx context.Context, notify func(forge.Event)) error {
 			notify(forge.Event{})
 		}, func(line []byte) {
 			var e event
-			if json.Unmarshal(line, &e) != nil || e.Type == "dropped-output" {
+			if json.Unmarshal(line, &e, anyText) != nil || e.Type == "dropped-output" {
 				notify(forge.Event{})
 				return
 			}
@@ -93,7 +93,8 @@ func readEvents(client *ssh.Client, connected func(), handle func(line []byte)) 
 		return err
 	}
 	if complaint, _ := io.ReadAll(io.LimitReader(complaints, 300)); len(complaint) > 0 {
-		return fmt.Errorf("the server said %q; the bot's account needs the capability Stream Events, which the group Service Users has", strings.TrimSpace(string(complaint)))
+		return fmt.Errorf("the server said %q; the bot's account needs the capability Stream Events, "+
+			"which the group Service Users has", strings.TrimSpace(string(complaint)))
 	}
 	return errors.New("the connection was closed")
 }

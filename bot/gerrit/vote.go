@@ -42,7 +42,8 @@ func (v *view) voteFor(label string, pass bool) (vote int, err error) {
 	permitted, _ := named(v.PermittedLabels, label)
 	lowest, highest := voteRange(permitted)
 	if highest == 0 {
-		err = fmt.Errorf(`the label %s does not exist here, or the bot may not vote on it; "fleetdiff check" says what to mend`, label)
+		err = fmt.Errorf(`the label %s does not exist here, or the bot may not vote on it; `+
+			`"fleetdiff check" says what to mend`, label)
 	}
 	if pass {
 		return highest, err

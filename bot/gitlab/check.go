@@ -17,7 +17,9 @@ const (
 )
 
 // CheckServer tests the token, and lists the allowed projects. It writes nothing.
-func (c *Client) CheckServer(ctx context.Context, allowed forge.Projects) (findings []forge.Finding, projects []string) {
+func (c *Client) CheckServer(
+	ctx context.Context, allowed forge.Projects,
+) (findings []forge.Finding, projects []string) {
 	self, _, err := c.api.Users.CurrentUser(api.WithContext(ctx))
 	if err = explain("asking who the bot is", err); err == nil {
 		projects, err = c.allowedProjects(ctx, allowed)
@@ -42,20 +44,24 @@ func (c *Client) checkToken(ctx context.Context) forge.Finding {
 	scopes := strings.Join(token.Scopes, ", ")
 	switch {
 	case !slices.Contains(token.Scopes, "api"):
-		return forge.Found(forge.Bad, "the token cannot comment or set a status: its scopes are %s", scopes).Mended(mend).OfGate()
+		return forge.Found(forge.Bad, "the token cannot comment or set a status: its scopes are %s", scopes).
+			Mended(mend).OfGate()
 	case token.ExpiresAt != nil && time.Until(time.Time(*token.ExpiresAt)) < expiryWarning:
-		return forge.Found(forge.Doubtful, "the token expires on %s, and from then on nothing blocks", token.ExpiresAt).Mended(mend)
+		return forge.Found(forge.Doubtful, "the token expires on %s, and from then on nothing blocks",
+			token.ExpiresAt).Mended(mend)
 	}
 	return forge.Found(forge.Good, "the token's scopes are %s", scopes)
 }
 
-// CheckProject tests whether the bot hears of merge requests, and whether its status decides a merge. It writes nothing.
+// CheckProject tests whether the bot hears of merge requests, and whether its status decides a merge. It
+// writes nothing.
 func (c *Client) CheckProject(ctx context.Context, path, _ string) []forge.Finding {
 	project, err := c.project(ctx, path)
 	if err != nil {
 		return []forge.Finding{forge.Found(forge.Bad, "%v", err).OfGate()}
 	}
-	return append([]forge.Finding{c.checkRole(ctx, path).OfGate(), c.checkHook(ctx, path)}, c.checkMergeSettings(project)...)
+	return append([]forge.Finding{c.checkRole(ctx, path).OfGate(), c.checkHook(ctx, path)},
+		c.checkMergeSettings(project)...)
 }
 
 func (c *Client) checkRole(ctx context.Context, path string) forge.Finding {
@@ -75,7 +81,8 @@ func (c *Client) checkRole(ctx context.Context, path string) forge.Finding {
 }
 
 func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
-	const wanted = "under Settings > Webhooks, send merge request, comment, push and pipeline events to the bot's " + hookRoute +
+	const wanted = "under Settings > Webhooks, send merge request, comment, push and pipeline events to the bot's " +
+		hookRoute +
 		", with FLEETDIFF_GITLAB_WEBHOOK_SECRET as the secret"
 	hooks, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.ProjectHook, *api.Response, error) {
 		return c.api.Projects.ListProjectHooks(path, &api.ListProjectHooksOptions{ListOptions: fullPages}, with...)
@@ -89,13 +96,15 @@ func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
 	}
 	i := slices.IndexFunc(hooks, func(hook *api.ProjectHook) bool { return strings.Contains(hook.URL, hookRoute) })
 	if i < 0 {
-		return forge.Found(forge.Doubtful, "the project has no webhook to %s; unless its group has, a merge request is open to merging until the next poll", hookRoute).
+		return forge.Found(forge.Doubtful, "the project has no webhook to %s; unless its group has, "+
+			"a merge request is open to merging until the next poll", hookRoute).
 			Mended(wanted).OfGate()
 	}
 	hook := hooks[i]
 	var missing []string
 	for name, ticked := range map[string]bool{
-		"merge request": hook.MergeRequestsEvents, "comment": hook.NoteEvents, "push": hook.PushEvents, "pipeline": hook.PipelineEvents,
+		"merge request": hook.MergeRequestsEvents, "comment": hook.NoteEvents, "push": hook.PushEvents,
+		"pipeline": hook.PipelineEvents,
 	} {
 		if !ticked {
 			missing = append(missing, name)
@@ -106,7 +115,8 @@ func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
 		return forge.Found(forge.Bad, "GitLab has switched the webhook off after failed deliveries").
 			Mended("make the bot reachable from GitLab, then press Test under Settings > Webhooks").OfGate()
 	case len(missing) > 0:
-		return forge.Found(forge.Bad, "the webhook does not send these events: %s", strings.Join(missing, ", ")).Mended(wanted).OfGate()
+		return forge.Found(forge.Bad, "the webhook does not send these events: %s", strings.Join(missing, ", ")).
+			Mended(wanted).OfGate()
 	}
 	return forge.Found(forge.Good, "the webhook sends merge request, comment, push and pipeline events")
 }
@@ -129,11 +139,13 @@ func (c *Client) checkMergeSettings(project *api.Project) []forge.Finding {
 		status = forge.Found(forge.Good, "%q is on", pipelines)
 	}
 	if status.Health == forge.Bad && threadBlocks && c.settings.Thread == threadAlways {
-		status.Health, status.Text = forge.Doubtful, "only the bot's thread blocks, and people can resolve that themselves"
+		status.Health, status.Text = forge.Doubtful,
+			"only the bot's thread blocks, and people can resolve that themselves"
 	}
 	forks := forge.Found(forge.Good, "%q is on, which blocks merge requests from forks", threads)
 	if !threadBlocks {
-		forks = forge.Found(forge.Doubtful, "a merge request from a fork is not blocked, since a status cannot reach its pipeline").
+		forks = forge.Found(forge.Doubtful,
+			"a merge request from a fork is not blocked, since a status cannot reach its pipeline").
 			Mended(tick+", and do not set FLEETDIFF_GITLAB_THREAD to never", threads)
 		forks.Gate = true
 	}

@@ -56,9 +56,11 @@ func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, e
 		return nil, errors.New("FLEETDIFF_GITLAB_URL must look like https://gitlab.example.com")
 	}
 	if settings.Token == "" {
-		return nil, errors.New("FLEETDIFF_GITLAB_TOKEN is not set; it needs the scopes api and read_repository, and the role Developer")
+		return nil, errors.New("FLEETDIFF_GITLAB_TOKEN is not set; it needs the scopes api and read_repository, " +
+			"and the role Developer")
 	}
-	if settings.Thread = cmp.Or(settings.Thread, threadAuto); settings.Thread != threadAuto && settings.Thread != threadAlways && settings.Thread != threadNever {
+	settings.Thread = cmp.Or(settings.Thread, threadAuto)
+	if settings.Thread != threadAuto && settings.Thread != threadAlways && settings.Thread != threadNever {
 		return nil, fmt.Errorf("FLEETDIFF_GITLAB_THREAD must be auto, always or never, not %q", settings.Thread)
 	}
 	c := &Client{settings: settings, base: base, log: log}
@@ -66,8 +68,10 @@ func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, e
 	if c.signingKey, err = signingKey(settings.WebhookSecret); err != nil {
 		return nil, err
 	}
-	c.api, err = api.NewClient(settings.Token, api.WithBaseURL(base.String()), api.WithHTTPClient(client), api.WithUserAgent("fleetdiff"),
-		api.WithCustomLimiter(&c.throttle), api.WithCustomRetry(c.shouldRetry), api.WithCustomBackoff(backoff), api.WithCustomRetryMax(maxRetries))
+	c.api, err = api.NewClient(settings.Token, api.WithBaseURL(base.String()), api.WithHTTPClient(client),
+		api.WithUserAgent("fleetdiff"),
+		api.WithCustomLimiter(&c.throttle), api.WithCustomRetry(c.shouldRetry), api.WithCustomBackoff(backoff),
+		api.WithCustomRetryMax(maxRetries))
 	return c, err
 }
 
@@ -104,7 +108,9 @@ func explain(doing string, err error) error {
 var fullPages = api.ListOptions{PerPage: 100}
 
 // everyPage follows GitLab's link to the next page, since a short page need not be the last.
-func everyPage[T any](ctx context.Context, page func(...api.RequestOptionFunc) ([]T, *api.Response, error)) ([]T, error) {
+func everyPage[T any](
+	ctx context.Context, page func(...api.RequestOptionFunc) ([]T, *api.Response, error),
+) ([]T, error) {
 	return api.ScanAndCollect(func(next api.PaginationOptionFunc) ([]T, *api.Response, error) {
 		return page(api.WithContext(ctx), next)
 	})

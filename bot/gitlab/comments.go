@@ -15,8 +15,7 @@ import (
 const editTolerance = time.Second
 
 // Comments lists people's notes. An edited one is left out: a Maintainer can edit anybody's.
-func (c *Client) Comments(ctx context.Context, change *forge.Change, wanted func(id, text string) bool) ([]forge.Comment, error) {
-	r := requestOf(change)
+func (r *request) Comments(ctx context.Context, wanted func(id, text string) bool) ([]forge.Comment, error) {
 	if err := r.readNotes(ctx); err != nil {
 		return nil, err
 	}
@@ -25,19 +24,20 @@ func (c *Client) Comments(ctx context.Context, change *forge.Change, wanted func
 	for _, note := range r.notes {
 		id := strconv.FormatInt(note.ID, 10)
 		edited := note.CreatedAt != nil && note.UpdatedAt != nil && note.UpdatedAt.Sub(*note.CreatedAt) > editTolerance
-		if note.System || note.Author.ID == c.self.Load() || edited || !wanted(id, note.Body) {
+		if note.System || note.Author.ID == r.self.Load() || edited || !wanted(id, note.Body) {
 			continue
 		}
 		if len(comments) == 0 {
 			var err error
-			versions, _, err = c.api.MergeRequests.GetMergeRequestDiffVersions(r.path, r.IID,
+			versions, _, err = r.api.MergeRequests.GetMergeRequestDiffVersions(r.path, r.IID,
 				&api.GetMergeRequestDiffVersionsOptions{ListOptions: fullPages}, api.WithContext(ctx))
 			if err != nil && !denied(err) {
 				return nil, explain("reading the merge request's versions", err)
 			}
 		}
 		comments = append(comments, forge.Comment{
-			ID: id, Author: user(note.Author.ID, note.Author.Username), Text: note.Body, Commit: headAt(versions, note.CreatedAt),
+			ID: id, Author: user(note.Author.ID, note.Author.Username), Text: note.Body,
+			Commit: headAt(versions, note.CreatedAt),
 		})
 	}
 	return comments, nil
@@ -54,12 +54,12 @@ func headAt(versions []*api.MergeRequestDiffVersion, when *time.Time) string {
 	return latest.HeadCommitSHA
 }
 
-// Answer replies to a note, or without text puts an emoji on it.
-func (c *Client) Answer(ctx context.Context, change *forge.Change, comment forge.Comment, text string) error {
-	r := requestOf(change)
+// Reply answers a note, or without text puts an emoji on it.
+func (r *request) Reply(ctx context.Context, comment forge.Comment, text string) error {
 	if text == "" {
 		id, _ := strconv.ParseInt(comment.ID, 10, 64)
-		_, _, err := c.api.AwardEmoji.CreateMergeRequestAwardEmojiOnNote(r.path, r.IID, id, &api.CreateAwardEmojiOptions{Name: "eyes"}, api.WithContext(ctx))
+		_, _, err := r.api.AwardEmoji.CreateMergeRequestAwardEmojiOnNote(r.path, r.IID, id,
+			&api.CreateAwardEmojiOptions{Name: "eyes"}, api.WithContext(ctx))
 		if statusOf(err) == http.StatusNotFound { // also GitLab's answer if the emoji is there already
 			return nil
 		}

@@ -5,13 +5,15 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/bot/forge"
 )
@@ -26,7 +28,8 @@ func signingKey(secret string) ([]byte, error) {
 	}
 	key, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil || len(key) == 0 {
-		return nil, errors.New("FLEETDIFF_GITLAB_WEBHOOK_SECRET starts like a signing token (whsec_), but the rest is not base64")
+		return nil, errors.New("FLEETDIFF_GITLAB_WEBHOOK_SECRET starts like a signing token (whsec_), " +
+			"but the rest is not base64")
 	}
 	return key, nil
 }
@@ -55,7 +58,7 @@ func (c *Client) authentic(header http.Header, body []byte, now time.Time) bool 
 	return false
 }
 
-// A payload is the little that is read of a webhook: only what says where to look.
+// A payload is the little that is read of a webhook: only what names a merge request, branch or commit.
 type payload struct {
 	Kind    string `json:"object_kind"`
 	Ref     string `json:"ref"`
@@ -79,7 +82,7 @@ func (c *Client) Hook(header http.Header, body []byte) ([]forge.Event, error) {
 		return nil, forge.ErrUnauthorized
 	}
 	var hook payload
-	if err := json.Unmarshal(body, &hook); err != nil {
+	if err := json.Unmarshal(body, &hook, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, fmt.Errorf("the body is not a GitLab webhook: %w", err)
 	}
 	event := forge.Event{ID: forge.ID{Project: hook.Project.Path}}
@@ -87,7 +90,8 @@ func (c *Client) Hook(header http.Header, body []byte) ([]forge.Event, error) {
 	case "merge_request":
 		event.Number = hook.Attributes.IID
 	case "note":
-		if self := c.self.Load(); hook.Attributes.On == "MergeRequest" && (self == 0 || hook.Attributes.AuthorID != self) {
+		self := c.self.Load()
+		if hook.Attributes.On == "MergeRequest" && (self == 0 || hook.Attributes.AuthorID != self) {
 			event.Number = hook.MergeRequest.IID
 		}
 	case "pipeline":

@@ -3,7 +3,6 @@ package gitlab
 import (
 	"encoding/base64"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
 
 	"fleetdiff/bot/forge"
@@ -20,7 +20,8 @@ import (
 
 func hookClient(t testing.TB, secret string) *Client {
 	t.Helper()
-	client, err := New(Settings{URL: "https://gitlab.example.invalid", Token: "token", WebhookSecret: secret}, http.DefaultClient, zerolog.Nop())
+	client, err := New(Settings{URL: "https://gitlab.example.invalid", Token: "token", WebhookSecret: secret},
+		http.DefaultClient, zerolog.Nop())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +39,7 @@ func recorded(t *testing.T, name string) []byte {
 
 var withToken = http.Header{"X-Gitlab-Token": {"secret"}}
 
-func TestRecordedWebhooksSayWhereToLook(t *testing.T) {
+func TestRecordedWebhooksBecomeEvents(t *testing.T) {
 	client := hookClient(t, "secret")
 	for name, want := range map[string]string{
 		"note-create":   "[{{example-group/gitlab-test 1}  }]",
@@ -50,10 +51,13 @@ func TestRecordedWebhooksSayWhereToLook(t *testing.T) {
 			t.Errorf("%s gave %v (%v), want %s", name, events, err, want)
 		}
 	}
-	for name := range strings.FieldsSeq(`derived-mr-open-fork derived-mr-update-retarget derived-note-update mr-close mr-merge mr-open-subgroup
-		mr-open mr-reopen mr-update-assignee mr-update-labels mr-update-mark-ready mr-update-push-2020 mr-update-push-2022
-		mr-update-retarget-2020 mr-update-title-description note-subgroup-2018`) {
-		if events, err := client.Hook(withToken, recorded(t, name)); err != nil || len(events) != 1 || events[0].Number == 0 || !strings.Contains(events[0].Project, "/") {
+	for name := range strings.FieldsSeq(
+		`derived-mr-open-fork derived-mr-update-retarget derived-note-update mr-close mr-merge mr-open-subgroup
+		mr-open mr-reopen mr-update-assignee mr-update-labels mr-update-mark-ready
+		mr-update-push-2020 mr-update-push-2022 mr-update-retarget-2020
+		mr-update-title-description note-subgroup-2018`) {
+		if events, err := client.Hook(withToken, recorded(t, name)); err != nil || len(events) != 1 ||
+			events[0].Number == 0 || !strings.Contains(events[0].Project, "/") {
 			t.Errorf("%s gave %v (%v), want one merge request", name, events, err)
 		}
 	}
@@ -79,7 +83,8 @@ func TestSigningTokenIsDecoded(t *testing.T) {
 
 func TestWebhooksWithoutTheSecretAreRefused(t *testing.T) {
 	for _, secret := range []string{"secret", ""} {
-		for _, header := range []http.Header{{}, {"X-Gitlab-Token": {""}}, {"X-Gitlab-Token": {"secre"}}, {"Webhook-Signature": {"v1,"}}} {
+		for _, header := range []http.Header{{}, {"X-Gitlab-Token": {""}}, {"X-Gitlab-Token": {"secre"}},
+			{"Webhook-Signature": {"v1,"}}} {
 			if _, err := hookClient(t, secret).Hook(header, []byte("{}")); !errors.Is(err, forge.ErrUnauthorized) {
 				t.Errorf("with the secret %q, %v gave %v", secret, header, err)
 			}

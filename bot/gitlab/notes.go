@@ -66,7 +66,8 @@ func (r *request) own(ctx context.Context, mark string) (*api.Note, error) {
 		}
 		if first == nil {
 			first = note
-		} else if _, err := r.api.Notes.DeleteMergeRequestNote(r.path, r.IID, note.ID, api.WithContext(ctx)); err != nil && !denied(err) {
+		} else if _, err := r.api.Notes.DeleteMergeRequestNote(r.path, r.IID, note.ID,
+			api.WithContext(ctx)); err != nil && !denied(err) {
 			return nil, explain("deleting a doubled comment", err)
 		}
 	}
@@ -79,11 +80,13 @@ func (r *request) write(ctx context.Context, note *api.Note, body string) (err e
 		if strings.TrimSpace(note.Body) == body {
 			return nil
 		}
-		_, _, err = r.api.Notes.UpdateMergeRequestNote(r.path, r.IID, note.ID, &api.UpdateMergeRequestNoteOptions{Body: &body}, api.WithContext(ctx))
+		_, _, err = r.api.Notes.UpdateMergeRequestNote(r.path, r.IID, note.ID,
+			&api.UpdateMergeRequestNoteOptions{Body: &body}, api.WithContext(ctx))
 		if statusOf(err) != http.StatusNotFound {
 			return explain("editing the comment", err)
 		}
 	}
-	_, _, err = r.api.Notes.CreateMergeRequestNote(r.path, r.IID, &api.CreateMergeRequestNoteOptions{Body: &body}, api.WithContext(ctx))
+	_, _, err = r.api.Notes.CreateMergeRequestNote(r.path, r.IID, &api.CreateMergeRequestNoteOptions{Body: &body},
+		api.WithContext(ctx))
 	return explain("posting the comment", err)
 }

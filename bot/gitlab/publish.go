@@ -11,17 +11,16 @@ import (
 )
 
 // Publish makes a merge request show an outcome: the comment, the status and the threads.
-func (c *Client) Publish(ctx context.Context, change *forge.Change, outcome forge.Outcome) error {
-	r := requestOf(change)
-	notes, err := loadMemo(outcome.Memo)
+func (r *request) Publish(ctx context.Context, outcome forge.Outcome) error {
+	memo, err := loadState(outcome.Memo)
 	if err != nil {
 		return err
 	}
 	switch {
 	case outcome.Stage == forge.Closed:
-		return r.finishOthers(ctx, notes, commit{})
+		return r.cancelOnOtherCommits(ctx, memo, commit{})
 	case outcome.Stage != forge.Done:
-		return errors.Join(r.gate(ctx, outcome, notes), r.summarise(ctx, outcome))
+		return errors.Join(r.gate(ctx, outcome, memo), r.summarise(ctx, outcome))
 	}
 	// The comment comes first, so that whoever sees the status finds the reason.
 	// But a comment that GitLab will never take must not leave the status pending.
@@ -30,9 +29,9 @@ func (c *Client) Publish(ctx context.Context, change *forge.Change, outcome forg
 		return err
 	}
 	if !outcome.Unattended {
-		err = errors.Join(err, r.gate(ctx, outcome, notes))
+		err = errors.Join(err, r.gate(ctx, outcome, memo))
 	}
-	return errors.Join(err, r.remark(ctx, outcome.Report, notes))
+	return errors.Join(err, r.remark(ctx, outcome.Report, memo))
 }
 
 const (

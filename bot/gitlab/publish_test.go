@@ -2,7 +2,6 @@ package gitlab
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
 
 	"fleetdiff/bot/forge"
@@ -22,8 +22,8 @@ import (
 	"fleetdiff/internal/testkit/testenv"
 )
 
-// A desk is a client and one merge request, which edits the second line of a.yml.
-type desk struct {
+// A fixture is a client and one merge request, which edits the second line of a.yml.
+type fixture struct {
 	t       *testing.T
 	server  *fake.Server
 	project *fake.Project
@@ -41,10 +41,10 @@ func (m *jsonMemo) Save(_ context.Context, from any) (err error) {
 	return err
 }
 
-func newDesk(t *testing.T, ci fake.CI, settings Settings) *desk {
+func newFixture(t *testing.T, ci fake.CI, settings Settings) *fixture {
 	t.Helper()
 	t.Parallel()
-	d := &desk{t: t, server: fake.New(t), memos: map[int]*jsonMemo{}}
+	d := &fixture{t: t, server: fake.New(t), memos: map[int]*jsonMemo{}}
 	d.project = d.server.AddProject("ops/team/fleet", testenv.NewRepo(t, testenv.Files{"a.yml": "a: 1\nb: 1\n"}))
 	d.project.CI = ci
 	testenv.Branch(t, d.project.Dir, "topic", testenv.Files{"a.yml": "a: 1\nb: 2\n"})
@@ -57,8 +57,8 @@ func newDesk(t *testing.T, ci fake.CI, settings Settings) *desk {
 	return d
 }
 
-func (d *desk) try(mr *fake.MergeRequest, outcome forge.Outcome) error {
-	change, err := d.client.Change(d.t.Context(), forge.ID{Project: d.project.Path, Number: mr.IID})
+func (d *fixture) try(mr *fake.MergeRequest, outcome forge.Outcome) error {
+	review, err := d.client.Review(d.t.Context(), forge.ID{Project: d.project.Path, Number: mr.IID})
 	if err != nil {
 		return err
 	}
@@ -66,10 +66,10 @@ func (d *desk) try(mr *fake.MergeRequest, outcome forge.Outcome) error {
 		d.memos[mr.IID] = &jsonMemo{[]byte("null")}
 	}
 	outcome.Memo = d.memos[mr.IID]
-	return d.client.Publish(d.t.Context(), change, outcome)
+	return review.Publish(d.t.Context(), outcome)
 }
 
-func (d *desk) publish(outcomes ...forge.Outcome) {
+func (d *fixture) publish(outcomes ...forge.Outcome) {
 	d.t.Helper()
 	for _, outcome := range outcomes {
 		if err := d.try(d.mr, outcome); err != nil {
@@ -78,10 +78,11 @@ func (d *desk) publish(outcomes ...forge.Outcome) {
 	}
 }
 
-func (d *desk) expect(state string, mergeable bool) {
+func (d *fixture) expect(state string, mergeable bool) {
 	d.t.Helper()
 	if left := d.server.Unfinished(); d.mr.Status().State != state || d.mr.Mergeable() != mergeable || len(left) > 0 {
-		d.t.Errorf("status %+v, mergeable %v, left running %+v; want %s and %v", d.mr.Status(), d.mr.Mergeable(), left, state, mergeable)
+		d.t.Errorf("status %+v, mergeable %v, left running %+v; want %s and %v", d.mr.Status(), d.mr.Mergeable(), left,
+			state, mergeable)
 	}
 }
 
@@ -92,7 +93,8 @@ func done(state report.State, failures ...report.Failure) forge.Outcome {
 }
 
 func brokenAt(message string, cause report.Cause) forge.Outcome {
-	return done(report.Broken, report.Failure{State: report.Broken, Targets: []string{"web1"}, Message: message, Causes: []report.Cause{cause}})
+	return done(report.Broken, report.Failure{State: report.Broken, Targets: []string{"web1"}, Message: message,
+		Causes: []report.Cause{cause}})
 }
 
 var (
@@ -102,7 +104,7 @@ var (
 )
 
 func TestStatusJoinsAMergedResultsPipeline(t *testing.T) {
-	d := newDesk(t, fake.MergedResultsPipelines, Settings{})
+	d := newFixture(t, fake.MergedResultsPipelines, Settings{})
 	if d.publish(running); d.mr.Mergeable() {
 		t.Error("the merge request went green early")
 	}
@@ -113,7 +115,7 @@ func TestStatusJoinsAMergedResultsPipeline(t *testing.T) {
 }
 
 func TestPipelineThatStartsMidRunStrandsNothing(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
+	d := newFixture(t, fake.NoCI, Settings{})
 	d.publish(running)
 	d.mr.StartPipeline(fake.BranchPipelines)
 	d.publish(running)
@@ -123,7 +125,7 @@ func TestPipelineThatStartsMidRunStrandsNothing(t *testing.T) {
 }
 
 func TestAnotherStatusBotStrandsNothing(t *testing.T) {
-	d := newDesk(t, fake.MergeRequestPipelines, Settings{})
+	d := newFixture(t, fake.MergeRequestPipelines, Settings{})
 	d.publish(running)
 	d.mr.PostStatus(fake.Developer, "other-bot", "success") // makes a newer pipeline that does not count
 	d.publish(blocked)
@@ -131,7 +133,7 @@ func TestAnotherStatusBotStrandsNothing(t *testing.T) {
 }
 
 func TestPipelineOfAnEarlierPushIsNotUsed(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
+	d := newFixture(t, fake.NoCI, Settings{})
 	d.mr.StartPipeline(fake.MergedResultsPipelines)
 	d.publish(running)
 	testenv.Branch(t, d.project.Dir, "topic", testenv.Files{"b.yml": ""})
@@ -141,7 +143,7 @@ func TestPipelineOfAnEarlierPushIsNotUsed(t *testing.T) {
 }
 
 func TestTwoMergeRequestsWithOneCommitBothGetAStatus(t *testing.T) {
-	d := newDesk(t, fake.BranchPipelines, Settings{})
+	d := newFixture(t, fake.BranchPipelines, Settings{})
 	testenv.Git(t, d.project.Dir, "branch", "copy", "topic")
 	second := d.project.Open("copy")
 	d.publish(passed)
@@ -152,7 +154,7 @@ func TestTwoMergeRequestsWithOneCommitBothGetAStatus(t *testing.T) {
 }
 
 func TestPublishingAgainWritesNothing(t *testing.T) {
-	d := newDesk(t, fake.BranchPipelines, Settings{Thread: threadAlways})
+	d := newFixture(t, fake.BranchPipelines, Settings{Thread: threadAlways})
 	var writes atomic.Int64
 	d.server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method != http.MethodGet {
@@ -161,7 +163,8 @@ func TestPublishingAgainWritesNothing(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	held := forge.Outcome{Stage: forge.Held, Reason: "Ask first."}
-	for _, outcome := range []forge.Outcome{held, running, brokenAt("no b", report.Cause{File: "a.yml", Line: 2}), running, passed} {
+	for _, outcome := range []forge.Outcome{held, running, brokenAt("no b", report.Cause{File: "a.yml", Line: 2}),
+		running, passed} {
 		if d.publish(outcome); writes.Swap(0) == 0 || d.mr.Mergeable() != (outcome.Report == passed.Report) {
 			t.Errorf("stage %d wrote nothing, or left the merge request mergeable: %v", outcome.Stage, d.mr.Mergeable())
 		}
@@ -172,7 +175,7 @@ func TestPublishingAgainWritesNothing(t *testing.T) {
 }
 
 func TestPassDoesNotStandInForCIThatHasYetToStart(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{PipelineWait: time.Hour})
+	d := newFixture(t, fake.NoCI, Settings{PipelineWait: time.Hour})
 	d.publish(running)
 	if _, waits := errors.AsType[*forge.Later](d.try(d.mr, passed)); !waits || d.mr.Mergeable() {
 		t.Error("the pass did not wait")
@@ -183,31 +186,34 @@ func TestPassDoesNotStandInForCIThatHasYetToStart(t *testing.T) {
 }
 
 func TestSummaryIsFoundByAuthorAndMarkerOnAnyPage(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
+	d := newFixture(t, fake.NoCI, Settings{})
 	pasted := d.mr.Comment(fake.Guest, marked("mine", summaryMark))
 	d.mr.AddHiddenNotes(250)
 	first := d.mr.Comment(fake.Bot, marked("old", summaryMark))
 	d.mr.Comment(fake.Bot, marked("its double", summaryMark))
 	d.publish(blocked)
-	if own := d.mr.BotComments(); len(own) != 1 || own[0].ID != first || own[0].Edits != 1 || d.mr.Note(pasted).Edits != 0 {
+	if own := d.mr.BotComments(); len(own) != 1 || own[0].ID != first || own[0].Edits != 1 ||
+		d.mr.Note(pasted).Edits != 0 {
 		t.Errorf("the bot's comments are %+v", own)
 	}
 }
 
 func TestEchoedTextRunsNoQuickAction(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
+	d := newFixture(t, fake.NoCI, Settings{})
 	const text = "x\n/approve\n\r/close\n```\n`\r``\n</details>\n\n/merge"
-	d.publish(brokenAt(text, report.Cause{File: "a.yml", Line: 2}), running, forge.Outcome{Stage: forge.Held, Reason: text})
+	d.publish(brokenAt(text, report.Cause{File: "a.yml", Line: 2}), running,
+		forge.Outcome{Stage: forge.Held, Reason: text})
 	if ran := d.mr.QuickActions(); len(ran) > 0 || len(d.mr.BotThreads()) != 1 {
 		t.Errorf("ran %q", ran)
 	}
 }
 
 func TestCommentThatIsTooLongShrinksAndNeverHoldsUpTheStatus(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
+	d := newFixture(t, fake.NoCI, Settings{})
 	var failures []report.Failure
 	for i := range 100 {
-		failures = append(failures, report.Failure{State: report.Broken, Targets: []string{"web1"}, Message: fmt.Sprint(i, strings.Repeat(" long", 100))})
+		failures = append(failures, report.Failure{State: report.Broken, Targets: []string{"web1"},
+			Message: fmt.Sprint(i, strings.Repeat(" long", 100))})
 	}
 	d.project.NoteLimit = 5000
 	if d.publish(done(report.Broken, failures...)); len(d.mr.BotComments()) != 1 {
@@ -221,25 +227,30 @@ func TestCommentThatIsTooLongShrinksAndNeverHoldsUpTheStatus(t *testing.T) {
 }
 
 func TestInlineCommentsFollowTheErrors(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
-	onLine, removed := brokenAt("no b", report.Cause{File: "a.yml", Line: 2}), brokenAt("no c", report.Cause{File: "a.yml", Line: 2, Removed: true})
+	d := newFixture(t, fake.NoCI, Settings{})
+	onLine, removed := brokenAt("no b", report.Cause{File: "a.yml", Line: 2}),
+		brokenAt("no c", report.Cause{File: "a.yml", Line: 2, Removed: true})
 	for _, step := range []struct {
 		outcome forge.Outcome
 		want    []string
 	}{
 		{onLine, []string{"open text 0 2"}},
-		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(report.Change{}, errors.New("a conflict"))}, []string{"open text 0 2"}},
+		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(report.Change{}, errors.New("a conflict"))},
+			[]string{"open text 0 2"}},
 		{done(report.Unchecked), []string{"open text 0 2"}},
 		{removed, []string{"resolved text 0 2", "open text 2 0"}},
 		{onLine, []string{"open text 0 2", "resolved text 2 0"}},
-		{brokenAt("elsewhere", report.Cause{File: "b.yml", Line: 1}), []string{"resolved text 0 2", "resolved text 2 0"}},
-		{brokenAt("no line", report.Cause{File: "a.yml", Line: 9}), []string{"resolved text 0 2", "resolved text 2 0", "open file 0 0"}},
+		{brokenAt("elsewhere", report.Cause{File: "b.yml", Line: 1}),
+			[]string{"resolved text 0 2", "resolved text 2 0"}},
+		{brokenAt("no line", report.Cause{File: "a.yml", Line: 9}),
+			[]string{"resolved text 0 2", "resolved text 2 0", "open file 0 0"}},
 	} {
 		d.publish(step.outcome)
 		var got []string
 		for _, note := range d.mr.BotThreads() {
 			state := map[bool]string{true: "resolved", false: "open"}[note.Resolved]
-			got = append(got, fmt.Sprintf("%s %s %d %d", state, note.Position.Type, note.Position.OldLine, note.Position.NewLine))
+			got = append(got, fmt.Sprintf("%s %s %d %d", state, note.Position.Type, note.Position.OldLine,
+				note.Position.NewLine))
 		}
 		if !slices.Equal(got, step.want) {
 			t.Errorf("the threads are %q, want %q", got, step.want)
@@ -248,7 +259,7 @@ func TestInlineCommentsFollowTheErrors(t *testing.T) {
 }
 
 func TestRetryAfterIsObeyedAndPostsAreNotRepeated(t *testing.T) {
-	d := newDesk(t, fake.NoCI, Settings{})
+	d := newFixture(t, fake.NoCI, Settings{})
 	var calls atomic.Int64
 	answer := func(status int) fake.Interceptor {
 		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
@@ -263,7 +274,8 @@ func TestRetryAfterIsObeyedAndPostsAreNotRepeated(t *testing.T) {
 	}
 	d.server.Intercept(answer(http.StatusTooManyRequests))
 	for range 2 {
-		if later, ok := errors.AsType[*forge.Later](d.try(d.mr, blocked)); !ok || later.Wait < 5*time.Minute || calls.Load() != 1 {
+		if later, ok := errors.AsType[*forge.Later](d.try(d.mr, blocked)); !ok || later.Wait < 5*time.Minute ||
+			calls.Load() != 1 {
 			t.Errorf("after %d calls: %v", calls.Load(), later)
 		}
 	}

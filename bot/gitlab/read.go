@@ -17,7 +17,7 @@ import (
 	"fleetdiff/bot/forge"
 )
 
-// A request is one reading of a merge request, kept in Change.Native.
+// A request is one reading of a merge request.
 type request struct {
 	*Client
 	*api.MergeRequest
@@ -25,13 +25,8 @@ type request struct {
 	notes []*api.Note // oldest first; nil until read
 }
 
-func requestOf(change *forge.Change) *request {
-	r, _ := change.Native.(*request)
-	return r
-}
-
-// Change reads a merge request.
-func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error) {
+// Review reads a merge request.
+func (c *Client) Review(ctx context.Context, id forge.ID) (forge.Review, error) {
 	mr, _, err := c.api.MergeRequests.GetMergeRequest(id.Project, int64(id.Number), nil, api.WithContext(ctx))
 	if statusOf(err) == http.StatusNotFound {
 		err = forge.ErrGone
@@ -39,8 +34,13 @@ func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error)
 	if err != nil {
 		return nil, explain(fmt.Sprintf("reading %s!%d", id.Project, id.Number), err)
 	}
+	return &request{Client: c, MergeRequest: mr, path: id.Project}, nil
+}
+
+func (r *request) Change() *forge.Change {
+	mr, id := r.MergeRequest, forge.ID{Project: r.path, Number: int(r.IID)}
 	author := cmp.Or(mr.Author, &api.BasicUser{})
-	web := c.base.JoinPath(id.Project).String()
+	web := r.base.JoinPath(id.Project).String()
 	if project, _, ok := strings.Cut(mr.WebURL, "/-/merge_requests/"); ok {
 		web = project // the address that people use, which need not be the bot's
 	}
@@ -50,8 +50,7 @@ func (c *Client) Change(ctx context.Context, id forge.ID) (*forge.Change, error)
 		Source: mr.SourceBranch, Target: mr.TargetBranch, Description: mr.Description,
 		Author: user(author.ID, author.Username), Fork: mr.SourceProjectID != mr.TargetProjectID,
 		FileURL: FileURL(web),
-		Native:  &request{Client: c, MergeRequest: mr, path: id.Project},
-	}, nil
+	}
 }
 
 // FileURL returns the pattern of links to the lines of the project whose page is at web, or "" if that is not known.
@@ -91,10 +90,12 @@ func (c *Client) Repository(ctx context.Context, path, branch string) (*forge.Re
 		return nil, err
 	}
 	repository := &forge.Repository{
-		URL: c.base.JoinPath(path + ".git").String(), User: "oauth2", Password: c.settings.Token, DefaultBranch: project.DefaultBranch,
+		URL: c.base.JoinPath(path + ".git").String(), User: "oauth2", Password: c.settings.Token,
+		DefaultBranch: project.DefaultBranch,
 	}
 	// The token goes only to the server that the operator named.
-	if own, err := url.Parse(project.HTTPURLToRepo); err == nil && own.Scheme == c.base.Scheme && own.Host == c.base.Host {
+	own, err := url.Parse(project.HTTPURLToRepo)
+	if err == nil && own.Scheme == c.base.Scheme && own.Host == c.base.Host {
 		repository.URL = project.HTTPURLToRepo
 	}
 	if branch == project.DefaultBranch {
@@ -136,9 +137,10 @@ func (c *Client) Updated(ctx context.Context, allowed forge.Projects, since time
 	}
 	var ids []forge.ID
 	for _, project := range projects {
-		requests, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.BasicMergeRequest, *api.Response, error) {
-			return c.api.MergeRequests.ListProjectMergeRequests(project, options, with...)
-		})
+		requests, err := everyPage(ctx,
+			func(with ...api.RequestOptionFunc) ([]*api.BasicMergeRequest, *api.Response, error) {
+				return c.api.MergeRequests.ListProjectMergeRequests(project, options, with...)
+			})
 		if !denied(err) { // the list also names other forges' projects
 			errs = append(errs, explain("listing the merge requests of "+project, err))
 		}
@@ -150,11 +152,15 @@ func (c *Client) Updated(ctx context.Context, allowed forge.Projects, since time
 }
 
 func (c *Client) allowedProjects(ctx context.Context, allowed forge.Projects) ([]string, error) {
-	paths := slices.DeleteFunc(slices.Clone(allowed), func(glob string) bool { return strings.ContainsAny(glob, `*?[{\`) })
+	paths := slices.DeleteFunc(slices.Clone(allowed), func(glob string) bool {
+		return strings.ContainsAny(glob, `*?[{\`)
+	})
 	if len(paths) == len(allowed) {
 		return paths, nil
 	}
-	options := &api.ListProjectsOptions{ListOptions: fullPages, Membership: new(true), Simple: new(true), Archived: new(false)}
+	options := &api.ListProjectsOptions{
+		ListOptions: fullPages, Membership: new(true), Simple: new(true), Archived: new(false),
+	}
 	projects, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.Project, *api.Response, error) {
 		return c.api.Projects.ListProjects(options, with...)
 	})

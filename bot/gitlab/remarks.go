@@ -14,7 +14,7 @@ import (
 )
 
 // remark comments on the lines that break targets, and resolves the comments whose errors are gone.
-func (r *request) remark(ctx context.Context, report *report.Report, notes *memo) error {
+func (r *request) remark(ctx context.Context, report *report.Report, memo *state) error {
 	if err := r.readNotes(ctx); err != nil {
 		return err
 	}
@@ -26,7 +26,8 @@ func (r *request) remark(ctx context.Context, report *report.Report, notes *memo
 	var errs []error
 	for _, note := range r.notes {
 		id, isRemark := strings.CutPrefix(r.markOf(note), remarkMark)
-		if isRemark && mendsOthers && !slices.ContainsFunc(remarks, func(remark forge.Remark) bool { return remark.ID == id }) {
+		if isRemark && mendsOthers &&
+			!slices.ContainsFunc(remarks, func(remark forge.Remark) bool { return remark.ID == id }) {
 			errs = append(errs, r.resolve(ctx, note, true))
 		}
 	}
@@ -35,7 +36,7 @@ func (r *request) remark(ctx context.Context, report *report.Report, notes *memo
 		switch {
 		case err != nil:
 		case note == nil:
-			err = r.place(ctx, remark, notes)
+			err = r.place(ctx, remark, memo)
 		case note.ResolvedBy.ID == r.self.Load(): // mended and broken again; a person's choice stands
 			err = r.resolve(ctx, note, false)
 		}
@@ -44,12 +45,13 @@ func (r *request) remark(ctx context.Context, report *report.Report, notes *memo
 	return errors.Join(errs...)
 }
 
-func (r *request) place(ctx context.Context, remark forge.Remark, notes *memo) error {
-	if r.DiffRefs.HeadSha != r.SHA || slices.Contains(notes.Unplaced, remark.ID) {
+func (r *request) place(ctx context.Context, remark forge.Remark, memo *state) error {
+	if r.DiffRefs.HeadSha != r.SHA || slices.Contains(memo.Unplaced, remark.ID) {
 		return nil // GitLab has yet to work out the diff, or never will for this line
 	}
 	position := &api.PositionOptions{
-		PositionType: new("text"), BaseSHA: &r.DiffRefs.BaseSha, StartSHA: &r.DiffRefs.StartSha, HeadSHA: &r.DiffRefs.HeadSha,
+		PositionType: new("text"), BaseSHA: &r.DiffRefs.BaseSha, StartSHA: &r.DiffRefs.StartSha,
+		HeadSHA: &r.DiffRefs.HeadSha,
 		OldPath: new(remark.File), NewPath: new(remark.File), NewLine: new(int64(remark.Line)),
 	}
 	if remark.Removed {
@@ -66,14 +68,16 @@ func (r *request) place(ctx context.Context, remark forge.Remark, notes *memo) e
 	if statusOf(err) != http.StatusBadRequest {
 		return err
 	}
-	r.log.Info().Err(err).Str("project", r.path).Int64("change", r.IID).Str("file", remark.File).Msg("GitLab has no place for an inline comment")
-	notes.Unplaced = append(notes.Unplaced, remark.ID)
-	return notes.save(ctx)
+	r.log.Info().Err(err).Str("project", r.path).Int64("change", r.IID).Str("file", remark.File).
+		Msg("GitLab has no place for an inline comment")
+	memo.Unplaced = append(memo.Unplaced, remark.ID)
+	return memo.save(ctx)
 }
 
 func (r *request) widen(ctx context.Context, position *api.PositionOptions) error {
 	diffs, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.MergeRequestDiff, *api.Response, error) {
-		return r.api.MergeRequests.ListMergeRequestDiffs(r.path, r.IID, &api.ListMergeRequestDiffsOptions{ListOptions: fullPages}, with...)
+		return r.api.MergeRequests.ListMergeRequestDiffs(r.path, r.IID,
+			&api.ListMergeRequestDiffsOptions{ListOptions: fullPages}, with...)
 	})
 	file := *position.NewPath
 	position.PositionType, position.OldLine, position.NewLine = new("file"), nil, nil

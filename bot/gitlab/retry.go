@@ -32,7 +32,8 @@ func (c *Client) shouldRetry(ctx context.Context, response *http.Response, err e
 		}
 		return wait <= maxInlineWait, nil
 	}
-	return response.StatusCode == http.StatusConflict || response.StatusCode >= 500 && response.Request.Method != http.MethodPost, nil
+	return response.StatusCode == http.StatusConflict ||
+		response.StatusCode >= 500 && response.Request.Method != http.MethodPost, nil
 }
 
 func backoff(_, _ time.Duration, attempt int, response *http.Response) time.Duration {

@@ -23,8 +23,8 @@ const (
 	maxField     = 255
 )
 
-// A place is where a status goes: a pipeline or, without one, the newest of a ref.
-type place struct {
+// A location is where a status goes: a pipeline or, without one, the newest of a ref.
+type location struct {
 	commit
 	pipeline int64
 	ref      string
@@ -64,32 +64,36 @@ func statusFor(outcome forge.Outcome) status {
 }
 
 // gate makes the outcome block the merge, or stop blocking it.
-func (r *request) gate(ctx context.Context, outcome forge.Outcome, notes *memo) error {
-	if notes.Head != r.SHA {
-		notes.Head, notes.Seen, notes.Unplaced = r.SHA, time.Now(), nil
+func (r *request) gate(ctx context.Context, outcome forge.Outcome, memo *state) error {
+	if memo.Head != r.SHA {
+		memo.Head, memo.Seen, memo.Unplaced = r.SHA, time.Now(), nil
 	}
 	pipeline, err := r.headPipeline(ctx)
 	if err != nil {
 		return err
 	}
-	at := place{commit: commit{r.SourceProjectID, r.SHA}, ref: r.SourceBranch}
+	at := location{commit: commit{r.SourceProjectID, r.SHA}, ref: r.SourceBranch}
 	if pipeline != nil {
-		at = place{commit: commit{cmp.Or(pipeline.ProjectID, r.SourceProjectID), pipeline.SHA}, pipeline: pipeline.ID}
+		at = location{
+			commit: commit{cmp.Or(pipeline.ProjectID, r.SourceProjectID), pipeline.SHA}, pipeline: pipeline.ID,
+		}
 	}
 	wanted := statusFor(outcome)
 	// With no CI pipeline yet, a pass would turn the merge request green before CI has started.
 	var settling error
-	wait := r.settings.PipelineWait - time.Since(notes.Seen)
+	wait := r.settings.PipelineWait - time.Since(memo.Seen)
 	if wanted.state == api.Success && wait > 0 && (pipeline == nil || pipeline.Source == "external") {
-		wanted, settling = status{state: api.Pending, description: "Waiting for the pipeline"}, &forge.Later{Wait: min(wait, 2*time.Second)}
+		wanted, settling = status{state: api.Pending, description: "Waiting for the pipeline"},
+			&forge.Later{Wait: min(wait, 2*time.Second)}
 	}
 
 	fork := r.SourceProjectID != r.TargetProjectID
-	err = r.setStatus(ctx, notes, at, wanted)
+	err = r.setStatus(ctx, memo, at, wanted)
 	unreachable := denied(err)
 	if unreachable && fork {
 		// This shows on the commit but cannot block. The source branch's name may mean another branch here.
-		err = r.setStatus(ctx, notes, place{commit: commit{r.TargetProjectID, r.SHA}, ref: fmt.Sprintf("refs/merge-requests/%d/head", r.IID)}, wanted)
+		err = r.setStatus(ctx, memo, location{commit: commit{r.TargetProjectID, r.SHA},
+			ref: fmt.Sprintf("refs/merge-requests/%d/head", r.IID)}, wanted)
 	}
 	blocks := outcome.Stage != forge.Done || !outcome.Report.Verdict.Pass
 	return errors.Join(err, r.blockByThread(ctx, blocks, fork || unreachable), settling)
@@ -105,7 +109,8 @@ func (r *request) headPipeline(ctx context.Context) (*api.Pipeline, error) {
 		return nil, nil
 	}
 	// A merged-results pipeline runs on a merge commit, whose second parent is the head.
-	merge, _, err := r.api.Commits.GetCommit(cmp.Or(pipeline.ProjectID, r.TargetProjectID), pipeline.SHA, nil, api.WithContext(ctx))
+	merge, _, err := r.api.Commits.GetCommit(cmp.Or(pipeline.ProjectID, r.TargetProjectID), pipeline.SHA, nil,
+		api.WithContext(ctx))
 	if err != nil && !denied(err) {
 		return nil, explain("reading the pipeline's commit", err)
 	}
@@ -125,7 +130,7 @@ func (r *request) statuses(ctx context.Context, of commit) ([]*api.CommitStatus,
 	return all, explain("reading the commit's statuses", err)
 }
 
-func (p place) holds(job *api.CommitStatus) bool {
+func (p location) holds(job *api.CommitStatus) bool {
 	if p.pipeline != 0 {
 		return job.PipelineID == p.pipeline
 	}
@@ -137,7 +142,7 @@ func unfinished(job *api.CommitStatus) bool {
 }
 
 // setStatus also puts the status back if somebody else, as any Developer can, has replaced it.
-func (r *request) setStatus(ctx context.Context, notes *memo, at place, wanted status) error {
+func (r *request) setStatus(ctx context.Context, memo *state, at location, wanted status) error {
 	self, err := r.selfID(ctx)
 	if err != nil {
 		return err
@@ -146,14 +151,16 @@ func (r *request) setStatus(ctx context.Context, notes *memo, at place, wanted s
 	if err != nil {
 		return err
 	}
-	if wanted.state == api.Pending && !slices.Contains(notes.Started, at.commit) {
-		notes.Started = append(notes.Started, at.commit)
+	if wanted.state == api.Pending && !slices.Contains(memo.Started, at.commit) {
+		memo.Started = append(memo.Started, at.commit)
 	}
-	if err := notes.save(ctx); err != nil {
+	if err := memo.save(ctx); err != nil {
 		return err
 	}
 	shown := &api.CommitStatus{}
-	if i := slices.IndexFunc(jobs, func(job *api.CommitStatus) bool { return job.Name == r.statusName() && at.holds(job) }); i >= 0 {
+	i := slices.IndexFunc(jobs,
+		func(job *api.CommitStatus) bool { return job.Name == r.statusName() && at.holds(job) })
+	if i >= 0 {
 		shown = jobs[i]
 	}
 	same := wanted == status{api.BuildStateValue(shown.Status), shown.Description, shown.TargetURL}
@@ -170,12 +177,12 @@ func (r *request) setStatus(ctx context.Context, notes *memo, at place, wanted s
 		return err
 	}
 	if wanted.state != api.Pending {
-		notes.forget(at.commit)
+		memo.forget(at.commit)
 	}
-	return r.finishOthers(ctx, notes, at.commit)
+	return r.cancelOnOtherCommits(ctx, memo, at.commit)
 }
 
-func (r *request) post(ctx context.Context, at place, name string, wanted status) (*api.CommitStatus, error) {
+func (r *request) post(ctx context.Context, at location, name string, wanted status) (*api.CommitStatus, error) {
 	options := &api.SetCommitStatusOptions{State: wanted.state, Name: &name, Description: &wanted.description}
 	if wanted.url != "" {
 		options.TargetURL = &wanted.url
@@ -186,7 +193,8 @@ func (r *request) post(ctx context.Context, at place, name string, wanted status
 		options.Ref = &at.ref
 	}
 	posted, _, err := r.api.Commits.SetCommitStatus(at.Project, at.SHA, options, api.WithContext(ctx))
-	if statusOf(err) == http.StatusBadRequest && wanted.state == api.Pending && strings.Contains(err.Error(), "Cannot transition status") {
+	if statusOf(err) == http.StatusBadRequest && wanted.state == api.Pending &&
+		strings.Contains(err.Error(), "Cannot transition status") {
 		return &api.CommitStatus{}, nil // it is pending already
 	}
 	return posted, explain("setting the commit status", err)

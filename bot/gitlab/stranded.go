@@ -10,32 +10,34 @@ import (
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 )
 
-// finishOthers ends the statuses that the bot left pending on any commit but the current one.
-func (r *request) finishOthers(ctx context.Context, notes *memo, current commit) error {
-	for _, started := range slices.Clone(notes.Started) {
+// cancelOnOtherCommits ends the statuses that the bot left pending on any commit but the current one.
+func (r *request) cancelOnOtherCommits(ctx context.Context, memo *state, current commit) error {
+	for _, started := range slices.Clone(memo.Started) {
 		if started == current {
 			continue
 		}
 		jobs, err := r.statuses(ctx, started)
 		if err == nil {
-			err = r.cancelPending(ctx, jobs, place{commit: started})
+			err = r.cancelPending(ctx, jobs, location{commit: started})
 		}
 		if err != nil && !denied(err) {
 			return err
 		}
-		notes.forget(started)
+		memo.forget(started)
 	}
-	return notes.save(ctx)
+	return memo.save(ctx)
 }
 
 // cancelPending ends the bot's pending jobs among a commit's, but for the one at keep.
-func (r *request) cancelPending(ctx context.Context, jobs []*api.CommitStatus, keep place) error {
+func (r *request) cancelPending(ctx context.Context, jobs []*api.CommitStatus, keep location) error {
 	for _, job := range jobs {
 		if job.Name != r.statusName() || !unfinished(job) || keep.holds(job) {
 			continue
 		}
-		at := place{keep.commit, job.PipelineID, job.Ref}
-		if _, err := r.post(ctx, at, job.Name, status{state: api.Canceled, description: "No longer needed"}); err != nil {
+		at := location{keep.commit, job.PipelineID, job.Ref}
+		_, err := r.post(ctx, at, job.Name,
+			status{state: api.Canceled, description: "No longer needed"})
+		if err != nil {
 			return err
 		}
 	}
@@ -43,7 +45,7 @@ func (r *request) cancelPending(ctx context.Context, jobs []*api.CommitStatus, k
 }
 
 // retireSiblings keeps the status of a closed merge request from blocking another that shares its pipeline.
-func (r *request) retireSiblings(ctx context.Context, at place, jobs []*api.CommitStatus) error {
+func (r *request) retireSiblings(ctx context.Context, at location, jobs []*api.CommitStatus) error {
 	for _, job := range jobs {
 		number, ours := strings.CutPrefix(job.Name, statusPrefix)
 		iid, err := strconv.ParseInt(number, 10, 64)
@@ -58,7 +60,9 @@ func (r *request) retireSiblings(ctx context.Context, at place, jobs []*api.Comm
 		if err == nil && sibling.State == "opened" {
 			continue
 		}
-		if _, err := r.post(ctx, at, job.Name, status{state: api.Skipped, description: "That merge request is no longer open"}); err != nil {
+		_, err = r.post(ctx, at, job.Name,
+			status{state: api.Skipped, description: "That merge request is no longer open"})
+		if err != nil {
 			return err
 		}
 	}

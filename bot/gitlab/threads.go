@@ -16,7 +16,8 @@ const (
 const (
 	blockMark  = "block"
 	remarkMark = "remark "
-	blockText  = "**fleetdiff** keeps this thread open until its check passes or a Maintainer accepts the result, and resolves it then."
+	blockText  = "**fleetdiff** keeps this thread open until its check passes or a Maintainer accepts the result, " +
+		"and resolves it then."
 )
 
 // blockByThread keeps a thread unresolved while the merge must wait, and opens it again if somebody resolves it.
@@ -52,7 +53,8 @@ func (r *request) resolve(ctx context.Context, note *api.Note, resolved bool) er
 		return nil
 	}
 	threads, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.Discussion, *api.Response, error) {
-		return r.api.Discussions.ListMergeRequestDiscussions(r.path, r.IID, &api.ListMergeRequestDiscussionsOptions{ListOptions: fullPages}, with...)
+		return r.api.Discussions.ListMergeRequestDiscussions(r.path, r.IID,
+			&api.ListMergeRequestDiscussionsOptions{ListOptions: fullPages}, with...)
 	})
 	for _, thread := range threads {
 		if len(thread.Notes) > 0 && thread.Notes[0].ID == note.ID {

@@ -21,7 +21,7 @@ import (
 
 // Check tests what a server would start with, for the named projects or all
 // allowed ones. It returns false, having done nothing, if no server is set up.
-func Check(ctx context.Context, c *check.Checkup, only []string) bool {
+func Check(ctx context.Context, c *check.Checker, only []string) bool {
 	if s, err := Read(ctx); err == nil && s.GitLab.URL+s.Gerrit.URL == "" && len(s.Projects)+len(only) == 0 {
 		return false
 	}
@@ -36,7 +36,7 @@ func Check(ctx context.Context, c *check.Checkup, only []string) bool {
 	return true
 }
 
-func (s *Settings) check(ctx context.Context, c *check.Checkup, only []string) error {
+func (s *Settings) check(ctx context.Context, c *check.Checker, only []string) error {
 	client, err := s.HTTPClient()
 	if err != nil {
 		return err
@@ -54,7 +54,9 @@ func (s *Settings) check(ctx context.Context, c *check.Checkup, only []string) e
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	site := check.Site{Projects: forge.Projects(s.Projects), Grants: func(project string) config.Grants { return s.GrantsOf(grants, project) }}
+	site := check.Site{Projects: forge.Projects(s.Projects), Grants: func(project string) config.Grants {
+		return s.GrantsOf(grants, project)
+	}}
 	if site.GitCAFile, err = s.gitCAFile(scratch); err != nil {
 		return err
 	}
@@ -77,7 +79,8 @@ func (s *Settings) check(ctx context.Context, c *check.Checkup, only []string) e
 	for _, glob := range site.Projects {
 		if !slices.ContainsFunc(found, forge.Projects{glob}.Allow) {
 			c.Section(glob)
-			c.Add(forge.Found(forge.Bad, "the bot sees no such project").Mended("correct FLEETDIFF_PROJECTS, or let the bot's account read it"))
+			c.Add(forge.Found(forge.Bad, "the bot sees no such project").
+				Mended("correct FLEETDIFF_PROJECTS, or let the bot's account read it"))
 		}
 	}
 	return nil

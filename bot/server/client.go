@@ -19,8 +19,11 @@ import (
 
 // HTTPClient returns a client for the forges, which trusts the private CA too.
 func (s *Settings) HTTPClient() (*http.Client, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: 2 * s.ForgeTimeout,
-		HTTP2: &http.HTTP2Config{SendPingTimeout: s.ForgeTimeout}}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16,
+		IdleConnTimeout: 2 * s.ForgeTimeout,
+		HTTP2:           &http.HTTP2Config{SendPingTimeout: s.ForgeTimeout},
+	}
 	if s.CAFile != "" {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
@@ -42,7 +45,8 @@ func (s *Settings) HTTPClient() (*http.Client, error) {
 func stayOnServer(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0]
 	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method {
-		return fmt.Errorf("the forge redirects to %s://%s; name it by the address that it answers at", next.URL.Scheme, next.URL.Host)
+		return fmt.Errorf("the forge redirects to %s://%s; name it by the address that it answers at", next.URL.Scheme,
+			next.URL.Host)
 	}
 	if len(earlier) >= 5 {
 		return errors.New("the forge redirects too often")
@@ -60,7 +64,8 @@ func (s *Settings) gitCAFile(scratch string) (string, error) {
 		return "", err
 	}
 	// Git trusts this file in place of the system's, which a second forge may need.
-	for _, path := range []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"} {
+	for _, path := range []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+		"/etc/ssl/cert.pem"} {
 		if system, err := os.ReadFile(path); err == nil {
 			certificates = append(append(certificates, '\n'), system...)
 			break
@@ -76,14 +81,16 @@ func counted(client *http.Client, registry prometheus.Registerer) func(forge str
 		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"forge"})
 	}
 	calls := counter("fleetdiff_forge_requests_total", "Calls to a forge's API.")
-	failures := counter("fleetdiff_forge_errors_total", "Calls to a forge's API that got no answer, or 401, 429 or 5xx.")
+	failures := counter("fleetdiff_forge_errors_total",
+		"Calls to a forge's API that got no answer, or 401, 429 or 5xx.")
 	return func(forge string) *http.Client {
 		own, called, failed := *client, calls.WithLabelValues(forge), failures.WithLabelValues(forge)
 		own.Transport = promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
 			called.Inc()
 			response, err := client.Transport.RoundTrip(request)
 			if err != nil && !errors.Is(err, context.Canceled) || err == nil &&
-				(response.StatusCode >= 500 || response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusTooManyRequests) {
+				(response.StatusCode >= 500 || response.StatusCode == http.StatusUnauthorized ||
+					response.StatusCode == http.StatusTooManyRequests) {
 				failed.Inc()
 			}
 			return response, err

@@ -45,11 +45,13 @@ func Run(ctx context.Context, role Role, engines []diffing.Opener) error {
 	if role == Server {
 		settings.Listen = cmp.Or(settings.Listen, defaultListen)
 		if settings.GitLab.URL != "" && settings.GitLab.WebhookSecret == "" {
-			return errors.New("FLEETDIFF_GITLAB_WEBHOOK_SECRET is not set; give it the secret token or the signing token of the webhook")
+			return errors.New("FLEETDIFF_GITLAB_WEBHOOK_SECRET is not set; " +
+				"give it the secret token or the signing token of the webhook")
 		}
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	options, err := settings.options(registry, engines)
 	if err != nil {
 		return err
@@ -71,7 +73,9 @@ func Run(ctx context.Context, role Role, engines []diffing.Opener) error {
 }
 
 func (s *Settings) options(registry prometheus.Registerer, engines []diffing.Opener) (bot.Options, error) {
-	options := bot.Options{Server: s.Server, Forges: map[string]forge.Forge{}, Engines: engines, Log: s.Logger(), Metrics: registry}
+	options := bot.Options{
+		Server: s.Server, Forges: map[string]forge.Forge{}, Engines: engines, Log: s.Logger(), Metrics: registry,
+	}
 	client, err := s.HTTPClient()
 	if err != nil {
 		return options, err
@@ -89,12 +93,15 @@ func (s *Settings) options(registry prometheus.Registerer, engines []diffing.Ope
 
 func warn(settings *Settings, role Role, log zerolog.Logger) {
 	if settings.NoSandbox() {
-		log.Warn().Msg("FLEETDIFF_SANDBOX is off: a change's code can read the bot's token and everything else that this user can")
+		log.Warn().Msg("FLEETDIFF_SANDBOX is off: a change's code can read the bot's token and everything else that " +
+			"this user can")
 	} else if err := sandbox.Available(); err != nil {
-		log.Warn().Err(err).Msg("there is no sandbox, so only reclass is checked; the targets of other engines will be unchecked, and block")
+		log.Warn().Err(err).Msg("there is no sandbox, so only reclass is checked; " +
+			"the targets of other engines will be unchecked, and block")
 	}
 	if role == Worker && settings.DatabaseURL == "" {
-		log.Warn().Msg("FLEETDIFF_DATABASE_URL is not set, so this worker helps only a server with the same data folder")
+		log.Warn().Msg("FLEETDIFF_DATABASE_URL is not set, so this worker helps only a server with the " +
+			"same data folder")
 	}
 }
 

@@ -62,7 +62,8 @@ func Load(ctx context.Context) (*Settings, error) {
 		if err != nil {
 			return nil, fmt.Errorf("set FLEETDIFF_DATA_DIR: %w", err)
 		}
-		settings.DataDir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "fleetdiff")
+		settings.DataDir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"),
+			filepath.Join(home, ".local", "state")), "fleetdiff")
 	}
 	settings.DataDir, err = filepath.Abs(settings.DataDir)
 	return settings, err
@@ -96,7 +97,9 @@ func (s *Settings) Logger() zerolog.Logger {
 	level, _ := zerolog.ParseLevel(s.LogLevel)
 	log := zerolog.New(os.Stderr)
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		log = zerolog.New(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != ""})
+		log = zerolog.New(zerolog.ConsoleWriter{
+			Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != "",
+		})
 	}
 	return log.Level(level).With().Timestamp().Logger()
 }

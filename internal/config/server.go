@@ -56,7 +56,8 @@ func (s *Server) Validate() error {
 	empty := func(item string) bool { return item == "" }
 	s.Projects, s.Aliases = slices.DeleteFunc(s.Projects, empty), slices.DeleteFunc(s.Aliases, empty)
 	if len(s.Projects) == 0 {
-		return errors.New("FLEETDIFF_PROJECTS is not set; list the projects that the bot may work on, such as ops/puppet,infra/**")
+		return errors.New("FLEETDIFF_PROJECTS is not set; list the projects that the bot may work on, " +
+			"such as ops/puppet,infra/**")
 	}
 	for _, glob := range s.Projects {
 		if !doublestar.ValidatePattern(glob) {
@@ -75,7 +76,8 @@ func (s *Server) Validate() error {
 		valid bool
 		least string
 	}{
-		{"RUNS", s.Runs >= 1, "1"}, {"JOBS", s.Jobs >= 0, "0"}, {"SHARD_SIZE", s.ShardSize >= 1, "1"}, {"CACHE_MIB", s.CacheMiB >= 0, "0"},
+		{"RUNS", s.Runs >= 1, "1"}, {"JOBS", s.Jobs >= 0, "0"}, {"SHARD_SIZE", s.ShardSize >= 1, "1"},
+		{"CACHE_MIB", s.CacheMiB >= 0, "0"},
 		{"RUN_TIMEOUT", s.RunTimeout >= time.Second, "1s"}, {"RETENTION", s.Retention >= time.Second, "1s"},
 		{"POLL", s.Poll >= 100*time.Millisecond, "100ms"}, {"LEASE", s.Lease >= time.Second, "1s"},
 		{"DEBOUNCE", s.Debounce >= 0, "0s"}, {"DRAIN", s.Drain >= time.Millisecond, "1ms"},

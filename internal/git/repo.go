@@ -98,7 +98,8 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 
 // Messages returns the messages of the commits in head that base lacks.
 func (r *Repo) Messages(ctx context.Context, base, head string) (string, error) {
-	return r.run(ctx, "log", "--no-show-signature", "--format=%B", "--max-count=1000", "--end-of-options", base+".."+head, "--")
+	return r.run(ctx, "log", "--no-show-signature", "--format=%B", "--max-count=1000", "--end-of-options",
+		base+".."+head, "--")
 }
 
 // A ConflictError says that two commits do not merge.

@@ -94,8 +94,8 @@ func (m *Mirror) create(ctx context.Context) error {
 
 // Fetch brings in branches and other refs, and returns the branches' tips.
 func (m *Mirror) Fetch(ctx context.Context, branches []string, refs ...string) (tips []string, err error) {
-	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head",
-		"--keep", "--end-of-options", m.url}, refs...)
+	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules",
+		"--no-write-fetch-head", "--keep", "--end-of-options", m.url}, refs...)
 	resolve := []string{"rev-parse"}
 	for _, branch := range branches {
 		// Under their own names, a deleted branch "a" would stand in the way of "a/b".
@@ -150,7 +150,8 @@ func (m *Mirror) Repair(ctx context.Context) (blame bool) {
 		if blame = m.readStamp() != m.stamp; blame {
 			return nil
 		}
-		if _, err := m.git(ctx, "fsck", "--no-dangling", "--no-progress"); err == nil || ctx.Err() != nil || !damaged(err) {
+		_, err := m.git(ctx, "fsck", "--no-dangling", "--no-progress")
+		if err == nil || ctx.Err() != nil || !damaged(err) {
 			return nil
 		}
 		blame = true
@@ -162,7 +163,8 @@ func (m *Mirror) Repair(ctx context.Context) (blame bool) {
 // damaged tells broken files from fsck's complaints about old commits' form, which a new fetch would bring back.
 func damaged(err error) bool {
 	for line := range strings.Lines(strings.TrimPrefix(err.Error(), "git fsck: ")) {
-		if !strings.HasPrefix(line, "error in ") && !strings.HasPrefix(line, "warning") && !strings.HasPrefix(line, "notice") {
+		if !strings.HasPrefix(line, "error in ") && !strings.HasPrefix(line, "warning") &&
+			!strings.HasPrefix(line, "notice") {
 			return true
 		}
 	}
@@ -181,12 +183,12 @@ func (s Set) Clean(ctx context.Context) error {
 	for _, name := range names {
 		m := &Mirror{Dir: filepath.Join(s.Dir, name)}
 		errs = append(errs, m.locked(ctx, func() error {
-			if info, err := os.Stat(filepath.Join(m.Dir, stampFile)); err != nil || time.Since(info.ModTime()) > unusedFor {
+			info, err := os.Stat(filepath.Join(m.Dir, stampFile))
+			if err != nil || time.Since(info.ModTime()) > unusedFor {
 				return m.remove()
 			}
 			m.removeLeftovers()
-			_, err := git.Run(ctx, m.Dir, []string{"GIT_DIR=.", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=gc.autoDetach", "GIT_CONFIG_VALUE_0=false"},
-				"gc", "--auto", "--quiet")
+			_, err = m.git(ctx, "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
 			return err
 		}))
 	}

@@ -28,7 +28,8 @@ func (c Cache) Get(key string) ([]byte, bool) {
 	defer cancel()
 	var sealed []byte
 	var used int64
-	if c.store.db.QueryRowContext(ctx, "SELECT data, used FROM cache WHERE key = $1", digest(key)).Scan(&sealed, &used) != nil {
+	if c.store.db.QueryRowContext(ctx, "SELECT data, used FROM cache WHERE key = $1", digest(key)).
+		Scan(&sealed, &used) != nil {
 		return nil, false
 	}
 	if used < ago(time.Hour) { // Trim needs no finer order, and most reads then write nothing
@@ -42,7 +43,8 @@ func (c Cache) Put(key string, data []byte) {
 	ctx, cancel := context.WithTimeout(context.Background(), cacheTimeout)
 	defer cancel()
 	_, _ = c.store.db.ExecContext(ctx, `INSERT INTO cache (key, used, size, data) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (key) DO UPDATE SET used = $2, size = $3, data = $4`, digest(key), now(), len(data), cache.Seal(key, data))
+		ON CONFLICT (key) DO UPDATE SET used = $2, size = $3, data = $4`, digest(key), now(), len(data),
+		cache.Seal(key, data))
 }
 
 // Trim removes the least recently used entries until at most limit bytes are left.

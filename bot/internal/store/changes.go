@@ -3,9 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/bot/forge"
 )
@@ -27,19 +28,20 @@ type Change struct {
 	Head, Target string
 	// Run is the run whose result counts, if there is one; Shown is the last whose result was published.
 	Run, Shown string
-	// Hosts are the selectors of the description, and Asked those of the last command.
-	Hosts, Asked []string
+	// Hosts are the selectors of the description, and CommandHosts those of the last command.
+	Hosts        []string
+	CommandHosts []string `json:"Asked"`
 	// Trusted are the commits that a Developer asked to run.
 	Trusted []string
-	// Heard was the head when the comments were last read.
-	Heard      string
-	Acceptance Acceptance
+	// CommentsHead was the head when the comments were last read.
+	CommentsHead string `json:"Heard"`
+	Acceptance   Acceptance
 	// Retries counts the runs in a row that failed through no fault of the change.
 	Retries int
-	// Handled are the comments that were acted on, and Commanded says when the latest were.
-	Handled   []string
-	Commanded []time.Time
-	Owed      []Answer
+	// Handled are the comments that were acted on, and CommandTimes says when the latest were.
+	Handled      []string
+	CommandTimes []time.Time `json:"Commanded"`
+	Replies      []Reply     `json:"Owed"`
 
 	version int64
 }
@@ -49,39 +51,44 @@ type Acceptance struct {
 	By, Findings string
 }
 
-// An Answer has yet to be posted.
-type Answer struct {
+// A Reply has yet to be posted.
+type Reply struct {
 	To    forge.Comment
 	Text  string
 	Since time.Time
 }
 
-// Look returns a change, which may be new, and notes that it is being looked at.
-func (s *Store) Look(ctx context.Context, key Key) (*Change, error) {
+// Change returns a change, which may be new, and notes that it is being reconciled.
+func (s *Store) Change(ctx context.Context, key Key) (*Change, error) {
 	change := &Change{Key: key}
 	var state []byte
-	err := s.db.QueryRowContext(ctx, `INSERT INTO changes (forge, project, number, looked) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (forge, project, number) DO UPDATE SET looked = $4 RETURNING version, state`, key.args(now())...).Scan(&change.version, &state)
+	err := s.db.QueryRowContext(ctx, `INSERT INTO changes (forge, project, number, reconciled) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (forge, project, number) DO UPDATE SET reconciled = $4 RETURNING version, state`,
+		key.args(now())...).Scan(&change.version, &state)
 	if err != nil {
 		return nil, err
 	}
-	return change, json.Unmarshal(state, change)
+	return change, json.Unmarshal(state, change, storedForm)
 }
 
-// Save writes a change back, unless another process did since Look. It cancels
+// Save writes a change back, unless another process did since it was read. It cancels
 // the run that no longer counts, stores the new one if given, and queues jobs.
 func (s *Store) Save(ctx context.Context, change *Change, run *Run, jobs ...Job) error {
-	state, err := json.Marshal(change)
+	state, err := json.Marshal(change, storedForm)
 	if err != nil {
 		return err
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE runs SET cancelled = TRUE, plan = NULL
-			WHERE finished = 0 AND id <> $4 AND id IN (SELECT run FROM changes WHERE `+byKey+`)`, change.Key.args(change.Run)...); err != nil {
+		_, err := tx.ExecContext(ctx, `UPDATE runs SET cancelled = TRUE, plan = NULL
+			WHERE finished = 0 AND id <> $4 AND id IN (SELECT run FROM changes WHERE `+byKey+`)`,
+			change.Key.args(change.Run)...)
+		if err != nil {
 			return err
 		}
-		saved, err := changed(ctx, tx, `UPDATE changes SET version = $4 + 1, open = $5, head = $6, target = $7, run = $8, state = $9
-			WHERE `+byKey+` AND version = $4`, change.Key.args(change.version, change.Open, change.Head, change.Target, change.Run, string(state))...)
+		saved, err := changed(ctx, tx,
+			`UPDATE changes SET version = $4 + 1, open = $5, head = $6, target = $7, run = $8, state = $9
+			WHERE `+byKey+` AND version = $4`,
+			change.Key.args(change.version, change.Open, change.Head, change.Target, change.Run, string(state))...)
 		if err != nil {
 			return err
 		}
@@ -113,9 +120,9 @@ func (s *Store) WithTarget(ctx context.Context, project Key, branch string) ([]K
 	return s.openChanges(ctx, "forge = $1 AND project = $2 AND target = $3", project.Forge, project.Project, branch)
 }
 
-// Neglected lists the open changes that were looked at longest ago, and not within age.
-func (s *Store) Neglected(ctx context.Context, forgeName string, age time.Duration, limit int) ([]Key, error) {
-	return s.openChanges(ctx, "forge = $1 AND looked < $2 ORDER BY looked LIMIT $3", forgeName, ago(age), limit)
+// LeastRecent lists the open changes that were reconciled longest ago, and not within age.
+func (s *Store) LeastRecent(ctx context.Context, forgeName string, age time.Duration, limit int) ([]Key, error) {
+	return s.openChanges(ctx, "forge = $1 AND reconciled < $2 ORDER BY reconciled LIMIT $3", forgeName, ago(age), limit)
 }
 
 // A Branch is the target of open changes.

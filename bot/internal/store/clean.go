@@ -15,9 +15,11 @@ func (s *Store) Clean(ctx context.Context, retention time.Duration) error {
 		query string
 		args  []any
 	}{
-		{"DELETE FROM runs WHERE created < $1 AND NOT EXISTS (SELECT 1 FROM changes WHERE open AND run = runs.id)", []any{ago(retention)}},
-		{"DELETE FROM parts WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = parts.run AND finished = 0 AND NOT cancelled)", nil},
-		{"DELETE FROM changes WHERE looked < $1 OR NOT open AND head = ''", []any{ago(forgetAfter)}},
+		{"DELETE FROM runs WHERE created < $1 AND NOT EXISTS (SELECT 1 FROM changes WHERE open AND run = runs.id)",
+			[]any{ago(retention)}},
+		{`DELETE FROM parts
+			WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = parts.run AND finished = 0 AND NOT cancelled)`, nil},
+		{"DELETE FROM changes WHERE reconciled < $1 OR NOT open AND head = ''", []any{ago(forgetAfter)}},
 		{"DELETE FROM records WHERE written < $1", []any{ago(forgetAfter)}},
 		{"DELETE FROM waiting WHERE since < $1", []any{ago(maxWaiting)}},
 		{"DELETE FROM leases WHERE expires < " + s.clock, nil},

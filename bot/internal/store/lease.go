@@ -18,7 +18,9 @@ const (
 
 // hold takes the lease on key and renews it until release is called. The
 // context ends before anybody else can take the lease over.
-func (s *Store) hold(ctx context.Context, key string, job int64, lease time.Duration) (held context.Context, release func(), err error) {
+func (s *Store) hold(
+	ctx context.Context, key string, job int64, lease time.Duration,
+) (held context.Context, release func(), err error) {
 	holder := rand.Text()
 	var asked time.Time
 	for try := range leaseTries {
@@ -43,7 +45,9 @@ func (s *Store) hold(ctx context.Context, key string, job int64, lease time.Dura
 			case <-time.After(lease / 5):
 			}
 			asked := time.Now()
-			renewed, err := changed(held, s.db, "UPDATE leases SET expires = "+s.clock+" + $3 WHERE key = $1 AND holder = $2", key, holder, lease.Milliseconds())
+			renewed, err := changed(held, s.db,
+				"UPDATE leases SET expires = "+s.clock+" + $3 WHERE key = $1 AND holder = $2",
+				key, holder, lease.Milliseconds())
 			if renewed {
 				expiry.Reset(safe(asked))
 			} else if err == nil {
@@ -55,14 +59,17 @@ func (s *Store) hold(ctx context.Context, key string, job int64, lease time.Dura
 		cancel()
 		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), lease)
 		defer stop()
-		_, _ = s.db.ExecContext(ctx, "DELETE FROM leases WHERE key = $1 AND holder = $2", key, holder) // or else it expires
+		// If this fails, the lease expires.
+		_, _ = s.db.ExecContext(ctx, "DELETE FROM leases WHERE key = $1 AND holder = $2", key, holder)
 	}, nil
 }
 
 func (s *Store) take(ctx context.Context, key string, job int64, holder string, lease time.Duration) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		taken, err := changed(ctx, tx, `INSERT INTO leases (key, job, holder, expires) VALUES ($1, $2, $3, `+s.clock+` + $4)
-			ON CONFLICT (key) DO UPDATE SET job = $2, holder = $3, expires = excluded.expires WHERE leases.expires < `+s.clock,
+		taken, err := changed(ctx, tx,
+			`INSERT INTO leases (key, job, holder, expires) VALUES ($1, $2, $3, `+s.clock+` + $4)
+			ON CONFLICT (key) DO UPDATE SET job = $2, holder = $3, expires = excluded.expires
+			WHERE leases.expires < `+s.clock,
 			key, job, holder, lease.Milliseconds())
 		if err != nil {
 			return err

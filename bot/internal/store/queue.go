@@ -28,7 +28,7 @@ type Job struct {
 	Key    Key    `json:"key,omitzero"`
 	Branch string `json:"branch,omitempty"`
 	Run    string `json:"run,omitempty"`
-	Shard  int    `json:"shard,omitempty"`
+	Shard  int    `json:"shard,omitzero"`
 	// Queue and Priority (1, the first, to 4) are no part of what makes jobs equal.
 	Queue    string `json:"-"`
 	Priority int    `json:"-"`
@@ -38,7 +38,8 @@ type Job struct {
 func (Job) Kind() string { return "fleetdiff" }
 
 func (j Job) identity() string {
-	return fmt.Sprintf("%s %q %q %d %q %s %d", j.Task, j.Key.Forge, j.Key.Project, j.Key.Number, j.Branch, j.Run, j.Shard)
+	return fmt.Sprintf("%s %q %q %d %q %s %d", j.Task, j.Key.Forge, j.Key.Project, j.Key.Number, j.Branch,
+		j.Run, j.Shard)
 }
 
 // Enqueue stores jobs for any process to take.
@@ -52,10 +53,12 @@ func (s *Store) Enqueue(ctx context.Context, jobs ...Job) error {
 func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, jobs []Job) error {
 	var fresh []river.InsertManyParams
 	// Taking rows in one order keeps two transactions from waiting for each other.
-	for _, job := range slices.SortedFunc(slices.Values(jobs), func(a, b Job) int { return strings.Compare(a.identity(), b.identity()) }) {
+	byIdentity := func(a, b Job) int { return strings.Compare(a.identity(), b.identity()) }
+	for _, job := range slices.SortedFunc(slices.Values(jobs), byIdentity) {
 		priority := max(job.Priority, 1)
 		added, err := changed(ctx, tx, `INSERT INTO waiting (key, priority, since) VALUES ($1, $2, $3)
-			ON CONFLICT (key) DO UPDATE SET priority = $2, since = $3 WHERE waiting.priority > $2 OR waiting.since < $4`,
+			ON CONFLICT (key) DO UPDATE SET priority = $2, since = $3
+			WHERE waiting.priority > $2 OR waiting.since < $4`,
 			job.identity(), priority, now(), ago(maxWaiting))
 		if err != nil {
 			return err
@@ -74,6 +77,7 @@ func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, jobs []Job) error {
 
 // Backlog counts the jobs that have yet to start.
 func (s *Store) Backlog(ctx context.Context) (count int, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT count(*) FROM river_job WHERE state IN ('available', 'retryable', 'scheduled')").Scan(&count)
+	err = s.db.QueryRowContext(ctx,
+		"SELECT count(*) FROM river_job WHERE state IN ('available', 'retryable', 'scheduled')").Scan(&count)
 	return count, err
 }

@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/bot/forge"
 )
@@ -21,14 +22,16 @@ type memo struct {
 	saved string
 }
 
-func (m *memo) Load(into any) error { return json.Unmarshal([]byte(m.saved), into) }
+func (m *memo) Load(into any) error { return json.Unmarshal([]byte(m.saved), into, storedForm) }
 
 func (m *memo) Save(ctx context.Context, from any) error {
-	data, err := json.Marshal(from)
+	data, err := json.Marshal(from, storedForm)
 	if err != nil || string(data) == m.saved {
 		return err
 	}
-	if _, err := m.db.ExecContext(ctx, "UPDATE changes SET memo = $4 WHERE "+byKey, m.key.args(string(data))...); err != nil {
+	_, err = m.db.ExecContext(ctx, "UPDATE changes SET memo = $4 WHERE "+byKey,
+		m.key.args(string(data))...)
+	if err != nil {
 		return err
 	}
 	m.saved = string(data)
@@ -45,18 +48,19 @@ func (s *Store) Recall(ctx context.Context, key string, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	return json.Unmarshal(data, into, storedForm)
 }
 
 // Record stores a small value, and queues jobs.
 func (s *Store) Record(ctx context.Context, key string, value any, jobs ...Job) error {
-	data, err := json.Marshal(value)
+	data, err := json.Marshal(value, storedForm)
 	if err != nil {
 		return err
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO records (key, value, written) VALUES ($1, $2, $3)
-			ON CONFLICT (key) DO UPDATE SET value = $2, written = $3`, key, string(data), now()); err != nil {
+		_, err := tx.ExecContext(ctx, `INSERT INTO records (key, value, written) VALUES ($1, $2, $3)
+			ON CONFLICT (key) DO UPDATE SET value = $2, written = $3`, key, string(data), now())
+		if err != nil {
 			return err
 		}
 		return s.enqueue(ctx, tx, jobs)

@@ -5,9 +5,10 @@ import (
 	"compress/gzip"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
@@ -50,9 +51,10 @@ type Run struct {
 func (r *Run) Over() bool { return r.Cancelled || !r.Finished.IsZero() }
 
 func (r *Run) insert(ctx context.Context, tx *sql.Tx) error {
-	state, err := json.Marshal(r)
+	state, err := json.Marshal(r, storedForm)
 	if err == nil {
-		_, err = tx.ExecContext(ctx, "INSERT INTO runs (id, created, state) VALUES ($1, $2, $3)", r.ID, r.Created.UnixMilli(), string(state))
+		_, err = tx.ExecContext(ctx, "INSERT INTO runs (id, created, state) VALUES ($1, $2, $3)", r.ID,
+			r.Created.UnixMilli(), string(state))
 	}
 	return err
 }
@@ -62,7 +64,8 @@ func (s *Store) Run(ctx context.Context, id string) (*Run, error) {
 	run := &Run{}
 	var state []byte
 	var finished int64
-	err := s.db.QueryRowContext(ctx, "SELECT state, finished, cancelled, checked, stale, accepted_by FROM runs WHERE id = $1", id).
+	err := s.db.QueryRowContext(ctx,
+		"SELECT state, finished, cancelled, checked, stale, accepted_by FROM runs WHERE id = $1", id).
 		Scan(&state, &finished, &run.Cancelled, &run.Checked, &run.Stale, &run.AcceptedBy)
 	if err != nil {
 		return nil, orNotFound(err)
@@ -70,7 +73,7 @@ func (s *Store) Run(ctx context.Context, id string) (*Run, error) {
 	if finished != 0 {
 		run.Finished = time.UnixMilli(finished)
 	}
-	return run, json.Unmarshal(state, run)
+	return run, json.Unmarshal(state, run, storedForm)
 }
 
 const going = "id = $1 AND finished = 0 AND NOT cancelled"
@@ -82,7 +85,8 @@ func (s *Store) Split(ctx context.Context, run *Run, plan *diffing.Selection, jo
 
 // Finish stores a run's report and queues jobs, unless the run is over: a run has one result.
 func (s *Store) Finish(ctx context.Context, run *Run, report *report.Report, jobs ...Job) error {
-	err := s.advance(ctx, run, report, jobs, "UPDATE runs SET state = $2, report = $3, plan = NULL, finished = $4 WHERE "+going, now())
+	err := s.advance(ctx, run, report, jobs,
+		"UPDATE runs SET state = $2, report = $3, plan = NULL, finished = $4 WHERE "+going, now())
 	if err == nil && run.Shards > 0 {
 		_, err = s.db.ExecContext(ctx, "DELETE FROM parts WHERE run = $1", run.ID)
 	}
@@ -90,7 +94,7 @@ func (s *Store) Finish(ctx context.Context, run *Run, report *report.Report, job
 }
 
 func (s *Store) advance(ctx context.Context, run *Run, content any, jobs []Job, update string, more ...any) error {
-	state, err := json.Marshal(run)
+	state, err := json.Marshal(run, storedForm)
 	if err != nil {
 		return err
 	}
@@ -99,7 +103,9 @@ func (s *Store) advance(ctx context.Context, run *Run, content any, jobs []Job, 
 		return err
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if updated, err := changed(ctx, tx, update, append([]any{run.ID, string(state), packed}, more...)...); !updated {
+		updated, err := changed(ctx, tx, update,
+			append([]any{run.ID, string(state), packed}, more...)...)
+		if !updated {
 			return err
 		}
 		return s.enqueue(ctx, tx, jobs)
@@ -123,7 +129,9 @@ func (s *Store) AddPart(ctx context.Context, id string, shard int, part *diffing
 		return err
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "INSERT INTO parts (run, shard, part) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, shard, packed); err != nil {
+		_, err := tx.ExecContext(ctx,
+			"INSERT INTO parts (run, shard, part) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, shard, packed)
+		if err != nil {
 			return err
 		}
 		return s.enqueue(ctx, tx, jobs)
@@ -133,13 +141,16 @@ func (s *Store) AddPart(ctx context.Context, id string, shard int, part *diffing
 // Parts returns every shard's result in order, or nil if any is missing.
 func (s *Store) Parts(ctx context.Context, run *Run) ([]*diffing.Findings, error) {
 	var count int
-	if err := s.db.QueryRowContext(ctx, "SELECT count(*) FROM parts WHERE run = $1", run.ID).Scan(&count); err != nil || count < run.Shards {
+	err := s.db.QueryRowContext(ctx, "SELECT count(*) FROM parts WHERE run = $1", run.ID).Scan(&count)
+	if err != nil || count < run.Shards {
 		return nil, err
 	}
 	parts := make([]*diffing.Findings, run.Shards)
 	for shard := range parts {
 		var err error
-		if parts[shard], err = fetch[diffing.Findings](ctx, s.db, "SELECT part FROM parts WHERE run = $1 AND shard = $2", run.ID, shard); err != nil {
+		parts[shard], err = fetch[diffing.Findings](ctx, s.db,
+			"SELECT part FROM parts WHERE run = $1 AND shard = $2", run.ID, shard)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -149,7 +160,9 @@ func (s *Store) Parts(ctx context.Context, run *Run) ([]*diffing.Findings, error
 // MarkChecked notes whether a run's result went stale with a new tip of its target branch, and queues jobs.
 func (s *Store) MarkChecked(ctx context.Context, id, tip string, stale bool, jobs ...Job) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "UPDATE runs SET checked = $2, stale = stale OR $3 WHERE id = $1", id, tip, stale); err != nil {
+		_, err := tx.ExecContext(ctx, "UPDATE runs SET checked = $2, stale = stale OR $3 WHERE id = $1", id, tip,
+			stale)
+		if err != nil {
 			return err
 		}
 		return s.enqueue(ctx, tx, jobs)
@@ -172,7 +185,7 @@ func orNotFound(err error) error {
 func pack(content any) ([]byte, error) {
 	var packed bytes.Buffer
 	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	err := errors.Join(json.NewEncoder(writer).Encode(content), writer.Close())
+	err := errors.Join(json.MarshalWrite(writer, content, storedForm), writer.Close())
 	return packed.Bytes(), err
 }
 
@@ -186,5 +199,5 @@ func fetch[T any](ctx context.Context, db *sql.DB, query string, args ...any) (*
 		return nil, err
 	}
 	content := new(T)
-	return content, json.NewDecoder(reader).Decode(content)
+	return content, json.UnmarshalRead(reader, content, storedForm)
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -33,6 +34,9 @@ import (
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// storedForm keeps the JSON in the database readable by the rules that schema 1 was written with.
+var storedForm = jsonv1.DefaultOptionsV1()
 
 // ErrNotFound is for a run or report that never was, or has been cleaned up.
 var ErrNotFound = errors.New("not found")
@@ -102,7 +106,8 @@ func (s *Store) openPostgres(ctx context.Context, databaseURL string) error {
 	config, err := pgxpool.ParseConfig(databaseURL)
 	if err != nil || !strings.HasPrefix(databaseURL, "postgres") {
 		// The parser's message may quote the password.
-		return errors.New("FLEETDIFF_DATABASE_URL must look like postgres://USER:PASSWORD@HOST/DATABASE; leave it out to use SQLite")
+		return errors.New("FLEETDIFF_DATABASE_URL must look like postgres://USER:PASSWORD@HOST/DATABASE; " +
+			"leave it out to use SQLite")
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
@@ -128,7 +133,8 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, s.db, files, goose.WithTableName("fleetdiff_version"))
+	provider, err := goose.NewProvider(dialect, s.db, files, goose.WithTableName("fleetdiff_version"),
+		goose.WithGoMigrations(renameJobs(dialect)))
 	if err != nil {
 		return err
 	}
@@ -137,7 +143,8 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect) error {
 		return err
 	}
 	if current > known {
-		return fmt.Errorf("a newer release of fleetdiff has used it (schema %d, and this one knows %d); upgrade, or start on an empty database", current, known)
+		return fmt.Errorf("a newer release of fleetdiff has used it (schema %d, and this one knows %d); upgrade, "+
+			"or start on an empty database", current, known)
 	}
 	migrator, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {

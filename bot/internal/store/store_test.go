@@ -24,6 +24,7 @@ func TestStore(t *testing.T) {
 		"a run has one result":                   oneResult,
 		"the last shard finds every part":        fanIn,
 		"a late save is refused":                 lateSave,
+		"schema 1 is upgraded":                   upgradeFromSchemaOne,
 		"a newer schema is refused":              newerSchema,
 		"the cache is bounded and checked":       boundedCache,
 	})
@@ -51,7 +52,8 @@ func work(t *testing.T, url string, handle func(context.Context, *Store, Attempt
 	for range 3 {
 		own, stopped := open(t, url, dir), make(chan error)
 		go func() {
-			stopped <- own.Work(t.Context(), Workers{Queues: map[string]int{"q": 4}, Lease: time.Minute, Drain: time.Second, Log: slog.New(slog.DiscardHandler),
+			stopped <- own.Work(t.Context(), Workers{Queues: map[string]int{"q": 4}, Lease: time.Minute,
+				Drain: time.Second, Log: slog.New(slog.DiscardHandler),
 				Handle: func(ctx context.Context, attempt Attempt) error { return handle(ctx, own, attempt) }})
 		}()
 		t.Cleanup(func() { must(t, <-stopped) })
@@ -92,7 +94,8 @@ func equalJobsTakeTurns(t *testing.T, url string) {
 	idle := Job{Queue: "idle"}
 	must(t, errors.Join(s.Enqueue(t.Context(), idle, idle), s.Enqueue(t.Context(), idle)))
 	var waiting int
-	if must(t, s.db.QueryRowContext(t.Context(), "SELECT count(*) FROM river_job WHERE queue <> 'q'").Scan(&waiting)); waiting != 1 {
+	if must(t, s.db.QueryRowContext(t.Context(), "SELECT count(*) FROM river_job WHERE queue <> 'q'").
+		Scan(&waiting)); waiting != 1 {
 		t.Errorf("%d equal jobs are waiting", waiting)
 	}
 }
@@ -117,7 +120,7 @@ var someChange = Key{"gitlab", forge.ID{Project: "ops/fleet", Number: 1}}
 
 func startRun(t *testing.T, s *Store, id string) *Run {
 	t.Helper()
-	change, err := s.Look(t.Context(), someChange)
+	change, err := s.Change(t.Context(), someChange)
 	must(t, err)
 	run := &Run{ID: id, Key: someChange, Created: time.Now()}
 	change.Open, change.Run = true, id
@@ -146,7 +149,8 @@ func fanIn(t *testing.T, url string) {
 	s := work(t, url, func(ctx context.Context, s *Store, attempt Attempt) error {
 		if attempt.Task == "shard" {
 			part, join := &diffing.Findings{Secrets: []string{fmt.Sprint(attempt.Shard)}}, Job{Task: "join", Queue: "q"}
-			return errors.Join(s.AddPart(ctx, run.ID, attempt.Shard, part, join), s.AddPart(ctx, run.ID, attempt.Shard, &diffing.Findings{}))
+			return errors.Join(s.AddPart(ctx, run.ID, attempt.Shard, part, join),
+				s.AddPart(ctx, run.ID, attempt.Shard, &diffing.Findings{}))
 		}
 		parts, err := s.Parts(ctx, run)
 		if parts != nil {
@@ -174,7 +178,7 @@ func fanIn(t *testing.T, url string) {
 
 func lateSave(t *testing.T, url string) {
 	s := open(t, url, t.TempDir())
-	late, err := s.Look(t.Context(), someChange)
+	late, err := s.Change(t.Context(), someChange)
 	must(t, err)
 	startRun(t, s, "A")
 	err = s.Save(t.Context(), late, nil)
@@ -185,7 +189,8 @@ func lateSave(t *testing.T, url string) {
 
 func newerSchema(t *testing.T, url string) {
 	dir := t.TempDir()
-	_, err := open(t, url, dir).db.ExecContext(t.Context(), "INSERT INTO fleetdiff_version (version_id, is_applied) VALUES (9999, TRUE)")
+	_, err := open(t, url, dir).
+		db.ExecContext(t.Context(), "INSERT INTO fleetdiff_version (version_id, is_applied) VALUES (9999, TRUE)")
 	must(t, err)
 	if _, err := Open(t.Context(), url, dir); err == nil || !strings.Contains(err.Error(), "a newer release") {
 		t.Errorf("got %v", err)
@@ -206,7 +211,8 @@ func boundedCache(t *testing.T, url string) {
 	for _, key := range keys {
 		cache.Put(key, make([]byte, 100))
 	}
-	_, err := s.db.ExecContext(t.Context(), "UPDATE cache SET data = $2, used = 0 WHERE key = $1", digest("damaged"), make([]byte, 132))
+	_, err := s.db.ExecContext(t.Context(), "UPDATE cache SET data = $2, used = 0 WHERE key = $1", digest("damaged"),
+		make([]byte, 132))
 	if must(t, err); kept() != 3 {
 		t.Errorf("%d entries are whole, want 3", kept())
 	}

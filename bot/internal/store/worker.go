@@ -41,7 +41,8 @@ func (s *Store) Work(ctx context.Context, workers Workers) error {
 		FetchCooldown: fetchCooldown, FetchPollInterval: 250 * time.Millisecond, SoftStopTimeout: workers.Drain,
 		// Handlers set their own deadlines, and leases tell a dead job from a long one.
 		JobTimeout: -1, RescueStuckJobsAfter: 7 * 24 * time.Hour,
-		CompletedJobRetentionPeriod: time.Minute, CancelledJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Hour,
+		CompletedJobRetentionPeriod: time.Minute, CancelledJobRetentionPeriod: time.Minute,
+		DiscardedJobRetentionPeriod: time.Hour,
 	}
 	for name, count := range workers.Queues {
 		config.Queues[name] = river.QueueConfig{MaxWorkers: count}
@@ -105,8 +106,11 @@ func (s *Store) rescue(ctx context.Context, lease time.Duration) error {
 		if job.AttemptedAt == nil || time.Since(*job.AttemptedAt) < lease {
 			continue
 		}
-		if _, err := s.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE id = $1 AND state = 'running' AND attempt = $2
-			AND NOT EXISTS (SELECT 1 FROM leases WHERE job = $1 AND expires > `+s.clock+`)`, job.ID, job.Attempt); err != nil {
+		_, err := s.db.ExecContext(ctx,
+			`UPDATE river_job SET state = 'available' WHERE id = $1 AND state = 'running' AND attempt = $2
+			AND NOT EXISTS (SELECT 1 FROM leases WHERE job = $1 AND expires > `+s.clock+`)`, job.ID,
+			job.Attempt)
+		if err != nil {
 			return err
 		}
 	}

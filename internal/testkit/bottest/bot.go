@@ -32,7 +32,8 @@ func On(t T, gitlab *gitlabfake.Server, binary string, env ...string) *Bot {
 	b.Env = append([]string{
 		"FLEETDIFF_PROJECTS=**", "FLEETDIFF_DATA_DIR=" + b.DataDir, "FLEETDIFF_PUBLIC_URL=" + PublicURL,
 		"FLEETDIFF_GITLAB_URL=" + gitlab.URL, "FLEETDIFF_GITLAB_TOKEN=" + gitlabfake.Token,
-		"FLEETDIFF_GITLAB_WEBHOOK_SECRET=" + gitlabfake.WebhookSecret, "FLEETDIFF_GITLAB_PIPELINE_WAIT=0s", "FLEETDIFF_DEBOUNCE=0s",
+		"FLEETDIFF_GITLAB_WEBHOOK_SECRET=" + gitlabfake.WebhookSecret, "FLEETDIFF_GITLAB_PIPELINE_WAIT=0s",
+		"FLEETDIFF_DEBOUNCE=0s",
 	}, env...)
 	gitlab.SendHooksTo(b.HookURL)
 	return b
@@ -67,10 +68,13 @@ func (b *Bot) HookURL() string {
 
 // Summaries returns a merge request's summary comments, of which there should be one at most.
 func Summaries(mr *gitlabfake.MergeRequest) []gitlabfake.Note {
-	return slices.DeleteFunc(mr.BotComments(), func(note gitlabfake.Note) bool { return !strings.HasSuffix(note.Body, "<!-- fleetdiff summary -->") })
+	return slices.DeleteFunc(mr.BotComments(), func(note gitlabfake.Note) bool {
+		return !strings.HasSuffix(note.Body, "<!-- fleetdiff summary -->")
+	})
 }
 
-// AwaitResult waits until a merge request's head has a status of "success" or "failed", and returns its summary, if any.
+// AwaitResult waits until a merge request's head has a status of "success" or "failed", and returns its
+// summary, if any.
 func (b *Bot) AwaitResult(mr *gitlabfake.MergeRequest, state string) string {
 	b.t.Helper()
 	Await(b.t, "the status "+state, func() bool {

@@ -49,7 +49,8 @@ func NewPostgres(t testing.TB) *Postgres {
 		p.Stop()
 		_ = os.RemoveAll(dir)
 	})
-	if out, err := p.command("initdb", "--no-sync", "--auth=trust", "--username=fleetdiff", "--no-locale", "--encoding=UTF8", "data").CombinedOutput(); err != nil {
+	if out, err := p.command("initdb", "--no-sync", "--auth=trust", "--username=fleetdiff", "--no-locale",
+		"--encoding=UTF8", "data").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
 	p.Start()
@@ -67,7 +68,8 @@ func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 // Start starts the server again after Stop.
 func (p *Postgres) Start() {
 	p.t.Helper()
-	p.server = p.command("postgres", "-D", "data", "-k", p.dir, "-c", "listen_addresses=", "-c", "fsync=off", "-c", "max_connections=300", "-c", "shared_buffers=32MB")
+	p.server = p.command("postgres", "-D", "data", "-k", p.dir, "-c", "listen_addresses=", "-c", "fsync=off", "-c",
+		"max_connections=300", "-c", "shared_buffers=32MB")
 	if err := p.server.Start(); err != nil {
 		p.t.Fatal(err)
 	}

@@ -9,7 +9,6 @@ package bottest
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -19,6 +18,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/internal/testkit/gitlabfake"
 )
@@ -62,7 +63,9 @@ func Start(t T, env []string, line ...string) *Process {
 	t.Helper()
 	p := &Process{t: t, ended: make(chan struct{})}
 	cmd := exec.CommandContext(context.Background(), line[0], line[1:]...)
-	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "FLEETDIFF_") })
+	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "FLEETDIFF_")
+	})
 	cmd.Env = slices.Concat(inherited, []string{"FLEETDIFF_LISTEN=127.0.0.1:0"}, env)
 	cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = p, time.Second, &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
@@ -112,11 +115,14 @@ type Entry struct {
 	Stale                                     bool
 }
 
+var anyCase = json.MatchCaseInsensitiveNames(true)
+
 // Entries returns the lines of the log that have a message.
 func (p *Process) Entries(message string) (entries []Entry) {
 	for line := range strings.Lines(p.Log()) {
 		var entry Entry
-		if strings.Contains(line, message) && json.Unmarshal([]byte(line), &entry) == nil && entry.Message == message {
+		if strings.Contains(line, message) && json.Unmarshal([]byte(line), &entry, anyCase) == nil &&
+			entry.Message == message {
 			entries = append(entries, entry)
 		}
 	}

@@ -2,9 +2,10 @@ package gerritfake
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // person is an account as events show it, without its id.
@@ -38,7 +39,8 @@ func (s *Server) emit(event object) {
 	if project, ok := event["project"]; ok {
 		event["project"] = object{"name": project}
 	}
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.config.Webhook, bytes.NewReader(s.encode(event)))
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.config.Webhook,
+		bytes.NewReader(s.encode(event)))
 	if err != nil {
 		s.t.Error(err)
 		return

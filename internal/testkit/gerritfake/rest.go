@@ -1,7 +1,6 @@
 package gerritfake
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -11,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -45,23 +46,25 @@ func (s *Server) handler() http.Handler {
 		"GET " + revision + "/related": s.onChange(s.getRelated),
 		"POST " + revision + "/review": s.onChange(s.postReview),
 	} {
-		mux.HandleFunc(strings.Replace(route, " ", " "+contextPath+"/a", 1), func(w http.ResponseWriter, r *http.Request) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			body, refused := answer(r)
-			if refused != nil {
-				http.Error(w, refused.text, refused.status)
-				return
-			}
-			w.Header().Set("Content-Type", "application/json; charset=UTF-8")
-			_, _ = fmt.Fprintln(w, ")]}'")
-			_ = json.NewEncoder(w).Encode(body)
-		})
+		mux.HandleFunc(strings.Replace(route, " ", " "+contextPath+"/a", 1),
+			func(w http.ResponseWriter, r *http.Request) {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				body, refused := answer(r)
+				if refused != nil {
+					http.Error(w, refused.text, refused.status)
+					return
+				}
+				w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+				_, _ = fmt.Fprintln(w, ")]}'")
+				_ = json.MarshalWrite(w, body)
+			})
 	}
 	mux.Handle(contextPath+"/a/", &cgi.Handler{Path: testenv.Program(s.t, "git"), Args: []string{"http-backend"},
 		Root: contextPath + "/a", Env: []string{"GIT_PROJECT_ROOT=" + s.root, "GIT_HTTP_EXPORT_ALL=1"}})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if user, password, _ := r.BasicAuth(); strings.HasPrefix(r.URL.Path, contextPath+"/a/") && (user != Bot || password != Password) {
+		if user, password, _ := r.BasicAuth(); strings.HasPrefix(r.URL.Path, contextPath+"/a/") &&
+			(user != Bot || password != Password) {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Gerrit Code Review"`)
 			http.Error(w, "Unauthorized", http.StatusUnauthorized)
 		} else if intercept := s.settings().Intercept; intercept == nil || !intercept(w, r, mux) {
@@ -107,7 +110,8 @@ func (s *Server) onChange(answer func(*http.Request, *change, *patchSet) (any, *
 		for _, c := range s.changes {
 			for _, set := range slices.Backward(c.patchSets) {
 				if r.PathValue("change") == fmt.Sprintf("%s~%d", c.project, c.number) &&
-					slices.Contains([]string{"", "current", set.commit, strconv.Itoa(set.number)}, r.PathValue("revision")) {
+					slices.Contains([]string{"", "current", set.commit, strconv.Itoa(set.number)},
+						r.PathValue("revision")) {
 					return answer(r, c, set)
 				}
 			}
@@ -245,8 +249,10 @@ func getFiles(_ *http.Request, _ *change, set *patchSet) (any, *refusal) {
 // getRelated lists descendants, the change and its ancestors, newest first.
 func (s *Server) getRelated(_ *http.Request, c *change, set *patchSet) (any, *refusal) {
 	entry := func(c *change, set *patchSet) object {
-		return object{"_change_number": c.number, "_revision_number": set.number, "_current_revision_number": len(c.patchSets),
-			"status": c.status, "commit": object{"commit": set.commit, "parents": []object{{"commit": set.parent}}}}
+		return object{"_change_number": c.number, "_revision_number": set.number,
+			"_current_revision_number": len(c.patchSets),
+			"status":                   c.status,
+			"commit":                   object{"commit": set.commit, "parents": []object{{"commit": set.parent}}}}
 	}
 	find := func(match func(*patchSet) bool) (*change, *patchSet) {
 		for _, other := range s.changes {

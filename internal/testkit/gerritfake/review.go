@@ -1,13 +1,14 @@
 package gerritfake
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/go-json-experiment/json"
 )
 
 type reviewInput struct {
@@ -22,10 +23,8 @@ type reviewInput struct {
 
 func (s *Server) postReview(r *http.Request, c *change, set *patchSet) (any, *refusal) {
 	var input reviewInput
-	decoder := json.NewDecoder(r.Body)
 	// Gerrit ignores unknown fields, robot_comments among them, and so hides a mistake.
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&input); err != nil {
+	if err := json.UnmarshalRead(r.Body, &input, json.RejectUnknownMembers(true)); err != nil {
 		s.t.Errorf("a review that Gerrit would not fully understand: %v", err)
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
@@ -46,14 +45,16 @@ func (s *Server) postReview(r *http.Request, c *change, set *patchSet) (any, *re
 		}
 		for _, comment := range comments {
 			sizes = append(sizes, length(comment.Text+path+input.Tag))
-			if comment.InReplyTo != "" && !slices.ContainsFunc(c.comments, func(old Comment) bool { return old.ID == comment.InReplyTo }) {
+			if comment.InReplyTo != "" &&
+				!slices.ContainsFunc(c.comments, func(old Comment) bool { return old.ID == comment.InReplyTo }) {
 				return nil, refuse(http.StatusBadRequest, "Invalid inReplyTo, comment %s not found", comment.InReplyTo)
 			}
 		}
 	}
 	if size := slices.Max(sizes); size > s.config.CommentSizeLimit {
 		return nil, refuse(http.StatusBadRequest,
-			"One or more comments were rejected in validation: Comment size exceeds limit (%d > %d)", size, s.config.CommentSizeLimit)
+			"One or more comments were rejected in validation: Comment size exceeds limit (%d > %d)", size,
+			s.config.CommentSizeLimit)
 	}
 	s.review(c, set, Bot, input)
 	return object{"labels": input.Labels}, nil

@@ -104,7 +104,8 @@ func (s *Server) settings() Config {
 func (s *Server) AddAccount(username, fullName string, groups ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.accounts = append(s.accounts, account{1000000 + len(s.accounts), fullName, username, append(groups, "Registered Users")})
+	s.accounts = append(s.accounts,
+		account{1000000 + len(s.accounts), fullName, username, append(groups, "Registered Users")})
 }
 
 func (s *Server) account(username string) account {

@@ -69,17 +69,19 @@ func startSSH(t testing.TB, mayStream func() bool) *sshServer {
 	dir, botKey, hostKey := t.TempDir(), newKey(), must(ssh.NewSignerFromKey(newKey()))
 	s := &sshServer{SSHAddress: listener.Addr().String(), KeyFile: filepath.Join(dir, "key"),
 		KnownHostsFile: filepath.Join(dir, "known_hosts"), mayStream: mayStream, streams: map[*stream]bool{}}
-	s.config = &ssh.ServerConfig{PublicKeyCallback: func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+	authenticate := func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if conn.User() != Bot || !bytes.Equal(key.Marshal(), must(ssh.NewPublicKey(botKey.Public())).Marshal()) {
 			return nil, errors.New("unknown key")
 		}
 		return &ssh.Permissions{}, nil
-	}}
+	}
+	s.config = &ssh.ServerConfig{PublicKeyCallback: authenticate}
 	s.config.AddHostKey(hostKey)
 	s.config.AddHostKey(must(ssh.NewSignerFromKey(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)))))
 	if err := errors.Join(
 		os.WriteFile(s.KeyFile, pem.EncodeToMemory(must(ssh.MarshalPrivateKey(botKey, ""))), 0o600),
-		os.WriteFile(s.KnownHostsFile, []byte(knownhosts.Line([]string{s.SSHAddress}, hostKey.PublicKey())+"\n"), 0o600),
+		os.WriteFile(s.KnownHostsFile,
+			[]byte(knownhosts.Line([]string{s.SSHAddress}, hostKey.PublicKey())+"\n"), 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}

@@ -3,10 +3,11 @@ package gitlabfake
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 type hooks struct {
@@ -58,7 +59,9 @@ func (s *Server) send(kind string, payload Object) {
 	}
 }
 
-var hookClient = &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second}}
+var hookClient = &http.Client{
+	Timeout: 10 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second},
+}
 
 // PostHook sends one webhook, and returns the status of its answer.
 func PostHook(url, secret, kind string, body []byte) (int, error) {
@@ -66,7 +69,9 @@ func PostHook(url, secret, kind string, body []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "X-Gitlab-Event": {kind}, "X-Gitlab-Token": {secret}}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "X-Gitlab-Event": {kind}, "X-Gitlab-Token": {secret},
+	}
 	response, err := hookClient.Do(request)
 	if err != nil {
 		return 0, err

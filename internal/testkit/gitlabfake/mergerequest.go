@@ -59,14 +59,17 @@ func (mr *MergeRequest) moveTo(head string) {
 	s := mr.Project.server
 	mr.head, mr.base, mr.start = head, "", ""
 	mr.Project.git("update-ref", mr.ref("head"), head)
-	mr.versions = slices.Insert(mr.versions, 0, Object{"id": s.nextID(), "head_commit_sha": head, "created_at": s.now()})
+	mr.versions = slices.Insert(mr.versions, 0,
+		Object{"id": s.nextID(), "head_commit_sha": head, "created_at": s.now()})
 	mr.startPipeline(mr.Project.CI)
 }
 
 func (mr *MergeRequest) changed(action string) {
 	mr.updated = mr.Project.server.now()
-	mr.Project.server.send("Merge Request Hook", Object{"object_kind": "merge_request", "user": mr.author, "project": mr.Project.object(),
-		"object_attributes": Object{"iid": mr.IID, "action": action, "state": mr.state, "last_commit": Object{"id": mr.head}}})
+	mr.Project.server.send("Merge Request Hook",
+		Object{"object_kind": "merge_request", "user": mr.author, "project": mr.Project.object(),
+			"object_attributes": Object{"iid": mr.IID, "action": action, "state": mr.state,
+				"last_commit": Object{"id": mr.head}}})
 }
 
 func (mr *MergeRequest) edit(action string, change func()) {
@@ -113,7 +116,8 @@ func (mr *MergeRequest) Head() string {
 
 func (mr *MergeRequest) object() Object {
 	return Object{
-		"id": 1000 + mr.IID, "iid": mr.IID, "state": mr.state, "draft": mr.draft, "description": mr.description, "author": mr.author,
+		"id": 1000 + mr.IID, "iid": mr.IID, "state": mr.state, "draft": mr.draft, "description": mr.description,
+		"author":     mr.author,
 		"project_id": mr.Project.ID, "target_project_id": mr.Project.ID, "source_project_id": mr.from.ID,
 		"source_branch": mr.source, "target_branch": mr.target, "sha": mr.head, "updated_at": mr.updated,
 		"web_url": fmt.Sprintf("%s/%s/-/merge_requests/%d", mr.Project.server.URL, mr.Project.Path, mr.IID),
@@ -160,6 +164,10 @@ func (s *Server) mergeRequestRoutes() {
 		}
 		return http.StatusOK, object
 	})
-	s.Handle("GET"+mergeRequestPath+"/versions", func(c *Call) (int, any) { return http.StatusOK, Page(c, c.MergeRequest.versions) })
-	s.Handle("GET"+mergeRequestPath+"/diffs", func(c *Call) (int, any) { return http.StatusOK, Page(c, c.MergeRequest.diffs()) })
+	s.Handle("GET"+mergeRequestPath+"/versions", func(c *Call) (int, any) {
+		return http.StatusOK, Page(c, c.MergeRequest.versions)
+	})
+	s.Handle("GET"+mergeRequestPath+"/diffs", func(c *Call) (int, any) {
+		return http.StatusOK, Page(c, c.MergeRequest.diffs())
+	})
 }

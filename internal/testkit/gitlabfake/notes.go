@@ -35,8 +35,8 @@ type Position struct {
 	HeadSHA  string `json:"head_sha"`
 	OldPath  string `json:"old_path"`
 	NewPath  string `json:"new_path"`
-	OldLine  int    `json:"old_line,omitempty"`
-	NewLine  int    `json:"new_line,omitempty"`
+	OldLine  int    `json:"old_line,omitzero"`
+	NewLine  int    `json:"new_line,omitzero"`
 }
 
 // Comment adds a note, and returns its id.
@@ -126,9 +126,11 @@ func (mr *MergeRequest) addNote(note *Note) *Note {
 
 func (mr *MergeRequest) noted(note *Note, action string) {
 	mr.updated = mr.Project.server.now()
-	mr.Project.server.send("Note Hook", Object{"object_kind": "note", "user": note.Author, "project": mr.Project.object(),
-		"merge_request":     Object{"iid": mr.IID},
-		"object_attributes": Object{"id": note.ID, "note": note.Body, "author_id": note.Author.ID, "noteable_type": "MergeRequest", "action": action}})
+	mr.Project.server.send("Note Hook",
+		Object{"object_kind": "note", "user": note.Author, "project": mr.Project.object(),
+			"merge_request": Object{"iid": mr.IID},
+			"object_attributes": Object{"id": note.ID, "note": note.Body, "author_id": note.Author.ID,
+				"noteable_type": "MergeRequest", "action": action}})
 }
 
 // Like GitLab's oldest extractor, and worse: not even a fence protects a line.
@@ -221,7 +223,8 @@ func (c *Call) createNote(thread bool) (int, any) {
 	}
 	c.decode(&request)
 	if request.Position != nil && !c.MergeRequest.shows(*request.Position) {
-		return http.StatusBadRequest, message(`400 Bad request - Note {:line_code=>["can't be blank", "must be a valid line code"]}`)
+		return http.StatusBadRequest,
+			message(`400 Bad request - Note {:line_code=>["can't be blank", "must be a valid line code"]}`)
 	}
 	body, valid := c.accept(request.Body)
 	switch {
@@ -241,7 +244,9 @@ var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))
 
 // shows reports whether a position is a changed file, or an added or removed line, of the current diff.
 func (mr *MergeRequest) shows(at Position) bool {
-	changed := slices.ContainsFunc(mr.diffs(), func(diff Object) bool { return diff["old_path"] == at.OldPath && diff["new_path"] == at.NewPath })
+	changed := slices.ContainsFunc(mr.diffs(), func(diff Object) bool {
+		return diff["old_path"] == at.OldPath && diff["new_path"] == at.NewPath
+	})
 	if !changed || at.BaseSHA != mr.base || at.StartSHA != mr.start || at.HeadSHA != mr.head {
 		return false
 	}
@@ -250,9 +255,10 @@ func (mr *MergeRequest) shows(at Position) bool {
 		line, side = at.OldLine, 1
 	}
 	patch := mr.Project.git("diff", "--unified=0", "--find-renames", mr.base, mr.head, "--", at.OldPath, at.NewPath)
-	return at.Type == "file" || slices.ContainsFunc(hunkHeader.FindAllStringSubmatch(patch, -1), func(hunk []string) bool {
-		start, count := 0, 1
-		_, _ = fmt.Sscan(hunk[side]+" "+hunk[side+1], &start, &count) // a count of 1 is left out
-		return start <= line && line < start+count
-	})
+	return at.Type == "file" ||
+		slices.ContainsFunc(hunkHeader.FindAllStringSubmatch(patch, -1), func(hunk []string) bool {
+			start, count := 0, 1
+			_, _ = fmt.Sscan(hunk[side]+" "+hunk[side+1], &start, &count) // a count of 1 is left out
+			return start <= line && line < start+count
+		})
 }

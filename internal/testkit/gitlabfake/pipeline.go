@@ -44,11 +44,15 @@ func (p *pipeline) state() string {
 }
 
 func (p *pipeline) object() Object {
-	return Object{"id": p.id, "project_id": p.project.ID, "sha": p.sha, "ref": p.ref, "source": p.source, "status": p.state()}
+	return Object{
+		"id": p.id, "project_id": p.project.ID, "sha": p.sha, "ref": p.ref, "source": p.source, "status": p.state(),
+	}
 }
 
 func (p *pipeline) changed() {
-	hook := Object{"object_kind": "pipeline", "object_attributes": p.object(), "project": p.project.object(), "merge_request": nil}
+	hook := Object{
+		"object_kind": "pipeline", "object_attributes": p.object(), "project": p.project.object(), "merge_request": nil,
+	}
 	if p.of != nil {
 		hook["merge_request"] = Object{"iid": p.of.IID}
 	}
@@ -65,7 +69,10 @@ func (mr *MergeRequest) StartPipeline(kind CI) {
 
 func (mr *MergeRequest) startPipeline(kind CI) {
 	s := mr.Project.server
-	started := &pipeline{id: s.nextID(), project: mr.from, sha: mr.head, ref: mr.ref("head"), source: "merge_request_event", of: mr, head: mr.head}
+	started := &pipeline{
+		id: s.nextID(), project: mr.from, sha: mr.head, ref: mr.ref("head"), source: "merge_request_event", of: mr,
+		head: mr.head,
+	}
 	switch kind {
 	case NoCI:
 		return
@@ -74,11 +81,15 @@ func (mr *MergeRequest) startPipeline(kind CI) {
 	case MergedResultsPipelines:
 		target := "refs/heads/" + mr.target
 		if tree, err := mr.Project.tryGit("merge-tree", "--write-tree", target, mr.head); err == nil {
-			started.sha, started.ref = mr.Project.git("commit-tree", "-p", target, "-p", mr.head, "-m", "Merge", tree), mr.ref("merge")
+			started.sha, started.ref = mr.Project.git("commit-tree", "-p", target, "-p", mr.head, "-m", "Merge", tree),
+				mr.ref("merge")
 		}
 	case MergeRequestPipelines:
 	}
-	started.jobs = []*Status{{ID: s.nextID(), Name: "test", State: "success", SHA: started.sha, Ref: started.ref, Pipeline: started.id, Author: mr.author}}
+	started.jobs = []*Status{
+		{ID: s.nextID(), Name: "test", State: "success", SHA: started.sha, Ref: started.ref, Pipeline: started.id,
+			Author: mr.author},
+	}
 	s.pipelines = append(s.pipelines, started)
 	started.changed()
 }
@@ -100,7 +111,8 @@ func (mr *MergeRequest) Mergeable() bool {
 	defer mr.Project.server.lock()()
 	head, current := mr.headPipeline()
 	openThread := slices.ContainsFunc(mr.notes, func(note *Note) bool { return note.Resolvable && !note.Resolved })
-	return mr.state == "opened" && current && head.state() == "success" && (!mr.Project.ThreadsMustBeResolved || !openThread)
+	return mr.state == "opened" && current && head.state() == "success" &&
+		(!mr.Project.ThreadsMustBeResolved || !openThread)
 }
 
 // Status returns the bot's status for the merge request in the pipeline that counts, or the zero Status.
@@ -148,7 +160,8 @@ func (mr *MergeRequest) PostStatus(by User, name, state string) {
 
 func (p *Project) findPipeline(sha string, request statusRequest) (*pipeline, string) {
 	for _, found := range slices.Backward(p.server.pipelines) {
-		if found.project == p && found.sha == sha && cmp.Or(request.Ref, found.ref) == found.ref && cmp.Or(request.Pipeline, found.id) == found.id {
+		if found.project == p && found.sha == sha && cmp.Or(request.Ref, found.ref) == found.ref &&
+			cmp.Or(request.Pipeline, found.id) == found.id {
 			return found, ""
 		}
 	}
@@ -174,7 +187,8 @@ func (p *Project) postStatus(by User, sha string, request statusRequest) (int, a
 	case !slices.Contains([]string{"pending", "running", "success", "failed", "canceled", "skipped"}, request.State):
 		return http.StatusBadRequest, Object{"error": "state does not have a valid value"}
 	case max(utf8.RuneCountInString(request.Description), len(request.URL), len(request.Ref)) > 255:
-		return http.StatusBadRequest, Object{"message": Object{"description": []string{"is too long (maximum is 255 characters)"}}}
+		return http.StatusBadRequest,
+			Object{"message": Object{"description": []string{"is too long (maximum is 255 characters)"}}}
 	}
 	in, missing := p.findPipeline(sha, request)
 	if in == nil {
@@ -187,11 +201,14 @@ func (p *Project) postStatus(by User, sha string, request statusRequest) (int, a
 			job = old
 		}
 	}
-	if job.unfinished() && (request.State == "pending" || job.State == "running" && (request.State == "running" || request.State == "skipped")) {
-		return http.StatusBadRequest, message(fmt.Sprintf("Cannot transition status via :enqueue from :%s (Reason(s): Status cannot transition)", job.State))
+	if job.unfinished() && (request.State == "pending" ||
+		job.State == "running" && (request.State == "running" || request.State == "skipped")) {
+		return http.StatusBadRequest, message(fmt.Sprintf(
+			"Cannot transition status via :enqueue from :%s (Reason(s): Status cannot transition)", job.State))
 	}
 	job.State, job.Description, job.URL = request.State, request.Description, request.URL
-	if in.jobs = append(slices.DeleteFunc(in.jobs, func(old *Status) bool { return old.Name == job.Name }), job); in.state() != before {
+	if in.jobs = append(slices.DeleteFunc(in.jobs, func(old *Status) bool { return old.Name == job.Name }),
+		job); in.state() != before {
 		in.changed()
 	}
 	return http.StatusCreated, job

@@ -50,8 +50,9 @@ func (s *Server) addProject(path, dir string) *Project {
 }
 
 func (p *Project) tryGit(args ...string) (string, error) {
-	return git.Run(context.Background(), p.Dir, []string{"GIT_AUTHOR_NAME=GitLab", "GIT_AUTHOR_EMAIL=gitlab@example.invalid",
-		"GIT_COMMITTER_NAME=GitLab", "GIT_COMMITTER_EMAIL=gitlab@example.invalid"}, args...)
+	return git.Run(context.Background(), p.Dir,
+		[]string{"GIT_AUTHOR_NAME=GitLab", "GIT_AUTHOR_EMAIL=gitlab@example.invalid",
+			"GIT_COMMITTER_NAME=GitLab", "GIT_COMMITTER_EMAIL=gitlab@example.invalid"}, args...)
 }
 
 func (p *Project) git(args ...string) string {
@@ -66,7 +67,8 @@ func (p *Project) git(args ...string) string {
 func (p *Project) Pushed(branch string) {
 	head := p.git("rev-parse", "refs/heads/"+branch)
 	defer p.server.lock()()
-	p.server.send("Push Hook", Object{"object_kind": "push", "ref": "refs/heads/" + branch, "after": head, "project": p.object()})
+	p.server.send("Push Hook",
+		Object{"object_kind": "push", "ref": "refs/heads/" + branch, "after": head, "project": p.object()})
 	for _, mr := range p.requests {
 		if mr.source == branch && mr.state == "opened" {
 			mr.moveTo(head)
@@ -79,7 +81,8 @@ func (p *Project) object() Object {
 	return Object{
 		"id": p.ID, "path_with_namespace": p.Path, "default_branch": "main",
 		"web_url": p.server.URL + "/" + p.Path, "http_url_to_repo": p.server.URL + "/" + p.Path + ".git",
-		"only_allow_merge_if_pipeline_succeeds": true, "only_allow_merge_if_all_discussions_are_resolved": p.ThreadsMustBeResolved,
+		"only_allow_merge_if_pipeline_succeeds":            true,
+		"only_allow_merge_if_all_discussions_are_resolved": p.ThreadsMustBeResolved,
 	}
 }
 
@@ -109,7 +112,8 @@ func (s *Server) projectRoutes() {
 		if err != nil {
 			return http.StatusNotFound, message("404 Branch Not Found")
 		}
-		return http.StatusOK, Object{"name": name, "protected": name == "main" || slices.Contains(c.Project.Protected, name), "commit": Object{"id": tip}}
+		return http.StatusOK, Object{"name": name, "protected": name == "main" ||
+			slices.Contains(c.Project.Protected, name), "commit": Object{"id": tip}}
 	})
 	s.Handle("GET /projects/{id}/repository/commits/{sha}", func(c *Call) (int, any) {
 		parents, err := c.Project.tryGit("log", "-1", "--format=%P", "--end-of-options", c.PathValue("sha"))

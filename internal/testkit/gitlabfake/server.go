@@ -5,7 +5,6 @@ package gitlabfake
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"log"
 	"net/http"
@@ -16,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // The credentials that the server expects and sends.
@@ -198,7 +199,9 @@ func (c *Call) number(name string) int64 {
 }
 
 // decode leaves into empty if the body is not valid, which every handler refuses.
-func (c *Call) decode(into any) { _ = json.NewDecoder(c.Body).Decode(into) }
+func (c *Call) decode(into any) {
+	_ = json.UnmarshalRead(c.Body, into, json.MatchCaseInsensitiveNames(true))
+}
 
 // Page returns the page of items that a call asks for, and sets the headers that lead to the next.
 func Page[T any](c *Call, items []T) []T {
@@ -229,7 +232,8 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	r = r.Clone(r.Context())
 	r.URL.Path = "/" + rest
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + project.Dir, "GIT_HTTP_EXPORT_ALL=1"},
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"},
+		Env:    []string{"GIT_PROJECT_ROOT=" + project.Dir, "GIT_HTTP_EXPORT_ALL=1"},
 		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0)}
 	backend.ServeHTTP(w, r)
 }

@@ -1,4 +1,5 @@
-package bot
+// Package command finds the lines of a comment that are commands to the bot.
+package command
 
 import (
 	"slices"
@@ -11,23 +12,24 @@ import (
 	"fleetdiff/internal/selector"
 )
 
+// The verbs.
 const (
-	rerunVerb  = "rerun"
-	acceptVerb = "accept"
-	helpVerb   = "help"
-
-	// Markdown parsers are slow on some long texts, and anybody can comment.
-	maxCommentSize = 16 << 10
+	Rerun  = "rerun"
+	Accept = "accept"
+	Help   = "help"
 )
 
-// A command is one line of a comment that speaks to the bot.
-type command struct {
-	verb      string
-	selectors []string
+// Markdown parsers are slow on some long texts, and anybody can comment.
+const maxCommentSize = 16 << 10
+
+// A Command is one line of a comment that speaks to the bot.
+type Command struct {
+	Verb      string
+	Selectors []string
 }
 
-// parseCommands finds the commands in a comment: whole lines, outside quotes and code.
-func parseCommands(comment string, aliases []string) []command {
+// Parse finds the commands in a comment: whole lines, outside quotes and code.
+func Parse(comment string, aliases []string) []Command {
 	if len(comment) > maxCommentSize {
 		return nil
 	}
@@ -36,7 +38,7 @@ func parseCommands(comment string, aliases []string) []command {
 	if !slices.ContainsFunc(strings.Split(comment, "\n"), isCommand) {
 		return nil
 	}
-	var commands []command
+	var commands []Command
 	for _, line := range plainLines(comment) {
 		if found, ok := parseLine(line, aliases); ok {
 			commands = append(commands, found)
@@ -45,7 +47,7 @@ func parseCommands(comment string, aliases []string) []command {
 	return commands
 }
 
-func parseLine(line string, aliases []string) (command, bool) {
+func parseLine(line string, aliases []string) (Command, bool) {
 	line = strings.TrimSpace(line)
 	bare := strings.TrimPrefix(line, "/")
 	if bare == line {
@@ -56,17 +58,17 @@ func parseLine(line string, aliases []string) (command, bool) {
 	is := func(phrase string) bool { return strings.EqualFold(phrase, whole) }
 	switch {
 	case is("fleetdiff rerun") || slices.ContainsFunc(aliases, is):
-		return command{verb: rerunVerb}, true
+		return Command{Verb: Rerun}, true
 	case is("fleetdiff accept"):
-		return command{verb: acceptVerb}, true
+		return Command{Verb: Accept}, true
 	case len(words) == 0 || !strings.EqualFold(words[0], "fleetdiff"):
-		return command{}, false
-	case len(words) > 2 && strings.EqualFold(words[1], rerunVerb):
+		return Command{}, false
+	case len(words) > 2 && strings.EqualFold(words[1], Rerun):
 		// People put globs in backticks, to keep the stars from becoming emphasis.
-		return command{rerunVerb, selector.Split(strings.ReplaceAll(strings.Join(words[2:], " "), "`", ""))}, true
+		return Command{Rerun, selector.Split(strings.ReplaceAll(strings.Join(words[2:], " "), "`", ""))}, true
 	}
 	// "fleetdiff says no" is talk about the bot; "/fleetdiff rerrun" is meant for it.
-	return command{verb: helpVerb}, is("fleetdiff help") || bare != line && len(words) <= 2
+	return Command{Verb: Help}, is("fleetdiff help") || bare != line && len(words) <= 2
 }
 
 // plainLines returns the lines of top-level paragraphs that do not start inside a code span.
@@ -84,7 +86,8 @@ func plainLines(comment string) []string {
 	}
 	source := []byte(kept.String())
 	var lines []string
-	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
+	document := goldmark.DefaultParser().Parse(text.NewReader(source))
+	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
 		if block.Kind() != ast.KindParagraph {
 			continue
 		}

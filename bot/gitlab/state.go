@@ -8,8 +8,8 @@ import (
 	"fleetdiff/bot/forge"
 )
 
-// A memo is what cannot be read back from GitLab.
-type memo struct {
+// A state is what the bot must remember of a merge request, since GitLab cannot tell it.
+type state struct {
 	// Head was first seen at Seen.
 	Head string
 	Seen time.Time
@@ -28,21 +28,23 @@ type commit struct {
 	SHA     string
 }
 
-func loadMemo(keeper forge.Memo) (*memo, error) {
-	m := &memo{keeper: keeper}
+func loadState(keeper forge.Memo) (*state, error) {
+	s := &state{}
 	if keeper == nil {
-		return m, nil
+		return s, nil
 	}
-	return m, keeper.Load(m)
+	err := keeper.Load(s)
+	s.keeper = keeper
+	return s, err
 }
 
-func (m *memo) save(ctx context.Context) error {
-	if m.keeper == nil {
+func (s *state) save(ctx context.Context) error {
+	if s.keeper == nil {
 		return nil
 	}
-	return m.keeper.Save(ctx, m)
+	return s.keeper.Save(ctx, s)
 }
 
-func (m *memo) forget(done commit) {
-	m.Started = slices.DeleteFunc(m.Started, func(started commit) bool { return started == done })
+func (s *state) forget(done commit) {
+	s.Started = slices.DeleteFunc(s.Started, func(started commit) bool { return started == done })
 }

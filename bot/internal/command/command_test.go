@@ -1,4 +1,4 @@
-package bot
+package command
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 
 var testAliases = []string{"recheck", "check experimental"}
 
-func TestParseCommands(t *testing.T) {
+func TestParse(t *testing.T) {
 	for comment, want := range map[string]string{
 		"fleetdiff rerun":                           "[{rerun []}]",
 		"  /FleetDiff  RERUN \r\n":                  "[{rerun []}]",
@@ -41,21 +41,21 @@ func TestParseCommands(t *testing.T) {
 		"text <!--\nfleetdiff accept\n-->":               "[]",
 		"fleetdiff rerun\n" + strings.Repeat("[", 1<<20): "[]",
 	} {
-		if got := fmt.Sprint(parseCommands(comment, testAliases)); got != want {
+		if got := fmt.Sprint(Parse(comment, testAliases)); got != want {
 			t.Errorf("%.60q gave %s, want %s", comment, got, want)
 		}
 	}
 }
 
-func FuzzParseCommands(f *testing.F) {
+func FuzzParse(f *testing.F) {
 	f.Add("fleetdiff rerun a,b\n```\nfleetdiff accept\n```\n>>>\nrecheck")
 	f.Fuzz(func(t *testing.T, comment string) {
-		for _, found := range parseCommands(comment, testAliases) {
-			if found.verb == acceptVerb && !strings.Contains(strings.ToLower(comment), "accept") {
+		for _, found := range Parse(comment, testAliases) {
+			if found.Verb == Accept && !strings.Contains(strings.ToLower(comment), "accept") {
 				t.Errorf("%q was taken for an acceptance", comment)
 			}
 		}
-		if quoted := "> " + strings.ReplaceAll(comment, "\n", "\n> "); len(parseCommands(quoted, testAliases)) > 0 {
+		if quoted := "> " + strings.ReplaceAll(comment, "\n", "\n> "); len(Parse(quoted, testAliases)) > 0 {
 			t.Errorf("%q has a command when quoted", comment)
 		}
 	})
