@@ -12,12 +12,14 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
 )
 
 // compare commits edits on a branch of repo and compares it with main.
-func compare(t *testing.T, repo string, edits testenv.Files) (*diffing.Report, error) {
+func compare(t *testing.T, repo string, edits testenv.Files) (*report.Report, error) {
 	t.Helper()
 	testenv.Sandbox(t)
 	testenv.Branch(t, repo, "edit", edits)
@@ -29,20 +31,20 @@ func compare(t *testing.T, repo string, edits testenv.Files) (*diffing.Report, e
 	return diffing.Run(t.Context(), &diffing.Job{Base: base, Head: head, Settings: *settings}, Open)
 }
 
-func summary(report *diffing.Report, err error) string {
+func summary(result *report.Report, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	lines := []string{fmt.Sprint("pass ", report.Verdict.Pass)}
-	for _, failure := range report.Failures {
-		lines = append(lines, fmt.Sprint(failure.State, " ", failure.Targets, " ", diffing.Problem{Message: failure.Message, File: failure.File, Line: failure.Line}))
+	lines := []string{fmt.Sprint("pass ", result.Verdict.Pass)}
+	for _, failure := range result.Failures {
+		lines = append(lines, fmt.Sprint(failure.State, " ", failure.Targets, " ", engine.Problem{Message: failure.Message, File: failure.File, Line: failure.Line}))
 	}
-	slices.SortFunc(report.Edits, func(a, b diffing.Edit) int { return strings.Compare(a.Address, b.Address) })
-	for _, edit := range report.Edits {
+	slices.SortFunc(result.Edits, func(a, b report.Edit) int { return strings.Compare(a.Address, b.Address) })
+	for _, edit := range result.Edits {
 		lines = append(lines, fmt.Sprint(edit.Attribution, " ", edit.Action, " ", edit.Address, " ", edit.Targets))
 	}
-	for _, target := range report.Targets {
-		if target.State == diffing.Added || target.State == diffing.Removed {
+	for _, target := range result.Targets {
+		if target.State == report.Added || target.State == report.Removed {
 			lines = append(lines, fmt.Sprint(target.State, " ", target.Name))
 		}
 	}

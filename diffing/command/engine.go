@@ -15,6 +15,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/dump"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
@@ -24,7 +25,7 @@ import (
 func Open(job *diffing.Job) ([]diffing.Engine, error) {
 	var engines []diffing.Engine
 	for _, settings := range job.Settings.Commands {
-		e := &engine{job: job, settings: settings, sides: map[diffing.Side]*side{}}
+		e := &Engine{job: job, settings: settings, sides: map[diffing.Side]*side{}}
 		for _, which := range []diffing.Side{diffing.Base, diffing.Head, diffing.BaseAgain} {
 			e.sides[which] = &side{tree: job.Tree(which), settings: settings, grants: job.Grants}
 		}
@@ -33,17 +34,17 @@ func Open(job *diffing.Job) ([]diffing.Engine, error) {
 	return engines, nil
 }
 
-type engine struct {
+type Engine struct {
 	job      *diffing.Job
 	settings config.Command
 	sides    map[diffing.Side]*side
 }
 
-func (e *engine) Traits() diffing.Traits {
-	return diffing.Traits{Name: e.settings.Name, Noun: cmp.Or(e.settings.Noun, "host"), Unit: "key", Rechecks: true}
+func (e *Engine) Traits() engine.Info {
+	return engine.Info{Name: e.settings.Name, Noun: cmp.Or(e.settings.Noun, "host"), Unit: "key", Rechecks: true}
 }
 
-func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
+func (e *Engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	var before, after *listing
 	var group errgroup.Group
 	group.Go(func() (err error) { before, err = e.sides[diffing.Base].list(ctx); return err })
@@ -72,21 +73,21 @@ func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	return candidates, nil
 }
 
-func (e *engine) Evaluate(ctx context.Context, which diffing.Side, target string) (*diffing.Snapshot, error) {
+func (e *Engine) Evaluate(ctx context.Context, which diffing.Side, target string) (*engine.Snapshot, error) {
 	data, problem, err := e.data(ctx, e.sides[which], target)
 	if err != nil {
 		return nil, err
 	}
 	if problem != nil {
-		return &diffing.Snapshot{Problems: []diffing.Problem{*problem}}, nil
+		return &engine.Snapshot{Problems: []engine.Problem{*problem}}, nil
 	}
 	if !data.Is(value.Map) {
 		data = value.NewMap(map[string]*value.Value{"value": data})
 	}
-	return &diffing.Snapshot{Items: []diffing.Item{dump.Keys(data)}}, nil
+	return &engine.Snapshot{Items: []engine.Item{dump.Keys(data)}}, nil
 }
 
-func (e *engine) data(ctx context.Context, s *side, target string) (*value.Value, *diffing.Problem, error) {
+func (e *Engine) data(ctx context.Context, s *side, target string) (*value.Value, *engine.Problem, error) {
 	listed, err := s.list(ctx)
 	switch {
 	case err != nil:
@@ -113,7 +114,7 @@ func (e *engine) data(ctx context.Context, s *side, target string) (*value.Value
 	return data, problem, nil
 }
 
-func (e *engine) Close() error {
+func (e *Engine) Close() error {
 	var errs []error
 	for _, s := range e.sides {
 		errs = append(errs, s.close())

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"strings"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/dump"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/value"
 )
@@ -16,16 +16,16 @@ import (
 type listing struct {
 	// targets holds each one's data if the settings have no show, and is never nil for a name.
 	targets map[string]*value.Value
-	problem *diffing.Problem
+	problem *engine.Problem
 }
 
-func parse(program string, output []byte) (*value.Value, *diffing.Problem) {
+func parse(program string, output []byte) (*value.Value, *engine.Problem) {
 	if len(bytes.TrimSpace(output)) == 0 {
-		return nil, &diffing.Problem{Message: fmt.Sprintf("`%s` printed nothing", program)}
+		return nil, &engine.Problem{Message: fmt.Sprintf("`%s` printed nothing", program)}
 	}
 	data, err := dump.Parse(output)
 	if err != nil {
-		return nil, &diffing.Problem{Message: fmt.Sprintf("what `%s` printed is not JSON or YAML: %v", program, err)}
+		return nil, &engine.Problem{Message: fmt.Sprintf("what `%s` printed is not JSON or YAML: %v", program, err)}
 	}
 	return data, nil
 }
@@ -61,5 +61,5 @@ func readListing(settings config.Command, output []byte) *listing {
 	if len(settings.ListAt) > 0 {
 		where = fmt.Sprintf(" at `%s`", strings.Join(settings.ListAt, ":"))
 	}
-	return &listing{problem: &diffing.Problem{Message: fmt.Sprintf("`%s` did not print %s%s", program, wanted, where)}}
+	return &listing{problem: &engine.Problem{Message: fmt.Sprintf("`%s` did not print %s%s", program, wanted, where)}}
 }

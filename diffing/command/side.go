@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
@@ -55,20 +55,20 @@ func (s *side) checkOutAndList(ctx context.Context) (_ *listing, err error) {
 }
 
 // run returns what a command printed, or why the tree made it fail.
-func (s *side) run(ctx context.Context, line []string) ([]byte, *diffing.Problem, error) {
+func (s *side) run(ctx context.Context, line []string) ([]byte, *engine.Problem, error) {
 	box := sandbox.Box{Grants: s.grants, Timeout: s.settings.Timeout, Dir: filepath.Join(s.dir, s.settings.Dir),
 		Mounts: []sandbox.Mount{{Source: s.dir, Target: mountPoint}}}
 	for name, text := range s.settings.Env {
 		box.Env = append(box.Env, name+"="+text)
 	}
 	if len(s.tree.Under(path.Clean(s.settings.Dir))) == 0 {
-		return nil, &diffing.Problem{Message: fmt.Sprintf("the folder `%s` does not exist", s.settings.Dir)}, nil
+		return nil, &engine.Problem{Message: fmt.Sprintf("the folder `%s` does not exist", s.settings.Dir)}, nil
 	}
 	program := line[0]
 	if strings.Contains(program, "/") && !path.IsAbs(program) {
 		script := path.Join(s.settings.Dir, program)
 		if file, found := s.tree.Lookup(script); !found || file.Mode != git.Executable {
-			return nil, &diffing.Problem{Message: fmt.Sprintf("`%s` does not exist, or is not executable", script)}, nil
+			return nil, &engine.Problem{Message: fmt.Sprintf("`%s` does not exist, or is not executable", script)}, nil
 		}
 		program = box.Path(filepath.Join(s.dir, script))
 	}
@@ -89,14 +89,14 @@ var (
 )
 
 // failure keeps one line of the tool's messages, since the others often quote the file, secrets and all.
-func (s *side) failure(program string, result sandbox.Result) *diffing.Problem {
+func (s *side) failure(program string, result sandbox.Result) *engine.Problem {
 	messages := strings.ReplaceAll(strings.ToValidUTF8(strings.TrimSpace(string(result.Stderr)), "?"), s.dir, mountPoint)
 	lines := strings.Split(messages, "\n")
 	chosen := len(lines) - 1
 	if first := slices.IndexFunc(lines, errorLine.MatchString); first >= 0 {
 		chosen = first
 	}
-	problem := &diffing.Problem{Message: fmt.Sprintf("`%s` exited with status %d: %s", program, result.ExitCode,
+	problem := &engine.Problem{Message: fmt.Sprintf("`%s` exited with status %d: %s", program, result.ExitCode,
 		cmp.Or(strings.TrimSpace(lines[chosen]), "no message"))}
 	if match := place.FindStringSubmatch(messages); match != nil && s.tree.Has(match[1]) {
 		problem.File = match[1]

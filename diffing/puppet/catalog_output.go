@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/value"
 )
 
@@ -53,7 +53,7 @@ func IsCatalog(data []byte) bool {
 
 // ReadCatalog reads what `puppet catalog compile` printed, log lines included.
 // Errors without a catalog, or nothing at all, give a snapshot with a problem.
-func ReadCatalog(data []byte) (host string, snapshot *diffing.Snapshot, err error) {
+func ReadCatalog(data []byte) (host string, snapshot *engine.Snapshot, err error) {
 	log, text := document(data)
 	if text == nil {
 		message := firstError(log)
@@ -63,7 +63,7 @@ func ReadCatalog(data []byte) (host string, snapshot *diffing.Snapshot, err erro
 		if message == "" {
 			return "", nil, errors.New("it holds no Puppet catalog in JSON; compile with --render-as json")
 		}
-		return "", &diffing.Snapshot{Problems: []diffing.Problem{parseProblem(message, environmentFile)}}, nil
+		return "", &engine.Snapshot{Problems: []engine.Problem{parseProblem(message, environmentFile)}}, nil
 	}
 	decoder := value.NewJSONDecoder(escapeInvalid(text))
 	read, err := decodeCatalog(decoder)
@@ -73,7 +73,7 @@ func ReadCatalog(data []byte) (host string, snapshot *diffing.Snapshot, err erro
 	if _, second := document(text[min(int(decoder.InputOffset()), len(text)):]); second != nil {
 		return "", nil, errors.New("it holds more than one catalog; put each in a file of its own")
 	}
-	return read.name, &diffing.Snapshot{Items: read.items(nil)}, nil
+	return read.name, &engine.Snapshot{Items: read.items(nil)}, nil
 }
 
 // escapeInvalid spells out the bytes that PSON allows and JSON does not, so that they still compare.

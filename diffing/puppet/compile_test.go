@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -38,7 +38,7 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 	base["data/common.yaml"] += "service::password: looked-up-ONE\n"
 	s := newSite(t, base)
 	next := strings.NewReplacer("ONE", "TWO", "short1", "short2", "include inner", "contain inner", "port: 80", "port: 81")
-	report := run(t, s.change(t, testenv.Files{
+	result := run(t, s.change(t, testenv.Files{
 		"manifests/site.pp":        next.Replace(showcase) + "File['/binary'] ~> Service['daemon']\n",
 		"data/common.yaml":         next.Replace(base["data/common.yaml"]),
 		"data/secret.eyaml":        "app::secret::vault: >\n  ENC[PKCS7,MIIB\n  otherblock]\n",
@@ -51,22 +51,22 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 		"facts/code.yaml":          "role: typed\n",
 		"facts/new.json":           "\ufeff" + `{"name": "new", "values": {"role": "typed"}}`,
 	}), puppet.Open)
-	wantState(t, report, diffing.Changed, strings.Fields(everyHost)...)
-	wantState(t, report, diffing.Added, "new")
-	text := everything(t, report)
+	wantState(t, result, report.Changed, strings.Fields(everyHost)...)
+	wantState(t, result, report.Added, "new")
+	text := everything(t, result)
 	wantNone(t, text, "marked-value", "quiet text", "looked-up-", "short1", "short2", "otherblock", "ignored by the agent", "File[/where]", "App::Unit")
 	wantText(t, text, "before ‹new secret› after", "use ‹new secret› here", "open with ‹new secret›", "text TWO", "brand new", "from TWO",
 		"update @@File[/exported]", "update File[/deferred]", "update File[/latin]", "update File[/quiet]", "update File[/etc/logo]",
 		"Service[daemon]", "(contained in)", "unstable update File[/clock]",
 		"Exported `File` resources were not collected", "PuppetDB queries came back empty", "puppet:///volatile", "compiled with the old facts")
-	if fields := edit(t, report, "Notify[hash]").Fields; len(fields) != 2 || !strings.Contains(fields[0].Path, "80") {
+	if fields := edit(t, result, "Notify[hash]").Fields; len(fields) != 2 || !strings.Contains(fields[0].Path, "80") {
 		t.Errorf("a hash is not diffed by key: %+v", fields)
 	}
-	class := edit(t, report, "Class[App::Hiera]")
-	if !class.PassThrough || !slices.Equal(class.Causes, []diffing.Cause{{File: "data/common.yaml", Line: 1}}) {
+	class := edit(t, result, "Class[App::Hiera]")
+	if !class.PassThrough || !slices.Equal(class.Causes, []report.Cause{{File: "data/common.yaml", Line: 1}}) {
 		t.Errorf("got %+v", class)
 	}
-	if causes := edit(t, report, "File[/etc/one]").Causes; !slices.Equal(causes, []diffing.Cause{{File: app + "files/one.local", Line: 1}}) {
+	if causes := edit(t, result, "File[/etc/one]").Causes; !slices.Equal(causes, []report.Cause{{File: app + "files/one.local", Line: 1}}) {
 		t.Errorf("got %+v", causes)
 	}
 }
@@ -88,24 +88,24 @@ node f { include m }`,
 		"modules/m/templates/t.erb":           "fine",
 		"modules/m/lib/puppet/type/gadget.rb": "Puppet::Type.newtype(:gadget) { newparam(:name) }",
 	})
-	report := run(t, s.change(t, testenv.Files{
+	result := run(t, s.change(t, testenv.Files{
 		"modules/m/manifests/sibling.pp":            "class m::sibling {\n  notify { 'x' }\n}",
 		"modules/m/manifests/twice.pp":              "class m::twice { }\nclass m::twice { }",
 		"modules/m/templates/t.erb":                 "\n<%= raise 'no luck' %>",
 		"modules/m/lib/puppet/provider/gadget/p.rb": "raise 'bad provider'",
 	}), openSteady)
-	wantState(t, report, diffing.Broken, "a", "c1", "c2", "d1", "d2", "e")
-	wantState(t, report, diffing.Unchanged, "b")
-	wantState(t, report, diffing.Unchecked, "f")
+	wantState(t, result, report.Broken, "a", "c1", "c2", "d1", "d2", "e")
+	wantState(t, result, report.Unchanged, "b")
+	wantState(t, result, report.Unchecked, "f")
 	places := map[string]int{}
-	for _, failure := range report.Failures {
+	for _, failure := range result.Failures {
 		places[failure.File] = failure.Line
 	}
-	if len(report.Failures) != 5 || places["modules/m/manifests/sibling.pp"] != 2 || places["modules/m/templates/t.erb"] != 2 {
-		t.Errorf("got %+v", report.Failures)
+	if len(result.Failures) != 5 || places["modules/m/manifests/sibling.pp"] != 2 || places["modules/m/templates/t.erb"] != 2 {
+		t.Errorf("got %+v", result.Failures)
 	}
-	wantText(t, everything(t, report), "the facts of f cannot be read", "runs on the agents")
-	wantNone(t, everything(t, report), "/etc/puppetlabs")
+	wantText(t, everything(t, result), "the facts of f cannot be read", "runs on the agents")
+	wantNone(t, everything(t, result), "/etc/puppetlabs")
 }
 
 func TestPlainCompiler(t *testing.T) {
@@ -114,13 +114,13 @@ func TestPlainCompiler(t *testing.T) {
 		".fleetdiff.yml": "puppet: {compiler: plain}\n", "facts/other.yaml": "{}",
 		"modules/m/files/a": "one\n", "modules/m/manifests/init.pp": "class m { }",
 	}))
-	report := run(t, s.change(t, testenv.Files{"modules/m/files/a": "two\n", "modules/m/manifests/init.pp": "class m {\n  fail('stop')\n}"}), openSteady)
-	wantState(t, report, diffing.Changed, "host")
-	wantState(t, report, diffing.Broken, "other")
-	if f := report.Failures; len(f) != 1 || f[0].Message != "stop" || f[0].File != "modules/m/manifests/init.pp" || f[0].Line != 2 {
+	result := run(t, s.change(t, testenv.Files{"modules/m/files/a": "two\n", "modules/m/manifests/init.pp": "class m {\n  fail('stop')\n}"}), openSteady)
+	wantState(t, result, report.Changed, "host")
+	wantState(t, result, report.Broken, "other")
+	if f := result.Failures; len(f) != 1 || f[0].Message != "stop" || f[0].File != "modules/m/manifests/init.pp" || f[0].Line != 2 {
 		t.Errorf("got %+v", f)
 	}
-	wantText(t, everything(t, report), "two")
+	wantText(t, everything(t, result), "two")
 }
 
 func TestFreshBaseTraceSparesTheHead(t *testing.T) {
@@ -128,9 +128,9 @@ func TestFreshBaseTraceSparesTheHead(t *testing.T) {
 	s := newSite(t, oneClass("notify { 'n': message => inline_template('<%= rand %>') }", testenv.Files{"modules/m/files/a": "1"}))
 	job := s.change(t, testenv.Files{"modules/m/files/a": "2"})
 	job.Cache = nil
-	wantState(t, run(t, job, openSteady), diffing.Unchanged, "host")
+	wantState(t, run(t, job, openSteady), report.Unchanged, "host")
 	job.All = true
-	wantState(t, run(t, job, openSteady), diffing.Changed, "host")
+	wantState(t, run(t, job, openSteady), report.Changed, "host")
 }
 
 func TestWhatNoCheckoutHoldsIsNeverUnchanged(t *testing.T) {
@@ -144,18 +144,18 @@ func TestWhatNoCheckoutHoldsIsNeverUnchanged(t *testing.T) {
 	testenv.Git(t, s.dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",modules/sub")
 	testenv.Git(t, s.dir, "commit", "-qm", "Add a submodule")
 	for branch, want := range map[string]string{"link": "a symlink that leads nowhere", "submodule": "the submodule `modules/sub`"} {
-		report := run(t, s.job(t, branch), openSteady)
-		wantState(t, report, diffing.Unchecked, "host")
-		wantText(t, everything(t, report), want)
-		wantNone(t, everything(t, report), "outside content")
+		result := run(t, s.job(t, branch), openSteady)
+		wantState(t, result, report.Unchecked, "host")
+		wantText(t, everything(t, result), want)
+		wantNone(t, everything(t, result), "outside content")
 	}
 }
 
 func TestCompileThatNeverEndsIsUnchecked(t *testing.T) {
 	s := newSite(t, oneClass("inline_template('<% sleep %>')", testenv.Files{".fleetdiff.yml": "puppet: {timeout: 200ms}\n"}))
-	report := run(t, s.change(t, testenv.Files{"other": ""}), openSteady)
-	wantState(t, report, diffing.Unchecked, "host")
-	wantText(t, everything(t, report), "Puppet did not answer within 200ms")
+	result := run(t, s.change(t, testenv.Files{"other": ""}), openSteady)
+	wantState(t, result, report.Unchecked, "host")
+	wantText(t, everything(t, result), "Puppet did not answer within 200ms")
 }
 
 func TestCheck(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/worker"
 )
@@ -36,10 +36,10 @@ type result struct {
 	Served  jsontext.Value      `json:"served,omitzero"`
 	Sources map[string][]string `json:"sources,omitzero"`
 	// Lookups holds the Hiera values that were found, whose keys may reveal secrets.
-	Lookups jsontext.Value   `json:"lookups,omitzero"`
-	Secrets []string         `json:"secrets,omitzero"`
-	Notes   []string         `json:"notes,omitzero"`
-	Problem *diffing.Problem `json:"problem,omitzero"`
+	Lookups jsontext.Value  `json:"lookups,omitzero"`
+	Secrets []string        `json:"secrets,omitzero"`
+	Notes   []string        `json:"notes,omitzero"`
+	Problem *engine.Problem `json:"problem,omitzero"`
 }
 
 // uses is what the tracer saw. Its paths, too, are the repository's once compile returns.
@@ -124,7 +124,7 @@ func (c *compiler) translate(paths map[string][]string) map[string][]string {
 	return translated
 }
 
-func (c *compiler) problem(message string) *diffing.Problem {
+func (c *compiler) problem(message string) *engine.Problem {
 	problem := parseProblem(message, c.inRepository)
 	problem.Message = string(c.standardise([]byte(strings.ReplaceAll(problem.Message, c.place(".")+"/", ""))))
 	return &problem

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -69,10 +69,10 @@ func TestLargeControlRepository(t *testing.T) {
 		testenv.Commit(t, s.dir, "Make the ENC executable", nil)
 		s.grants.NoSandbox, s.grants.Paths = unconfined, []string{granted}
 		s.grants.Puppet.Repositories = []config.PuppetRepository{{URL: private, Ref: "main", Path: "/srv/private"}}
-		report := run(t, s.change(t, testenv.Files{"ops/hieradata/common.yaml": "web::port: 81\n", "ops/volatile/list": "second\n"}), openSteady)
-		wantState(t, report, diffing.Changed, "web")
-		wantState(t, report, diffing.Unchanged, "idle")
-		text := everything(t, report)
+		result := run(t, s.change(t, testenv.Files{"ops/hieradata/common.yaml": "web::port: 81\n", "ops/volatile/list": "second\n"}), openSteady)
+		wantState(t, result, report.Changed, "web")
+		wantState(t, result, report.Unchanged, "idle")
+		text := everything(t, result)
 		wantText(t, text, "81 red front production 192.0.2.1 true ‹secret› ‹secret› ‹secret›", "second", "create File[/etc/key]", "`staging`")
 		wantNone(t, text, "private phrase", "private variable", "private file", "private source")
 		for path, want := range map[string]string{"ops/hieradata/common.yaml": "web", "ops/hieradata/other.yaml": "", "vendor/vendored/manifests/init.pp": "web"} {
@@ -96,9 +96,9 @@ func TestENCMayReadTracedFiles(t *testing.T) {
 	if hosts, reasons := selected(t, job); strings.Join(hosts, " ") != "host unknown" {
 		t.Errorf("selected %v\n%s", hosts, reasons)
 	}
-	report := run(t, job, openSteady)
-	wantState(t, report, diffing.Changed, "host")
-	wantState(t, report, diffing.Broken, "unknown")
+	result := run(t, job, openSteady)
+	wantState(t, result, report.Changed, "host")
+	wantState(t, result, report.Broken, "unknown")
 }
 
 func TestSettingsCannotReachPastTheGrants(t *testing.T) {
@@ -151,22 +151,22 @@ func TestPuppetfile(t *testing.T) {
 			testenv.Program(t, installer)
 			s := newSite(t, oneClass("include motd", testenv.Files{"Puppetfile": puppetfile("v1"), ".fleetdiff.yml": "puppet: {puppetfile: " + installer + "}\n"}))
 			s.grants.Paths = []string{module}
-			report := run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady)
-			wantState(t, report, diffing.Changed, "host")
-			wantText(t, everything(t, report), "second")
+			result := run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady)
+			wantState(t, result, report.Changed, "host")
+			wantText(t, everything(t, result), "second")
 			if installer == "g10k" {
-				wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("absent")}), openSteady), diffing.Unchecked, "host")
+				wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("absent")}), openSteady), report.Unchecked, "host")
 			}
 		})
 	}
 	t.Run("off", func(t *testing.T) {
 		s := newSite(t, oneClass("", testenv.Files{"Puppetfile": puppetfile("v1"), ".fleetdiff.yml": "puppet: {puppetfile: off}\n"}))
-		wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady), diffing.Unchecked, "host")
+		wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady), report.Unchecked, "host")
 	})
 	t.Run("out of reach", func(t *testing.T) {
 		s := newSite(t, oneClass("", testenv.Files{"Puppetfile": puppetfile("v1")}))
-		report := run(t, s.change(t, testenv.Files{"manifests/site.pp": "notify { 'new': }"}), openSteady)
-		wantState(t, report, diffing.Changed, "host")
-		wantText(t, everything(t, report), "The `Puppetfile` was not installed")
+		result := run(t, s.change(t, testenv.Files{"manifests/site.pp": "notify { 'new': }"}), openSteady)
+		wantState(t, result, report.Changed, "host")
+		wantText(t, everything(t, result), "The `Puppetfile` was not installed")
 	})
 }

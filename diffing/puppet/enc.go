@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
@@ -14,7 +15,7 @@ import (
 // classified is what the ENC says of a host; without an ENC it is empty.
 type classified struct {
 	text    string
-	problem *diffing.Problem
+	problem *engine.Problem
 }
 
 func (c classified) digest() string {
@@ -24,7 +25,7 @@ func (c classified) digest() string {
 	return trace.Digest(c.text)
 }
 
-func (e *engine) classify(ctx context.Context, which diffing.Side, h *host) (classified, error) {
+func (e *Engine) classify(ctx context.Context, which diffing.Side, h *host) (classified, error) {
 	if len(e.settings.ENC) == 0 {
 		return classified{}, nil
 	}
@@ -38,7 +39,7 @@ func (e *engine) classify(ctx context.Context, which diffing.Side, h *host) (cla
 }
 
 // classify runs the ENC. If that fails, the host does not compile.
-func (c *compiler) classify(ctx context.Context, host string) (string, *diffing.Problem, error) {
+func (c *compiler) classify(ctx context.Context, host string) (string, *engine.Problem, error) {
 	box := c.box
 	box.Dir = filepath.Join(c.code, c.settings.Root)
 	// env keeps the sandbox from showing the program a second time, and tells of one that is missing.
@@ -56,7 +57,7 @@ func (c *compiler) classify(ctx context.Context, host string) (string, *diffing.
 }
 
 // needsClassifying spares a change to documents the ENC, whose answer it cannot alter.
-func (e *engine) needsClassifying() bool {
+func (e *Engine) needsClassifying() bool {
 	changes := e.changes()
 	return len(e.settings.ENC) > 0 && (len(changes) == 0 || slices.ContainsFunc(changes, func(c change) bool { return c.class > inert }))
 }

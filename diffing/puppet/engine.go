@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/secrets"
@@ -18,10 +19,10 @@ import (
 // cacheFormat changes with the meaning of what the cache holds.
 const cacheFormat = "1"
 
-// An engine compiles the hosts of one environment.
-type engine struct {
+// An Engine compiles the hosts of one environment.
+type Engine struct {
 	job       *diffing.Job
-	traits    diffing.Traits
+	traits    engine.Info
 	settings  config.Puppet
 	rules     *secrets.Rules
 	workspace workspace
@@ -45,11 +46,11 @@ type compiled struct {
 	record *record
 	result *result
 	// snapshot is set if making the record has already paid for it.
-	snapshot *diffing.Snapshot
+	snapshot *engine.Snapshot
 }
 
-func newEngine(job *diffing.Job, traits diffing.Traits, settings config.Puppet) *engine {
-	e := &engine{job: job, traits: traits, settings: settings, rules: secrets.NewRules(job.Settings.Secrets)}
+func newEngine(job *diffing.Job, traits engine.Info, settings config.Puppet) *Engine {
+	e := &Engine{job: job, traits: traits, settings: settings, rules: secrets.NewRules(job.Settings.Secrets)}
 	e.workspace.grants = job.Grants
 	e.archive.store, e.archive.reader.workspace = trace.Store{Cache: job.Cache}, &e.workspace
 	e.modules.store, e.modules.workspace, e.modules.settings = e.archive.store, &e.workspace, &e.settings
@@ -62,9 +63,9 @@ func newEngine(job *diffing.Job, traits diffing.Traits, settings config.Puppet) 
 	return e
 }
 
-func (e *engine) Traits() diffing.Traits { return e.traits }
+func (e *Engine) Traits() engine.Info { return e.traits }
 
-func (e *engine) Evaluate(ctx context.Context, which diffing.Side, name string) (*diffing.Snapshot, error) {
+func (e *Engine) Evaluate(ctx context.Context, which diffing.Side, name string) (*engine.Snapshot, error) {
 	hosts, err := e.hosts(ctx)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func (e *engine) Evaluate(ctx context.Context, which diffing.Side, name string) 
 	return &snapshot, e.explain(ctx, which, c, &snapshot)
 }
 
-func (e *engine) base(ctx context.Context, h *host) (*compiled, error) {
+func (e *Engine) base(ctx context.Context, h *host) (*compiled, error) {
 	r, err := e.recorded(ctx, h)
 	if err != nil {
 		return nil, err
@@ -120,7 +121,7 @@ func (e *engine) base(ctx context.Context, h *host) (*compiled, error) {
 }
 
 // head spares the compile if the base's trace shows that it would give the same, unless somebody asked for it.
-func (e *engine) head(ctx context.Context, h *host) (*compiled, error) {
+func (e *Engine) head(ctx context.Context, h *host) (*compiled, error) {
 	kept, _ := e.bases.LoadAndDelete(h.name)
 	base, _ := kept.(*compiled)
 	if base == nil || e.job.All || e.job.Only || e.reason(ctx, h, base.record) != "" ||
@@ -132,7 +133,7 @@ func (e *engine) head(ctx context.Context, h *host) (*compiled, error) {
 }
 
 // recorded returns the host's cached trace if it holds for the base, and otherwise nil.
-func (e *engine) recorded(ctx context.Context, h *host) (*record, error) {
+func (e *Engine) recorded(ctx context.Context, h *host) (*record, error) {
 	key, err := e.hostKey(ctx, h)
 	if err != nil || !h.inBase {
 		return nil, err
@@ -147,20 +148,20 @@ func (e *engine) recorded(ctx context.Context, h *host) (*record, error) {
 }
 
 // cacheKey stands for all that the catalogs of the base depend on and traces do not record.
-func (e *engine) cacheKey(ctx context.Context) (string, error) {
+func (e *Engine) cacheKey(ctx context.Context) (string, error) {
 	tools, err := e.workspace.fingerprint(ctx)
 	settings, _ := json.Marshal(e.settings)
 	return trace.Digest(cacheFormat, tools, string(settings), e.sides[diffing.Base].layout().digests[unaccounted], e.modules.key(e.job.Base)), err
 }
 
 // hostKey is what the cache knows a host's base by.
-func (e *engine) hostKey(ctx context.Context, h *host) (string, error) {
+func (e *Engine) hostKey(ctx context.Context, h *host) (string, error) {
 	key, err := e.key.Get(func() (string, error) { return e.cacheKey(ctx) })
 	return trace.Digest(key, h.name, h.digest), err
 }
 
 // compile runs Puppet, and caches what it gives for the base.
-func (e *engine) compile(ctx context.Context, which diffing.Side, h *host) (*compiled, error) {
+func (e *Engine) compile(ctx context.Context, which diffing.Side, h *host) (*compiled, error) {
 	compiler, err := e.compiler(ctx, which)
 	if err != nil {
 		return nil, err
@@ -193,7 +194,7 @@ func (e *engine) compile(ctx context.Context, which diffing.Side, h *host) (*com
 	return c, nil
 }
 
-func (e *engine) compiler(ctx context.Context, which diffing.Side) (*compiler, error) {
+func (e *Engine) compiler(ctx context.Context, which diffing.Side) (*compiler, error) {
 	return e.sides[which].compiler.Get(func() (*compiler, error) {
 		made, err := newCheckout(ctx, &e.workspace, &e.settings, e.job.Tree(which), []string{"base", "head"}[which])
 		if err != nil {
@@ -205,7 +206,7 @@ func (e *engine) compiler(ctx context.Context, which diffing.Side) (*compiler, e
 	})
 }
 
-func (e *engine) Close() error {
+func (e *Engine) Close() error {
 	for i := range e.sides {
 		if compiler := e.sides[i].compiler.Settle(); compiler != nil {
 			compiler.warm.Close()

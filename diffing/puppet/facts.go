@@ -43,7 +43,7 @@ func hostOf(file string) string {
 
 // hosts takes a host's facts from the base, or else from PuppetDB, and only
 // then from the change, which therefore cannot drop or disguise a host.
-func (e *engine) hosts(ctx context.Context) (*fleet, error) {
+func (e *Engine) hosts(ctx context.Context) (*fleet, error) {
 	return e.fleet.Get(func() (*fleet, error) {
 		base, head, dir := e.job.Base, e.job.Head, e.settings.Facts
 		if path.IsAbs(dir) {
@@ -78,7 +78,7 @@ func (e *engine) hosts(ctx context.Context) (*fleet, error) {
 	})
 }
 
-func (e *engine) outsideFacts(ctx context.Context) (*git.Tree, error) {
+func (e *Engine) outsideFacts(ctx context.Context) (*git.Tree, error) {
 	fetched, err := e.workspace.repositories(ctx)
 	if err != nil {
 		return nil, err

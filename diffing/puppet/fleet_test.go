@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
@@ -43,7 +44,7 @@ var fleetBranches = []struct{ name, changed, broken, selected string }{
 	{name: "docs-only"},
 }
 
-func matching(report *diffing.Report, patterns ...string) []string {
+func matching(report *report.Report, patterns ...string) []string {
 	var names []string
 	for _, target := range report.Targets {
 		if slices.ContainsFunc(patterns, func(p string) bool { return p != "" && regexp.MustCompile("^(?:"+p+")").MatchString(target.Name) }) {
@@ -63,25 +64,25 @@ func TestFleet(t *testing.T) {
 	for _, branch := range fleetBranches {
 		t.Run(branch.name, func(t *testing.T) {
 			job := fleet.job(t, branch.name)
-			report := run(t, job, open)
-			wantState(t, report, diffing.Changed, matching(report, branch.changed)...)
-			wantState(t, report, diffing.Broken, matching(report, branch.broken)...)
-			wantState(t, report, diffing.Unchecked)
-			wantState(t, report, diffing.Failing)
-			allowed := matching(report, branch.changed, branch.broken, branch.selected)
-			for _, target := range report.Targets {
+			result := run(t, job, open)
+			wantState(t, result, report.Changed, matching(result, branch.changed)...)
+			wantState(t, result, report.Broken, matching(result, branch.broken)...)
+			wantState(t, result, report.Unchecked)
+			wantState(t, result, report.Failing)
+			allowed := matching(result, branch.changed, branch.broken, branch.selected)
+			for _, target := range result.Targets {
 				if target.Evaluated && !slices.Contains(allowed, target.Name) {
 					t.Errorf("%s was compiled because %s", target.Name, target.Reason)
 				}
 			}
-			checkFleetBranch(t, branch.name, report)
+			checkFleetBranch(t, branch.name, result)
 			if !full {
 				return
 			}
 			job.All = true
 			all := run(t, job, open)
 			for i, target := range all.Targets {
-				if got := report.Targets[i]; got.State != target.State || got.Changed != target.Changed {
+				if got := result.Targets[i]; got.State != target.State || got.Changed != target.Changed {
 					t.Errorf("%s is %s (%d), but with --all %s (%d)", got.Name, got.State, got.Changed, target.State, target.Changed)
 				}
 			}
@@ -90,29 +91,29 @@ func TestFleet(t *testing.T) {
 	t.Run("warm equals plain", func(t *testing.T) { compareWithPlain(t, fleet) })
 }
 
-func checkFleetBranch(t *testing.T, branch string, report *diffing.Report) {
+func checkFleetBranch(t *testing.T, branch string, result *report.Report) {
 	t.Helper()
-	wantCause := func(address string, want diffing.Cause) {
+	wantCause := func(address string, want report.Cause) {
 		t.Helper()
-		if got := edit(t, report, address).Causes; !slices.Equal(got, []diffing.Cause{want}) {
+		if got := edit(t, result, address).Causes; !slices.Equal(got, []report.Cause{want}) {
 			t.Errorf("%s is caused by %v, want %v", address, got, want)
 		}
 	}
-	switch text := everything(t, report); branch {
+	switch text := everything(t, result); branch {
 	case "secret":
 		for _, version := range []string{"one", "two"} {
 			password := "fake-app-secret-" + version
 			wantNone(t, text, "fake-root-secret-"+version, password, fmt.Sprintf("%x", md5.Sum([]byte(password+"ledger")))) //nolint:gosec // see the import
 		}
 	case "hiera-common-all":
-		wantCause("File[/etc/motd]", diffing.Cause{File: "data/common.yaml", Line: 10})
+		wantCause("File[/etc/motd]", report.Cause{File: "data/common.yaml", Line: 10})
 	case "source-file":
 		wantText(t, text, "Logins are recorded.")
-		wantCause("File[/etc/issue.net]", diffing.Cause{File: "site-modules/profile/files/banner.txt", Line: 1})
+		wantCause("File[/etc/issue.net]", report.Cause{File: "site-modules/profile/files/banner.txt", Line: 1})
 	case "non-ascii":
 		wantText(t, text, "réservé à Åsa")
 	case "break-role":
-		if f := report.Failures; len(f) != 1 || f[0].Message != "Could not find class ::profile::missing" ||
+		if f := result.Failures; len(f) != 1 || f[0].Message != "Could not find class ::profile::missing" ||
 			f[0].File != "site-modules/profile/manifests/lb.pp" || f[0].Line != 6 {
 			t.Errorf("got %+v", f)
 		}

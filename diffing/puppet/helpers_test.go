@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
@@ -89,7 +91,7 @@ func selected(t *testing.T, job *diffing.Job) (names []string, reasons string) {
 // steady does not compile the base again, which saves starting a second Puppet.
 type steady struct{ diffing.Engine }
 
-func (s steady) Traits() diffing.Traits {
+func (s steady) Traits() engine.Info {
 	traits := s.Engine.Traits()
 	traits.Rechecks = false
 	return traits
@@ -103,14 +105,14 @@ func openSteady(job *diffing.Job) ([]diffing.Engine, error) {
 	return engines, err
 }
 
-func run(t *testing.T, job *diffing.Job, open diffing.Opener) *diffing.Report {
+func run(t *testing.T, job *diffing.Job, open engine.Finder) *report.Report {
 	t.Helper()
 	report, err := diffing.Run(t.Context(), job, open)
 	must(t, err)
 	return report
 }
 
-func inState(report *diffing.Report, state diffing.State) []string {
+func inState(report *report.Report, state report.State) []string {
 	var names []string
 	for _, target := range report.Targets {
 		if target.State == state {
@@ -120,7 +122,7 @@ func inState(report *diffing.Report, state diffing.State) []string {
 	return names
 }
 
-func wantState(t *testing.T, report *diffing.Report, state diffing.State, names ...string) {
+func wantState(t *testing.T, report *report.Report, state report.State, names ...string) {
 	t.Helper()
 	if got := inState(report, state); !slices.Equal(got, names) {
 		t.Errorf("%s: got %v, want %v\n%+v", state, got, names, report.Failures)
@@ -128,7 +130,7 @@ func wantState(t *testing.T, report *diffing.Report, state diffing.State, names 
 }
 
 // everything returns all that a report shows anybody, in plain text where it can.
-func everything(t *testing.T, report *diffing.Report) string {
+func everything(t *testing.T, report *report.Report) string {
 	t.Helper()
 	var text strings.Builder
 	for _, edit := range report.Edits {
@@ -166,11 +168,11 @@ func wantNone(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func edit(t *testing.T, report *diffing.Report, address string) diffing.Edit {
+func edit(t *testing.T, result *report.Report, address string) report.Edit {
 	t.Helper()
-	at := slices.IndexFunc(report.Edits, func(e diffing.Edit) bool { return e.Address == address })
+	at := slices.IndexFunc(result.Edits, func(e report.Edit) bool { return e.Address == address })
 	if at < 0 {
-		t.Fatalf("no edit of %s in:\n%.3000s", address, everything(t, report))
+		t.Fatalf("no edit of %s in:\n%.3000s", address, everything(t, result))
 	}
-	return report.Edits[at]
+	return result.Edits[at]
 }

@@ -7,7 +7,7 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/trace"
@@ -84,16 +84,16 @@ func (t keyTable) digest(keys []string) string {
 }
 
 // origin returns the lines on which a file sets a key, or the whole file if they do not tell it all.
-func (r *keyReader) origin(tree *git.Tree, name, key string) (diffing.Origin, bool) {
+func (r *keyReader) origin(tree *git.Tree, name, key string) (engine.Origin, bool) {
 	file, found := tree.Lookup(name)
 	if !found {
-		return diffing.Origin{}, false
+		return engine.Origin{}, false
 	}
 	outline := r.outlines.Get(file.ID, func() *value.Outline {
 		text, _ := tree.ReadFile(name)
 		return value.OutlineYAML(text)
 	})
-	origin := diffing.Origin{File: name, Part: diffing.Input, Key: key}
+	origin := engine.Origin{File: name, Part: engine.Read, Key: key}
 	lines := outline.Get(key)
 	if lines != nil {
 		origin.Line, origin.EndLine = lines.First, lines.Last

@@ -46,7 +46,7 @@ type hit struct {
 }
 
 // hits returns what the change does to the inputs of a record, which holds for the given side.
-func (e *engine) hits(ctx context.Context, r *record, side diffing.Side) []hit {
+func (e *Engine) hits(ctx context.Context, r *record, side diffing.Side) []hit {
 	own, other := e.sides[side].layout(), e.sides[diffing.Head-side].layout()
 	var found []hit
 	for i, p := range r.Probes {
@@ -82,7 +82,7 @@ func (e *engine) hits(ctx context.Context, r *record, side diffing.Side) []hit {
 }
 
 // wideHits returns the changes that a record cannot rule out.
-func (e *engine) wideHits(r *record) []hit {
+func (e *Engine) wideHits(r *record) []hit {
 	var found []hit
 	for _, changed := range e.changes() {
 		if changed.class < r.Class {

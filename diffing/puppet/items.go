@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
@@ -19,9 +19,9 @@ const (
 )
 
 // items turns the catalog into what is compared. served maps an address to what its source parameter fetches.
-func (c *catalog) items(served *value.Value) []diffing.Item {
+func (c *catalog) items(served *value.Value) []engine.Item {
 	quiet := c.quietConcats()
-	items := make([]diffing.Item, 0, len(c.resources)+1)
+	items := make([]engine.Item, 0, len(c.resources)+1)
 	order := make([]string, 0, 2*len(c.resources))
 	for _, resource := range c.resources {
 		for name, content := range served.Get(resource.address).Entries() {
@@ -41,24 +41,24 @@ func (c *catalog) items(served *value.Value) []diffing.Item {
 		}
 		role := roleOf(resource.typ)
 		if resource.defined {
-			role = diffing.PassThrough
+			role = engine.PassThrough
 		}
 		if resource.exported { // what it declares is on other hosts
-			role = diffing.Resource
-		} else if role == diffing.Resource {
+			role = engine.Resource
+		} else if role == engine.Resource {
 			order = append(append(order, resource.address), containers...)
 		}
-		items = append(items, diffing.Item{Address: resource.address, Role: role, Value: resource.parameters})
+		items = append(items, engine.Item{Address: resource.address, Role: role, Value: resource.parameters})
 	}
-	return append(items, diffing.Item{Address: orderAddress, Role: diffing.Uncounted, Value: value.NewString(trace.Digest(order...)[:12])})
+	return append(items, engine.Item{Address: orderAddress, Role: engine.Uncounted, Value: value.NewString(trace.Digest(order...)[:12])})
 }
 
 // roleOf tells the resources that change a machine from those that only declare others.
-func roleOf(typ string) diffing.Role {
+func roleOf(typ string) engine.Role {
 	if typ == "Class" || typ == "Node" || typ == "Stage" || strings.Contains(typ, "::") {
-		return diffing.PassThrough
+		return engine.PassThrough
 	}
-	return diffing.Resource
+	return engine.Resource
 }
 
 // isQuiet reports whether Puppet itself keeps the content out of its logs.

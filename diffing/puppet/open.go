@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
@@ -93,6 +94,6 @@ func checkGranted(settings config.Puppet, grants config.Grants) error {
 }
 
 // Traits describe the Puppet engine.
-func Traits() diffing.Traits {
-	return diffing.Traits{Name: "puppet", Noun: "host", Unit: "resource"}
+func Traits() engine.Info {
+	return engine.Info{Name: "puppet", Noun: "host", Unit: "resource"}
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/trace"
 )
 
 // explain tells a snapshot which edited files its values and problems can come from.
-func (e *engine) explain(ctx context.Context, side diffing.Side, c *compiled, snapshot *diffing.Snapshot) error {
+func (e *Engine) explain(ctx context.Context, side diffing.Side, c *compiled, snapshot *engine.Snapshot) error {
 	found := e.hits(ctx, c.record, side)
 	if side == diffing.Head {
 		if err := e.checkComparable(found); err != nil {
@@ -22,21 +23,21 @@ func (e *engine) explain(ctx context.Context, side diffing.Side, c *compiled, sn
 		snapshot.Notes = append(snapshot.Notes, e.agentNotes()...)
 	}
 	tree, sources, inputs := e.job.Tree(side), c.result.Sources, c.record.inputs
-	snapshot.Origins = func(address string, keys []string) []diffing.Origin {
-		var origins []diffing.Origin
+	snapshot.Origins = func(address string, keys []string) []engine.Origin {
+		var origins []engine.Origin
 		for _, one := range found {
-			origin, ok := diffing.Origin{File: one.file, Part: diffing.Input}, one.file != ""
+			origin, ok := engine.Origin{File: one.file, Part: engine.Read}, one.file != ""
 			switch {
 			case one.key != "":
 				if origin, ok = e.archive.reader.origin(tree, one.file, one.key); setsParameter(one.key, address, keys) {
-					origin.Part = diffing.Sets
+					origin.Part = engine.Sets
 				}
 			case slices.ContainsFunc(sources[address], holds(one.file)):
 				if len(keys) > 1 && keys[0] == "files" {
 					ok = slices.ContainsFunc(sources[address], func(dir string) bool { return path.Join(dir, keys[1]) == one.file })
 				}
 				if len(keys) > 0 && (keys[0] == "content" || keys[0] == "files") {
-					origin.Part = diffing.Sets
+					origin.Part = engine.Sets
 				}
 			default: // a file that is only served has no say in other resources
 				ok = ok && (!isServed(sources, one.file) || slices.ContainsFunc(inputs, readsFile(one.file)))
@@ -69,7 +70,7 @@ func isServed(sources map[string][]string, file string) bool {
 }
 
 // checkComparable refuses a change to something that no checkout holds, which would read as no change.
-func (e *engine) checkComparable(found []hit) error {
+func (e *Engine) checkComparable(found []hit) error {
 	for _, changed := range e.changes() {
 		if !changed.isHollow() || !slices.ContainsFunc(found, func(one hit) bool { return one.file == changed.Path }) {
 			continue
@@ -85,7 +86,7 @@ func (e *engine) checkComparable(found []hit) error {
 }
 
 // agentNotes tells of changes that reach hosts beside their catalogs.
-func (e *engine) agentNotes() []string {
+func (e *Engine) agentNotes() []string {
 	for _, changed := range e.changes() {
 		_, rest, _ := e.sides[diffing.Head].layout().module(changed.Path)
 		if slices.ContainsFunc([]string{"facts.d", "lib/facter", "lib/puppet/provider", "lib/puppet/type", "lib/augeas"}, holds(rest)) {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/value"
 )
 
@@ -34,7 +34,7 @@ type pccView struct {
 // ReadPCC turns a host.json of Wikimedia's Puppet catalog compiler into two
 // snapshots that differ as it says. For a host that the compiler did not
 // check, it returns the name together with an error.
-func ReadPCC(data []byte) (host string, before, after *diffing.Snapshot, err error) {
+func ReadPCC(data []byte) (host string, before, after *engine.Snapshot, err error) {
 	var file struct {
 		Host, State string
 		Diff        struct{ Full, Main *pccView }
@@ -45,19 +45,19 @@ func ReadPCC(data []byte) (host string, before, after *diffing.Snapshot, err err
 	if file.Host == "" {
 		return "", nil, nil, errors.New(`PCC's host.json names no "host"`)
 	}
-	failed := func(message string) *diffing.Snapshot {
-		return &diffing.Snapshot{Problems: []diffing.Problem{{Message: message}}}
+	failed := func(message string) *engine.Snapshot {
+		return &engine.Snapshot{Problems: []engine.Problem{{Message: message}}}
 	}
 	switch file.State {
 	case "cancelled":
 		return file.Host, nil, nil, errors.New("PCC stopped before it checked this host")
 	case "error":
-		return file.Host, &diffing.Snapshot{}, failed("The catalog does not compile with the change; PCC's host.json does not say why"), nil
+		return file.Host, &engine.Snapshot{}, failed("The catalog does not compile with the change; PCC's host.json does not say why"), nil
 	case "fail":
 		both := failed("PCC could not compile either catalog, or could not compare them")
 		return file.Host, both, both, nil
 	case "noop":
-		return file.Host, &diffing.Snapshot{}, &diffing.Snapshot{}, nil
+		return file.Host, &engine.Snapshot{}, &engine.Snapshot{}, nil
 	case "diff", "core_diff":
 		if before, after, err = cmp.Or(file.Diff.Full, file.Diff.Main).snapshots(); err != nil {
 			return "", nil, nil, fmt.Errorf("PCC's host.json for %s: %w", file.Host, err)
@@ -69,7 +69,7 @@ func ReadPCC(data []byte) (host string, before, after *diffing.Snapshot, err err
 
 type parameterPair struct{ before, after map[string]*value.Value }
 
-func (v *pccView) snapshots() (before, after *diffing.Snapshot, err error) {
+func (v *pccView) snapshots() (before, after *engine.Snapshot, err error) {
 	if v == nil || len(v.Removed)+len(v.Added)+len(v.Diffs) == 0 {
 		return nil, nil, errors.New(`its state says that the host changes, but its "diff" is empty`)
 	}
@@ -94,19 +94,19 @@ func (v *pccView) snapshots() (before, after *diffing.Snapshot, err error) {
 	for _, address := range v.Added {
 		pairs[address].before = nil
 	}
-	before, after = &diffing.Snapshot{}, &diffing.Snapshot{}
+	before, after = &engine.Snapshot{}, &engine.Snapshot{}
 	for address, pair := range pairs {
 		typ, _, _ := strings.Cut(address, "[")
 		if pair.before != nil {
-			before.Items = append(before.Items, diffing.Item{Address: address, Role: roleOf(typ), Value: value.NewMap(pair.before)})
+			before.Items = append(before.Items, engine.Item{Address: address, Role: roleOf(typ), Value: value.NewMap(pair.before)})
 		}
 		if pair.after != nil {
-			after.Items = append(after.Items, diffing.Item{Address: address, Role: roleOf(typ), Value: value.NewMap(pair.after)})
+			after.Items = append(after.Items, engine.Item{Address: address, Role: roleOf(typ), Value: value.NewMap(pair.after)})
 		}
 	}
 	// PCC only counts the unchanged resources.
 	for len(before.Items) < v.Total {
-		filler := diffing.Item{Address: "(unchanged " + strconv.Itoa(len(before.Items)) + ")", Value: noParameters}
+		filler := engine.Item{Address: "(unchanged " + strconv.Itoa(len(before.Items)) + ")", Value: noParameters}
 		before.Items, after.Items = append(before.Items, filler), append(after.Items, filler)
 	}
 	return before, after, nil

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 )
 
 var (
@@ -50,13 +50,13 @@ func environmentFile(path string) (string, bool) {
 }
 
 // parseProblem makes one of Puppet's errors the same for every host. inRepository translates the paths in it.
-func parseProblem(message string, inRepository func(path string) (string, bool)) diffing.Problem {
-	var problem diffing.Problem
+func parseProblem(message string, inRepository func(path string) (string, bool)) engine.Problem {
+	var problem engine.Problem
 	for _, pattern := range places {
 		for _, match := range pattern.FindAllStringSubmatch(message, -1) {
 			if file, ok := inRepository(match[1]); ok {
 				line, _ := strconv.Atoi(match[2])
-				problem.Origins = append(problem.Origins, diffing.Origin{File: file, Line: line, EndLine: line, Part: diffing.Referenced})
+				problem.Origins = append(problem.Origins, engine.Origin{File: file, Line: line, EndLine: line, Part: engine.Referenced})
 			}
 		}
 	}

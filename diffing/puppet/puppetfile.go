@@ -78,7 +78,7 @@ func (p *puppetfiles) installer() (string, error) {
 }
 
 // installModules adds the Puppetfile's modules to a checkout, and returns what the reader should know of that.
-func (e *engine) installModules(ctx context.Context, which diffing.Side, into *checkout) ([]string, error) {
+func (e *Engine) installModules(ctx context.Context, which diffing.Side, into *checkout) ([]string, error) {
 	p, tree := &e.modules, e.job.Tree(which)
 	changed := !bytes.Equal(p.read(e.job.Base), p.read(e.job.Head))
 	if e.settings.Puppetfile == "off" {

@@ -5,17 +5,19 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/testkit/testenv"
 )
 
-func compare(t *testing.T, before, after *diffing.Snapshot) *diffing.Report {
+func compare(t *testing.T, before, after *engine.Snapshot) *report.Report {
 	t.Helper()
-	only := func(snapshot *diffing.Snapshot) map[string]diffing.Loader {
-		return map[string]diffing.Loader{"host": func() (*diffing.Snapshot, error) { return snapshot, nil }}
+	only := func(snapshot *engine.Snapshot) map[string]engine.Loader {
+		return map[string]engine.Loader{"host": func() (*engine.Snapshot, error) { return snapshot, nil }}
 	}
-	return run(t, &diffing.Job{KeepItems: true}, diffing.Saved(puppet.Traits(), only(before), only(after)))
+	return run(t, &diffing.Job{KeepItems: true}, engine.Saved(puppet.Traits(), only(before), only(after)))
 }
 
 const smallCatalog = `{"name": "web", "resources": [{"type": "File", "title": "/a", "parameters": {"content": "one"}}]}`
@@ -71,7 +73,7 @@ func TestLatin1BytesStillCompare(t *testing.T) {
 	wantText(t, everything(t, compare(t, before, after)), `xe9`, `xe8`)
 }
 
-func readPCC(t *testing.T, data []byte) *diffing.Report {
+func readPCC(t *testing.T, data []byte) *report.Report {
 	t.Helper()
 	_, before, after, err := puppet.ReadPCC(data)
 	must(t, err)
@@ -103,14 +105,14 @@ const smallPCC = `{"host": "web", "state": "core_diff", "diff": {"full": {"total
 	{"resource": "Concat::Fragment[x]"}]}}}`
 
 func TestReadPCC(t *testing.T) {
-	report := readPCC(t, []byte(smallPCC))
-	if target := report.Targets[0]; target.Changed != 5 || target.Total != 10 {
+	result := readPCC(t, []byte(smallPCC))
+	if target := result.Targets[0]; target.Changed != 5 || target.Total != 10 {
 		t.Errorf("got %+v", target)
 	}
-	text := everything(t, report)
+	text := everything(t, result)
 	wantText(t, text, "delete Package[gone]", "three", "of another type", "it's é", "-- dashes", "++ pluses", "PCC does not show how")
 	wantNone(t, text, "hush")
-	for state, want := range map[string]diffing.State{"noop": diffing.Unchanged, "error": diffing.Broken, "fail": diffing.Failing} {
+	for state, want := range map[string]report.State{"noop": report.Unchanged, "error": report.Broken, "fail": report.Failing} {
 		wantState(t, readPCC(t, []byte(`{"host": "web", "state": "`+state+`"}`)), want, "host")
 	}
 	for _, text := range []string{`{"host": "web", "state": "diff"}`, `{"host": "web", "state": "cancelled"}`, `{"host": "web", "state": "new"}`,
@@ -121,7 +123,7 @@ func TestReadPCC(t *testing.T) {
 	}
 }
 
-func wantDistinct(t *testing.T, snapshot *diffing.Snapshot) {
+func wantDistinct(t *testing.T, snapshot *engine.Snapshot) {
 	t.Helper()
 	seen := map[string]bool{}
 	for _, item := range snapshot.Items {

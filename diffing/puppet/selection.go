@@ -11,7 +11,7 @@ import (
 )
 
 // Candidates decides from the cache alone, unless the selectors or an ENC need more.
-func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
+func (e *Engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	hosts, err := e.hosts(ctx)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	return candidates, nil
 }
 
-func (e *engine) candidate(ctx context.Context, h *host) diffing.Candidate {
+func (e *Engine) candidate(ctx context.Context, h *host) diffing.Candidate {
 	c := diffing.Candidate{Name: h.name, InBase: h.inBase, InHead: true, Touched: true}
 	needsContents := e.job.Selectors.NeedsContent()
 	r, _ := e.recorded(ctx, h) // Evaluate will meet the same error, and report it for this host
@@ -74,7 +74,7 @@ func (e *engine) candidate(ctx context.Context, h *host) diffing.Candidate {
 }
 
 // reason says why the change may touch a host with this record of the base, and is empty if it cannot.
-func (e *engine) reason(ctx context.Context, h *host, r *record) string {
+func (e *Engine) reason(ctx context.Context, h *host, r *record) string {
 	if found := e.hits(ctx, r, diffing.Base); len(found) > 0 {
 		return found[0].reason
 	}
@@ -87,7 +87,7 @@ func (e *engine) reason(ctx context.Context, h *host, r *record) string {
 }
 
 // onlyElsewhere reports whether all of the change lies outside Puppet's folders.
-func (e *engine) onlyElsewhere() bool {
+func (e *Engine) onlyElsewhere() bool {
 	dirs := slices.Concat(e.sides[diffing.Base].layout().dirs, e.sides[diffing.Head].layout().dirs)
 	return len(e.changes()) > 0 && len(e.settings.ENC) == 0 &&
 		!slices.ContainsFunc(e.changes(), func(c change) bool { return slices.ContainsFunc(dirs, holds(c.Path)) })

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -95,7 +95,7 @@ func TestSelection(t *testing.T) {
 	t.Run("documents start no process", func(t *testing.T) {
 		job := s.change(t, testenv.Files{"README.md": "new\n"})
 		t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent")) // every process needs the scripts on disk
-		wantState(t, run(t, job, puppet.Open), diffing.Unchanged, strings.Fields(everyHost)...)
+		wantState(t, run(t, job, puppet.Open), report.Unchanged, strings.Fields(everyHost)...)
 	})
 	t.Run("random edits", func(t *testing.T) { testRandomEdits(t, s) })
 	t.Run("traces outlive commits", func(t *testing.T) {
@@ -144,10 +144,10 @@ func testRandomEdits(t *testing.T, s *site) {
 		job := s.change(t, change)
 		hosts, _ := selected(t, job)
 		job.All = true
-		report := run(t, job, openSteady)
-		wantState(t, report, diffing.Unchecked)
-		for _, target := range report.Targets {
-			if target.State == diffing.Unchanged {
+		result := run(t, job, openSteady)
+		wantState(t, result, report.Unchecked)
+		for _, target := range result.Targets {
+			if target.State == report.Unchanged {
 				continue
 			}
 			if affected++; !slices.Contains(hosts, target.Name) {

@@ -4,21 +4,21 @@ import (
 	"fmt"
 	"slices"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
 )
 
 // snapshot returns what the host gets, and the catalog behind it.
-func (r *result) snapshot(rules *secrets.Rules) (*diffing.Snapshot, *catalog, error) {
-	snapshot := &diffing.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets}
+func (r *result) snapshot(rules *secrets.Rules) (*engine.Snapshot, *catalog, error) {
+	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets}
 	if lookups, err := value.FromJSON(r.Lookups); err == nil {
 		redactor := rules.NewRedactor()
 		redactor.Learn(lookups, nil, secrets.Scope{})
 		snapshot.Secrets = append(redactor.Known.All(), r.Secrets...)
 	}
 	if r.Problem != nil {
-		snapshot.Problems = []diffing.Problem{*r.Problem}
+		snapshot.Problems = []engine.Problem{*r.Problem}
 		return snapshot, &catalog{}, nil
 	}
 	compiled, err := decodeCatalog(value.NewJSONDecoder(r.Catalog))

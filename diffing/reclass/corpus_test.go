@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
@@ -92,29 +93,29 @@ func TestRealInventory(t *testing.T) {
 				}
 			}
 
-			report := run(t, &diffing.Job{Base: base, Head: head})
+			result := run(t, &diffing.Job{Base: base, Head: head})
 			evaluated := 0
-			for _, target := range report.Targets {
+			for _, target := range result.Targets {
 				if target.Evaluated {
 					evaluated++
 				}
 			}
-			if changed, broken := len(inState(report, diffing.Changed)), len(inState(report, diffing.Broken)); evaluated != want.touched ||
-				changed != want.changed || broken != want.broken || report.Verdict.Pass != (want.broken == 0) {
-				t.Errorf("%d touched, %d changed, %d broken, pass %t; want %+v", evaluated, changed, broken, report.Verdict.Pass, want)
+			if changed, broken := len(inState(result, report.Changed)), len(inState(result, report.Broken)); evaluated != want.touched ||
+				changed != want.changed || broken != want.broken || result.Verdict.Pass != (want.broken == 0) {
+				t.Errorf("%d touched, %d changed, %d broken, pass %t; want %+v", evaluated, changed, broken, result.Verdict.Pass, want)
 			}
-			if all := run(t, &diffing.Job{Base: base, Head: head, All: true}); outcome(all) != outcome(report) {
+			if all := run(t, &diffing.Job{Base: base, Head: head, All: true}); outcome(all) != outcome(result) {
 				t.Error("evaluating every node gives another result")
 			}
-			checkCauses(t, branch, report)
+			checkCauses(t, branch, result)
 		})
 	}
 }
 
-func checkCauses(t *testing.T, branch string, report *diffing.Report) {
+func checkCauses(t *testing.T, branch string, result *report.Report) {
 	t.Helper()
-	causes := map[diffing.Cause]bool{}
-	for _, edit := range report.Edits {
+	causes := map[report.Cause]bool{}
+	for _, edit := range result.Edits {
 		if len(edit.Causes) == 0 {
 			t.Errorf("%s has no cause", edit.Address)
 		}
@@ -124,16 +125,16 @@ func checkCauses(t *testing.T, branch string, report *diffing.Report) {
 	}
 	switch branch {
 	case "03-mongodb-port":
-		if len(causes) != 1 || len(report.Edits) < 7 {
-			t.Errorf("%d edits come from %v, want seven keys from one line", len(report.Edits), causes)
+		if len(causes) != 1 || len(result.Edits) < 7 {
+			t.Errorf("%d edits come from %v, want seven keys from one line", len(result.Edits), causes)
 		}
 	case "09-rotate-ssh-key":
-		if len(report.Edits) != 1 || len(report.Edits[0].Targets) != 63 {
-			t.Errorf("%d edits, want one for 63 hosts", len(report.Edits))
+		if len(result.Edits) != 1 || len(result.Edits[0].Targets) != 63 {
+			t.Errorf("%d edits, want one for 63 hosts", len(result.Edits))
 		}
 	case "seed":
-		lines, files := map[diffing.Cause]bool{}, map[string]bool{}
-		for _, failure := range report.Failures {
+		lines, files := map[report.Cause]bool{}, map[string]bool{}
+		for _, failure := range result.Failures {
 			for _, cause := range failure.Causes {
 				lines[cause], files[cause.File] = true, true
 			}
@@ -145,13 +146,13 @@ func checkCauses(t *testing.T, branch string, report *diffing.Report) {
 }
 
 // outcome is a report without what says how targets were chosen.
-func outcome(report *diffing.Report) string {
-	var targets []diffing.Target
-	for _, target := range report.Targets {
-		if target.State != diffing.Unchanged && (target.Touched || target.State != diffing.Failing) {
+func outcome(result *report.Report) string {
+	var targets []report.Target
+	for _, target := range result.Targets {
+		if target.State != report.Unchanged && (target.Touched || target.State != report.Failing) {
 			targets = append(targets, target)
 		}
 	}
-	data, _ := json.Marshal([]any{targets, report.Edits, report.Verdict.Reasons, report.Notes})
+	data, _ := json.Marshal([]any{targets, result.Edits, result.Verdict.Reasons, result.Notes})
 	return string(data)
 }

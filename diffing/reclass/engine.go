@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 )
@@ -62,18 +63,18 @@ func isInventory(tree *git.Tree, dir string) bool {
 	return false
 }
 
-type engine struct {
+type Engine struct {
 	job        *diffing.Job
 	base, head *inventory
 }
 
-func newEngine(job *diffing.Job, settings *config.Reclass) (*engine, error) {
+func newEngine(job *diffing.Job, settings *config.Reclass) (*Engine, error) {
 	dir := path.Clean(settings.Dir)
 	headOptions, err := loadOptions(job.Head, dir, settings.Options)
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{job: job}
+	e := &Engine{job: job}
 	if e.head, err = newInventory(job.Head, headOptions, newLibrary()); err != nil || job.Base == job.Head {
 		e.base = e.head
 		return e, err
@@ -86,7 +87,7 @@ func newEngine(job *diffing.Job, settings *config.Reclass) (*engine, error) {
 	}
 	e.base, _ = newInventory(job.Base, headOptions, e.head.library) // these options have just worked
 	if err != nil {                                                 // the change mends them
-		e.base.problem = &diffing.Problem{Message: err.Error()}
+		e.base.problem = &engine.Problem{Message: err.Error()}
 	}
 	return e, nil
 }
@@ -97,13 +98,13 @@ func newLibrary() *library {
 	return shared
 }
 
-func (*engine) Traits() diffing.Traits {
-	return diffing.Traits{Name: "reclass", Noun: "host", Unit: "key", Instant: true}
+func (*Engine) Traits() engine.Info {
+	return engine.Info{Name: "reclass", Noun: "host", Unit: "key", Instant: true}
 }
 
-func (*engine) Close() error { return nil }
+func (*Engine) Close() error { return nil }
 
-func (e *engine) Evaluate(_ context.Context, side diffing.Side, name string) (*diffing.Snapshot, error) {
+func (e *Engine) Evaluate(_ context.Context, side diffing.Side, name string) (*engine.Snapshot, error) {
 	inv := e.base
 	if side == diffing.Head {
 		inv = e.head
@@ -112,4 +113,4 @@ func (e *engine) Evaluate(_ context.Context, side diffing.Side, name string) (*d
 	return snapshot, e.err()
 }
 
-func (e *engine) err() error { return cmp.Or(e.base.err(), e.head.err()) }
+func (e *Engine) err() error { return cmp.Or(e.base.err(), e.head.err()) }

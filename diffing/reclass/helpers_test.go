@@ -6,6 +6,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/reclass"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/testkit/testenv"
@@ -59,7 +60,7 @@ func render(t testing.TB, tree *git.Tree, hosts ...string) map[string]diffing.Re
 	return all
 }
 
-func run(t testing.TB, job *diffing.Job) *diffing.Report {
+func run(t testing.TB, job *diffing.Job) *report.Report {
 	t.Helper()
 	report, err := diffing.Run(t.Context(), job, reclass.Open)
 	if err != nil {
@@ -68,7 +69,7 @@ func run(t testing.TB, job *diffing.Job) *diffing.Report {
 	return report
 }
 
-func inState(report *diffing.Report, state diffing.State) (names []string) {
+func inState(report *report.Report, state report.State) (names []string) {
 	for _, target := range report.Targets {
 		if target.State == state {
 			names = append(names, target.Name)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/value"
 )
 
@@ -20,7 +20,7 @@ type host struct {
 	file        *source
 	environment *value.Value
 	lineage     *lineage
-	problem     *diffing.Problem
+	problem     *engine.Problem
 }
 
 func (inv *inventory) host(name string) *host {
@@ -109,9 +109,9 @@ func (r *resolver) release() {
 	resolvers.Put(r)
 }
 
-func (h *host) snapshot() *diffing.Snapshot {
+func (h *host) snapshot() *engine.Snapshot {
 	if h.problem != nil {
-		return &diffing.Snapshot{Problems: []diffing.Problem{*h.problem}}
+		return &engine.Snapshot{Problems: []engine.Problem{*h.problem}}
 	}
 	r, exports := h.newResolver()
 	defer r.release()
@@ -124,15 +124,15 @@ func (h *host) snapshot() *diffing.Snapshot {
 	r.ask = nil
 	exported := r.value(exports)
 	if len(r.faults) > 0 {
-		return &diffing.Snapshot{Problems: h.problems(r.faults, tracer)}
+		return &engine.Snapshot{Problems: h.problems(r.faults, tracer)}
 	}
 	family.learn(r)
-	return &diffing.Snapshot{Origins: tracer.origins, Items: []diffing.Item{
-		{Address: "parameters", Role: diffing.Keys, Value: parameters.Value},
-		{Address: "exports", Role: diffing.Keys, Value: exported.Value},
+	return &engine.Snapshot{Origins: tracer.origins, Items: []engine.Item{
+		{Address: "parameters", Role: engine.Keys, Value: parameters.Value},
+		{Address: "exports", Role: engine.Keys, Value: exported.Value},
 		{Address: "applications", Value: value.NewStrings(h.applications())},
 		{Address: "environment", Value: h.environment},
-		{Address: "classes", Role: diffing.Uncounted, Value: h.lineage.classesList()},
+		{Address: "classes", Role: engine.Uncounted, Value: h.lineage.classesList()},
 	}}
 }
 
@@ -145,14 +145,14 @@ func (h *host) applications() []string {
 	})
 }
 
-func (h *host) problems(faults []*fault, t *tracer) []diffing.Problem {
+func (h *host) problems(faults []*fault, t *tracer) []engine.Problem {
 	limit := maxProblems
 	if !h.inventory.GroupErrors {
 		limit = 1
 	}
-	var problems []diffing.Problem
+	var problems []engine.Problem
 	for _, f := range faults[:min(len(faults), limit)] {
-		problem := diffing.Problem{Message: f.message}
+		problem := engine.Problem{Message: f.message}
 		if at := f.at.written(); at != nil {
 			problem.File, problem.Line = at.file.path, int(at.line)
 			problem.Key = strings.Join(at.keyPath(), h.inventory.Delimiter)

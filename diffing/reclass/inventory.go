@@ -10,7 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 )
@@ -43,7 +43,7 @@ type inventory struct {
 	mappings       []mapping
 	ignorable      *regexp.Regexp
 	// problem, if set, fails every node.
-	problem *diffing.Problem
+	problem *engine.Problem
 
 	lineages memo.Map[string, *lineage]
 	families memo.Map[familyKey, *family]
@@ -94,10 +94,10 @@ func (inv *inventory) index(what, dir string, nameOf func(stem string) string) m
 		}
 		name := nameOf(relative)
 		if other, taken := files[name]; taken && inv.problem == nil {
-			inv.problem = &diffing.Problem{
+			inv.problem = &engine.Problem{
 				Message: fmt.Sprintf("the %s `%s` is defined twice, here and in `%s`, which fails every node", what, name, other.Path),
 				File:    file.Path,
-				Origins: []diffing.Origin{{File: file.Path, Part: diffing.Input}, {File: other.Path, Part: diffing.Input}},
+				Origins: []engine.Origin{{File: file.Path, Part: engine.Read}, {File: other.Path, Part: engine.Read}},
 			}
 		}
 		files[name] = file

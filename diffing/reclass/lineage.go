@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/value"
 )
 
@@ -25,7 +25,7 @@ type lineage struct {
 	personal             bool
 	hasExports, hasQuery bool
 	// problem ends the walk. With no file, it lies at the node's include number problemAt.
-	problem   *diffing.Problem
+	problem   *engine.Problem
 	problemAt int
 
 	merged      func() (mapped, own sections)
@@ -91,7 +91,7 @@ func (w *walker) list(includes []include) {
 // include adds a class after those it includes. The includer's earlier classes start at step first.
 func (w *walker) include(written string, by *source, line, first int) bool {
 	fail := func(format string, args ...any) bool {
-		w.lineage.problem, w.problemAt = &diffing.Problem{Message: fmt.Sprintf(format, args...)}, line
+		w.lineage.problem, w.problemAt = &engine.Problem{Message: fmt.Sprintf(format, args...)}, line
 		if by != nil {
 			w.lineage.problem.File, w.lineage.problem.Line = by.path, line
 		}
@@ -135,10 +135,10 @@ func (w *walker) include(written string, by *source, line, first int) bool {
 }
 
 // placesFor returns where a class would be, since deleting it may be what broke a node.
-func (inv *inventory) placesFor(class string) []diffing.Origin {
-	var origins []diffing.Origin
+func (inv *inventory) placesFor(class string) []engine.Origin {
+	var origins []engine.Origin
 	for _, ending := range []string{".yml", ".yaml", "/init.yml", "/init.yaml"} {
-		origins = append(origins, diffing.Origin{File: inv.ClassesURI + "/" + strings.ReplaceAll(class, ".", "/") + ending, Part: diffing.Input})
+		origins = append(origins, engine.Origin{File: inv.ClassesURI + "/" + strings.ReplaceAll(class, ".", "/") + ending, Part: engine.Read})
 	}
 	return origins
 }

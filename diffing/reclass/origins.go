@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 )
 
 // A tracer finds the lines that made a host's values, through references.
@@ -16,7 +16,7 @@ type tracer struct {
 	resolver *resolver
 	steps    map[*source]step
 
-	found           []diffing.Origin
+	found           []engine.Origin
 	visited, passed map[*node]bool
 	files           []*source
 }
@@ -35,7 +35,7 @@ func (t *tracer) start() {
 	clear(t.passed)
 }
 
-func (t *tracer) origins(address string, path []string) []diffing.Origin {
+func (t *tracer) origins(address string, path []string) []engine.Origin {
 	t.start()
 	n := t.root
 	switch address {
@@ -54,7 +54,7 @@ func (t *tracer) origins(address string, path []string) []diffing.Origin {
 		n = t.resolver.shape(n).child(path[i])
 	}
 	if n != nil {
-		t.trace(n, diffing.Sets, key)
+		t.trace(n, engine.Sets, key)
 	}
 	return t.withIncludes()
 }
@@ -80,11 +80,11 @@ func (t *tracer) throughQueries(n *node, path []string) {
 	}
 }
 
-func (t *tracer) faultOrigins(f *fault) []diffing.Origin {
+func (t *tracer) faultOrigins(f *fault) []engine.Origin {
 	t.start()
 	for _, n := range append([]*node{f.at}, f.others...) {
 		if n = n.written(); n != nil {
-			t.note(n, diffing.Sets, "")
+			t.note(n, engine.Sets, "")
 		}
 	}
 	if f.missing != nil {
@@ -94,28 +94,28 @@ func (t *tracer) faultOrigins(f *fault) []diffing.Origin {
 }
 
 // listOrigins serves the items that are not parameters, which are traced by file.
-func (t *tracer) listOrigins(address string) []diffing.Origin {
+func (t *tracer) listOrigins(address string) []engine.Origin {
 	for _, s := range append(slices.Clone(t.host.lineage.steps), step{file: t.host.file}) {
 		if lines, sets := s.file.sectionLines[address]; sets && (address != "environment" || s.file == t.host.file) {
-			t.found = append(t.found, diffing.Origin{File: s.file.path, Line: lines[0], EndLine: lines[1], Part: diffing.Sets, Key: address})
+			t.found = append(t.found, engine.Origin{File: s.file.path, Line: lines[0], EndLine: lines[1], Part: engine.Sets, Key: address})
 			t.files = append(t.files, s.file)
 		}
 	}
 	return t.withIncludes()
 }
 
-func (t *tracer) note(n *node, part diffing.Part, key string) {
+func (t *tracer) note(n *node, part engine.Part, key string) {
 	if n.file == nil {
 		return
 	}
-	origin := diffing.Origin{File: n.file.path, Line: int(n.line), EndLine: int(n.endLine), Part: part, Key: key}
+	origin := engine.Origin{File: n.file.path, Line: int(n.line), EndLine: int(n.endLine), Part: part, Key: key}
 	if n.isContainer() || n.keyLine != n.line {
-		t.found = append(t.found, diffing.Origin{File: n.file.path, Line: int(n.keyLine), Part: part, Key: key})
+		t.found = append(t.found, engine.Origin{File: n.file.path, Line: int(n.keyLine), Part: part, Key: key})
 	}
 	if !n.isContainer() {
 		t.found = append(t.found, origin)
 	}
-	if part != diffing.Overridden && !slices.Contains(t.files, n.file) {
+	if part != engine.Overridden && !slices.Contains(t.files, n.file) {
 		t.files = append(t.files, n.file)
 	}
 }
@@ -129,15 +129,15 @@ func (t *tracer) pass(n *node) {
 		}
 	case n.kind == template && !t.passed[n]:
 		t.passed[n] = true
-		t.note(n, diffing.Referenced, "")
+		t.note(n, engine.Referenced, "")
 		t.references(n, n.pieces, func(target *node, _ string) { t.pass(target) })
 	case n.isFlagged() || n.kind == scalar:
-		t.note(n, diffing.Referenced, "")
+		t.note(n, engine.Referenced, "")
 	}
 }
 
 // trace notes everything that has a part in a node's value.
-func (t *tracer) trace(n *node, part diffing.Part, key string) {
+func (t *tracer) trace(n *node, part engine.Part, key string) {
 	if t.visited[n] {
 		return
 	}
@@ -148,7 +148,7 @@ func (t *tracer) trace(n *node, part diffing.Part, key string) {
 		first = t.firstLiveLayer(n)
 		for _, layer := range n.items[:first] {
 			if layer = layer.written(); layer != nil {
-				t.note(layer, diffing.Overridden, key)
+				t.note(layer, engine.Overridden, key)
 			}
 		}
 	}
@@ -162,7 +162,7 @@ func (t *tracer) trace(n *node, part diffing.Part, key string) {
 			break
 		}
 	}
-	t.references(n, n.pieces, func(target *node, name string) { t.trace(target, diffing.Referenced, name) })
+	t.references(n, n.pieces, func(target *node, name string) { t.trace(target, engine.Referenced, name) })
 }
 
 // firstLiveLayer returns the layer of a stack that discards those before it.
@@ -185,7 +185,7 @@ func (t *tracer) references(at *node, pieces []piece, visit func(target *node, n
 		if p.isLiteral() || p.query != nil {
 			continue
 		}
-		t.references(at, p.nested, func(target *node, name string) { t.trace(target, diffing.Referenced, name) })
+		t.references(at, p.nested, func(target *node, name string) { t.trace(target, engine.Referenced, name) })
 		if path, f := t.resolver.pathOf(at, &pieces[i]); f == nil {
 			if target := t.resolver.lookup(path, t.pass); target != nil {
 				visit(target, strings.Join(path, t.resolver.Delimiter))
@@ -195,15 +195,15 @@ func (t *tracer) references(at *node, pieces []piece, visit func(target *node, n
 }
 
 // withIncludes adds the lines by which the host came to have the files that were noted.
-func (t *tracer) withIncludes() []diffing.Origin {
+func (t *tracer) withIncludes() []engine.Origin {
 	seen := map[*source]bool{}
 	for _, file := range t.files {
 		for s, found := t.steps[file]; found && !seen[s.file]; s, found = t.steps[s.by] {
 			seen[s.file] = true
 			if s.by != nil {
-				t.found = append(t.found, diffing.Origin{File: s.by.path, Line: s.line, Part: diffing.Includes, Key: s.file.path})
+				t.found = append(t.found, engine.Origin{File: s.by.path, Line: s.line, Part: engine.Includes, Key: s.file.path})
 			} else if s.line >= 0 {
-				t.found = append(t.found, diffing.Origin{File: t.host.file.path, Line: t.host.file.classes[s.line].line, Part: diffing.Includes, Key: s.file.path})
+				t.found = append(t.found, engine.Origin{File: t.host.file.path, Line: t.host.file.classes[s.line].line, Part: engine.Includes, Key: s.file.path})
 			}
 		}
 	}

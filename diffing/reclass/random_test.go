@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -98,7 +99,7 @@ func TestSelectionMissesNoHost(t *testing.T) {
 			if outcome(selected) != outcome(all) {
 				t.Fatalf("editing %v in %v:\nselected %s\n     all %s", edit, files, outcome(selected), outcome(all))
 			}
-			affected += len(inState(all, diffing.Changed))
+			affected += len(inState(all, report.Changed))
 			for _, target := range selected.Targets {
 				if !target.Evaluated {
 					skipped++

@@ -19,7 +19,7 @@ const untouched = "no file that it includes changed"
 
 // Candidates compares the files that each node merges on the two sides, which
 // covers added and deleted classes and references in class names alike.
-func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
+func (e *Engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	names := e.head.nodeNames()
 	for name := range e.base.nodes {
 		if _, kept := e.head.nodes[name]; !kept {
@@ -74,7 +74,7 @@ func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 }
 
 // fleetReason says why every node is touched, if they all are.
-func (e *engine) fleetReason() string {
+func (e *Engine) fleetReason() string {
 	switch {
 	case e.base.library != e.head.library:
 		return "the reclass options changed"
@@ -85,7 +85,7 @@ func (e *engine) fleetReason() string {
 }
 
 // eachHost visits candidates on all cores. A side that lacks the node is nil.
-func (e *engine) eachHost(ctx context.Context, candidates []*diffing.Candidate, visit func(c *diffing.Candidate, before, after *host)) error {
+func (e *Engine) eachHost(ctx context.Context, candidates []*diffing.Candidate, visit func(c *diffing.Candidate, before, after *host)) error {
 	var group errgroup.Group
 	group.SetLimit(e.job.Workers())
 	for batch := range slices.Chunk(candidates, 128) {

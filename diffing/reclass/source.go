@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/value"
 )
 
@@ -28,7 +28,7 @@ type source struct {
 	// sectionLines has the first and last line of applications and environment.
 	sectionLines map[string][2]int
 	// problem is set if the file cannot be used.
-	problem *diffing.Problem
+	problem *engine.Problem
 }
 
 // An include is an entry of a classes list, with a relative name made absolute.
@@ -42,17 +42,17 @@ func parseSource(o *options, name, path string, data []byte) *source {
 	s := &source{path: path, parameters: emptyDict, exports: emptyDict}
 	if len(data) > maxSourceSize {
 		message := fmt.Sprintf("the file is larger than the limit of %d MiB for a reclass file", maxSourceSize>>20)
-		s.problem = &diffing.Problem{Message: message, File: path, Origins: []diffing.Origin{{File: path, Part: diffing.Input}}}
+		s.problem = &engine.Problem{Message: message, File: path, Origins: []engine.Origin{{File: path, Part: engine.Read}}}
 		return s
 	}
 	p := sourceParser{options: o, source: s, lines: bytes.Split(data, []byte("\n"))}
 	if err := p.document(name, data); err != nil {
-		s.problem = &diffing.Problem{Message: err.Error(), File: path}
+		s.problem = &engine.Problem{Message: err.Error(), File: path}
 		if lineErr, ok := errors.AsType[*value.LineError](err); ok {
 			s.problem.Message, s.problem.Line = lineErr.Message, lineErr.Line
 		}
 		// A parser often stumbles some lines after the mistake.
-		s.problem.Origins = []diffing.Origin{{File: path, Part: diffing.Input}}
+		s.problem.Origins = []engine.Origin{{File: path, Part: engine.Read}}
 	}
 	return s
 }

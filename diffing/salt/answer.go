@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/dump"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
 )
@@ -15,7 +15,7 @@ import (
 // An answer is one render, as the worker gives it and the cache keeps it.
 type answer struct {
 	Pillar   json.RawMessage
-	Problems []diffing.Problem
+	Problems []engine.Problem
 	Sources  []source
 	// Calls lists what was asked of stubs, each as a map from the function to its arguments.
 	Calls json.RawMessage
@@ -34,8 +34,8 @@ type source struct {
 	Reads []string
 }
 
-func (a *answer) snapshot(tree *git.Tree, grainsFile string) (*diffing.Snapshot, error) {
-	snapshot := &diffing.Snapshot{}
+func (a *answer) snapshot(tree *git.Tree, grainsFile string) (*engine.Snapshot, error) {
+	snapshot := &engine.Snapshot{}
 	if len(a.inputs.Skipped) > 0 {
 		snapshot.Notes = append(snapshot.Notes, skippedNote(a.inputs.Skipped))
 	}
@@ -55,8 +55,8 @@ func (a *answer) snapshot(tree *git.Tree, grainsFile string) (*diffing.Snapshot,
 	if err := errors.Join(err, callsErr); err != nil {
 		return nil, fmt.Errorf("reading the pillar: %w", err)
 	}
-	snapshot.Items = []diffing.Item{dump.Pillar(dump.Untag(pillar))}
-	snapshot.Origins = func(address string, path []string) []diffing.Origin {
+	snapshot.Items = []engine.Item{dump.Pillar(dump.Untag(pillar))}
+	snapshot.Origins = func(address string, path []string) []engine.Origin {
 		if address != snapshot.Items[0].Address {
 			return origins.all()
 		}
@@ -64,7 +64,7 @@ func (a *answer) snapshot(tree *git.Tree, grainsFile string) (*diffing.Snapshot,
 	}
 	// A stub gives the same answer to any question, so a changed question has to show by itself.
 	if len(calls.Elements()) > 0 {
-		snapshot.Items = append(snapshot.Items, diffing.Item{Address: "stubbed calls", Value: dump.Untag(calls)})
+		snapshot.Items = append(snapshot.Items, engine.Item{Address: "stubbed calls", Value: dump.Untag(calls)})
 	}
 	noted := map[string]bool{}
 	for _, call := range calls.Elements() {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/trace"
@@ -26,14 +27,14 @@ func Open(job *diffing.Job) ([]diffing.Engine, error) {
 	if job.Settings.Salt == nil && !job.Base.Has(usualTop) && !job.Head.Has(usualTop) {
 		return nil, nil
 	}
-	e := &engine{job: job, settings: *cmp.Or(job.Settings.Salt, &config.Salt{}), store: trace.Store{Cache: job.Cache}}
+	e := &Engine{job: job, settings: *cmp.Or(job.Settings.Salt, &config.Salt{}), store: trace.Store{Cache: job.Cache}}
 	e.base, e.head = newSide(e, job.Base), newSide(e, job.Head)
 	e.setup = sync.OnceValues(e.fingerprint)
 	e.treesDiffer = sync.OnceValue(func() bool { return len(git.Changes(job.Base, job.Head)) > 0 })
 	return []diffing.Engine{e}, nil
 }
 
-type engine struct {
+type Engine struct {
 	job        *diffing.Job
 	settings   config.Salt
 	store      trace.Store
@@ -45,11 +46,11 @@ type engine struct {
 	unaffected sync.Map
 }
 
-func (e *engine) Traits() diffing.Traits {
-	return diffing.Traits{Name: "salt", Noun: "host", Unit: "key", Rechecks: true, Caches: true}
+func (e *Engine) Traits() engine.Info {
+	return engine.Info{Name: "salt", Noun: "host", Unit: "key", Rechecks: true, Caches: true}
 }
 
-func (e *engine) fingerprint() (string, error) {
+func (e *Engine) fingerprint() (string, error) {
 	install, err := findInstallation()
 	if err != nil {
 		return "", err
@@ -61,7 +62,7 @@ func (e *engine) fingerprint() (string, error) {
 	return trace.Digest(append(e.job.Grants.Environment(), trace.Embedded(workerFiles), install.fingerprint(), string(settings))...), nil
 }
 
-func (e *engine) Candidates(context.Context) ([]diffing.Candidate, error) {
+func (e *Engine) Candidates(context.Context) ([]diffing.Candidate, error) {
 	before, err := e.base.minions()
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func (e *engine) Candidates(context.Context) ([]diffing.Candidate, error) {
 	return candidates, nil
 }
 
-func (e *engine) touched(m *minion) (bool, string) {
+func (e *Engine) touched(m *minion) (bool, string) {
 	recorded, found := e.recorded(m)
 	if !found {
 		return true, "no record says which files its pillar reads"
@@ -107,19 +108,19 @@ func (e *engine) touched(m *minion) (bool, string) {
 	return false, "nothing that its pillar reads changed"
 }
 
-func (e *engine) key(m *minion) (string, error) {
+func (e *Engine) key(m *minion) (string, error) {
 	setup, err := e.setup()
 	return "salt/" + trace.Digest(setup, m.name, m.id), err
 }
 
 // recorded returns the inputs of an earlier render, if the base still has them.
-func (e *engine) recorded(m *minion) (*inputs, bool) {
+func (e *Engine) recorded(m *minion) (*inputs, bool) {
 	var recorded inputs
 	key, err := e.key(m)
 	return &recorded, err == nil && e.store.GetJSON(key, &recorded) && recorded.difference(e.base) == ""
 }
 
-func (e *engine) Evaluate(ctx context.Context, which diffing.Side, target string) (*diffing.Snapshot, error) {
+func (e *Engine) Evaluate(ctx context.Context, which diffing.Side, target string) (*engine.Snapshot, error) {
 	s := e.base
 	if which == diffing.Head {
 		s = e.head
@@ -134,7 +135,7 @@ func (e *engine) Evaluate(ctx context.Context, which diffing.Side, target string
 	}
 	grains, problem := m.grains()
 	if problem != nil {
-		return &diffing.Snapshot{Problems: []diffing.Problem{*problem}}, nil
+		return &engine.Snapshot{Problems: []engine.Problem{*problem}}, nil
 	}
 	if _, err := e.setup(); err != nil {
 		return nil, err
@@ -154,7 +155,7 @@ func (e *engine) Evaluate(ctx context.Context, which diffing.Side, target string
 	return result.snapshot(s.tree, m.file)
 }
 
-func (e *engine) renderBase(ctx context.Context, m *minion, request request) (*answer, error) {
+func (e *Engine) renderBase(ctx context.Context, m *minion, request request) (*answer, error) {
 	key, err := e.key(m)
 	if err != nil {
 		return nil, err
@@ -178,6 +179,6 @@ func (e *engine) renderBase(ctx context.Context, m *minion, request request) (*a
 	return result, nil
 }
 
-func (e *engine) Close() error {
+func (e *Engine) Close() error {
 	return cmp.Or(e.base.close(), e.head.close())
 }

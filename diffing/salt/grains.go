@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/dump"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
@@ -122,16 +122,16 @@ func parseGrains(data []byte, err error) (*value.Value, error) {
 }
 
 // grains returns what Salt would get from the minion, which always includes its id.
-func (m *minion) grains() (*value.Value, *diffing.Problem) {
+func (m *minion) grains() (*value.Value, *engine.Problem) {
 	saved, err := m.read()
 	if err == nil && !saved.Is(value.Map) {
 		err = errors.New("they are not a map; did the minion answer when they were saved?")
 	}
 	if lineErr, ok := errors.AsType[*value.LineError](err); ok {
-		return nil, &diffing.Problem{Message: "its grains cannot be read: " + lineErr.Message, File: m.file, Line: lineErr.Line}
+		return nil, &engine.Problem{Message: "its grains cannot be read: " + lineErr.Message, File: m.file, Line: lineErr.Line}
 	}
 	if err != nil {
-		return nil, &diffing.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.file}
+		return nil, &engine.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.file}
 	}
 	entries := map[string]*value.Value{"id": value.NewString(m.name)}
 	for key, grain := range saved.Entries() {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
@@ -38,18 +40,18 @@ func needSalt(t *testing.T) {
 	testenv.Sandbox(t)
 }
 
-func open(t *testing.T, job *diffing.Job) *engine {
+func open(t *testing.T, job *diffing.Job) *Engine {
 	t.Helper()
 	engines, err := Open(job)
 	if err != nil || len(engines) != 1 {
 		t.Fatalf("got %d engines: %v", len(engines), err)
 	}
 	t.Cleanup(func() { _ = engines[0].Close() })
-	e, _ := engines[0].(*engine)
+	e, _ := engines[0].(*Engine)
 	return e
 }
 
-func evaluate(t *testing.T, e *engine, side diffing.Side, minion string) *diffing.Snapshot {
+func evaluate(t *testing.T, e *Engine, side diffing.Side, minion string) *engine.Snapshot {
 	t.Helper()
 	snapshot, err := e.Evaluate(t.Context(), side, minion)
 	if err != nil {
@@ -59,7 +61,7 @@ func evaluate(t *testing.T, e *engine, side diffing.Side, minion string) *diffin
 }
 
 // outcome is a snapshot's pillar as JSON, or its problems.
-func outcome(snapshot *diffing.Snapshot) string {
+func outcome(snapshot *engine.Snapshot) string {
 	text := ""
 	for _, problem := range snapshot.Problems {
 		text += problem.String() + "\n"
@@ -70,7 +72,7 @@ func outcome(snapshot *diffing.Snapshot) string {
 	return text
 }
 
-func run(t *testing.T, job *diffing.Job) *diffing.Report {
+func run(t *testing.T, job *diffing.Job) *report.Report {
 	t.Helper()
 	report, err := diffing.Run(t.Context(), job, Open)
 	if err != nil {
@@ -79,7 +81,7 @@ func run(t *testing.T, job *diffing.Job) *diffing.Report {
 	return report
 }
 
-func selected(t *testing.T, e *engine) []string {
+func selected(t *testing.T, e *Engine) []string {
 	t.Helper()
 	candidates, err := e.Candidates(t.Context())
 	if err != nil {

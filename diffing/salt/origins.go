@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/trace"
@@ -35,43 +35,43 @@ func newOrigins(a *answer, tree *git.Tree, grainsFile string) *origins {
 }
 
 // all lists every file that the render read or looked for.
-func (o *origins) all() []diffing.Origin {
-	found := []diffing.Origin{{File: o.grainsFile, Part: diffing.Input}}
+func (o *origins) all() []engine.Origin {
+	found := []engine.Origin{{File: o.grainsFile, Part: engine.Read}}
 	for _, input := range o.answer.inputs.Paths {
 		if input.Kind == trace.File || input.ID == "" {
-			found = append(found, diffing.Origin{File: input.Path, Part: diffing.Input})
+			found = append(found, engine.Origin{File: input.Path, Part: engine.Read})
 		}
 	}
 	return found
 }
 
-func (o *origins) of(pillar *value.Value, path []string) []diffing.Origin {
-	var found []diffing.Origin
+func (o *origins) of(pillar *value.Value, path []string) []engine.Origin {
+	var found []engine.Origin
 	final := pillar.Get(path...)
 	// idle files were rendered, but had no way to reach the key.
 	idle, wasSet := map[string]bool{}, false
 	for i, source := range o.answer.Sources {
 		data := o.data()[i]
 		own := data.Get(path...)
-		part := diffing.Sets
+		part := engine.Sets
 		if own != nil && !own.Is(value.Map) && !own.Is(value.List) && !value.Equal(own, final) {
-			part = diffing.Overridden
+			part = engine.Overridden
 		}
 		if own != nil {
 			line, endLine := o.lines(source.File, path)
-			found = append(found, diffing.Origin{File: source.File, Line: line, EndLine: endLine, Part: part})
+			found = append(found, engine.Origin{File: source.File, Line: line, EndLine: endLine, Part: part})
 		}
 		leads := source.Top || data.Get("include") != nil
 		if leads {
-			found = append(found, diffing.Origin{File: source.File, Part: diffing.Includes})
+			found = append(found, engine.Origin{File: source.File, Part: engine.Includes})
 		}
-		sets := own != nil && part == diffing.Sets
+		sets := own != nil && part == engine.Sets
 		wasSet = wasSet || sets
 		for _, file := range append(slices.Clip(source.Reads), source.File) {
 			was, seen := idle[file]
 			idle[file] = (was || !seen) && !sets && !leads
 			if sets && file != source.File && o.tree.Has(file) {
-				found = append(found, diffing.Origin{File: file, Part: diffing.Referenced})
+				found = append(found, engine.Origin{File: file, Part: engine.Referenced})
 			}
 		}
 	}
@@ -79,7 +79,7 @@ func (o *origins) of(pillar *value.Value, path []string) []diffing.Origin {
 		return found
 	}
 	// A key that no file sets at this path was moved by an include's "key", or comes from an ext_pillar.
-	return append(found, slices.DeleteFunc(o.all(), func(origin diffing.Origin) bool { return wasSet && idle[origin.File] })...)
+	return append(found, slices.DeleteFunc(o.all(), func(origin engine.Origin) bool { return wasSet && idle[origin.File] })...)
 }
 
 // lines returns where a plain file writes the key, and zeros for any other file.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -27,18 +27,18 @@ func TestGateGroupingRedactionAndCauses(t *testing.T) {
 		"pillar/map.jinja":  "\n{% set workers = 8 %}\n",
 		"pillar/db1.sls":    "a: 1\nb: {{ nope }}\n",
 	})
-	report := run(t, newJob(t, repo, "edit"))
+	result := run(t, newJob(t, repo, "edit"))
 
 	var got []string
-	for _, target := range report.Targets {
+	for _, target := range result.Targets {
 		got = append(got, fmt.Sprint(target.Name, " ", target.State))
 	}
-	for _, failure := range report.Failures {
+	for _, failure := range result.Failures {
 		got = append(got, fmt.Sprint(failure.Targets, failure.Causes))
 	}
-	slices.SortFunc(report.Edits, func(a, b diffing.Edit) int { return strings.Compare(a.Address, b.Address) })
-	for _, edit := range report.Edits {
-		if edit.Attribution == diffing.Unstable {
+	slices.SortFunc(result.Edits, func(a, b report.Edit) int { return strings.Compare(a.Address, b.Address) })
+	for _, edit := range result.Edits {
+		if edit.Attribution == report.Unstable {
 			edit.Causes = nil
 		}
 		got = append(got, fmt.Sprint(edit.Address, " ", edit.Attribution, " ", edit.Targets, edit.Causes))
@@ -57,10 +57,10 @@ workers caused [web1 web2] [{pillar/map.jinja 2 false}]`
 	if text := strings.Join(got, "\n"); text != want {
 		t.Errorf("got\n%s\nwant\n%s", text, want)
 	}
-	if report.Verdict.Pass {
+	if result.Verdict.Pass {
 		t.Error("a broken minion passed the gate")
 	}
-	encoded, _ := json.Marshal(report)
+	encoded, _ := json.Marshal(result)
 	for _, secret := range []string{"first-password", "second-password", "IGJsb2Nr"} {
 		if strings.Contains(string(encoded), secret) {
 			t.Errorf("the report shows %s", secret)
@@ -75,8 +75,8 @@ func TestWithoutSaltMinionsAreUnchecked(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", onlyGit)
-	report := run(t, job)
-	if report.Verdict.Pass || report.Targets[0].State != diffing.Unchecked || !strings.Contains(report.Failures[0].Message, "install Salt") {
-		t.Errorf("got %+v", report)
+	result := run(t, job)
+	if result.Verdict.Pass || result.Targets[0].State != report.Unchecked || !strings.Contains(result.Failures[0].Message, "install Salt") {
+		t.Errorf("got %+v", result)
 	}
 }

@@ -39,7 +39,7 @@ type side struct {
 	pool *worker.Pool
 }
 
-func newSide(e *engine, tree *git.Tree) *side {
+func newSide(e *Engine, tree *git.Tree) *side {
 	s := &side{tree: tree}
 	s.minions = sync.OnceValues(func() (map[string]*minion, error) { return findMinions(tree, e.settings.Grains, e.job.Grants) })
 	s.workers = sync.OnceValues(func() (*worker.Pool, error) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/dump"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
 )
@@ -105,7 +105,7 @@ func readDumps(files [2]file) (hosts [2]loaders, err error) {
 			continue
 		}
 		for name, host := range found[i].Entries() {
-			hosts[i][name] = func() (*diffing.Snapshot, error) { return snapshotOf(shapes[i], host) }
+			hosts[i][name] = func() (*engine.Snapshot, error) { return snapshotOf(shapes[i], host) }
 		}
 	}
 	return hosts, nil
@@ -117,7 +117,7 @@ func isOnlyHost(root, bare *value.Value) bool {
 }
 
 // readOneHost reads a file of a folder, which is named after its host.
-func readOneHost(f file) (*diffing.Snapshot, error) {
+func readOneHost(f file) (*engine.Snapshot, error) {
 	root, err := parseDump(f)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func readOneHost(f file) (*diffing.Snapshot, error) {
 	return pillarSnapshot(root)
 }
 
-func snapshotOf(shape shape, host *value.Value) (*diffing.Snapshot, error) {
+func snapshotOf(shape shape, host *value.Value) (*engine.Snapshot, error) {
 	switch {
 	case shape != nodes && isSilence(host):
 		return nil, errors.New("the minion gave no pillar when the file was saved")
@@ -143,22 +143,22 @@ func snapshotOf(shape shape, host *value.Value) (*diffing.Snapshot, error) {
 		if message.Is(value.Map) {
 			message = message.Get("message")
 		}
-		return &diffing.Snapshot{Problems: []diffing.Problem{{Message: message.Str()}}}, nil
+		return &engine.Snapshot{Problems: []engine.Problem{{Message: message.Str()}}}, nil
 	case !isNode(host):
 		host = host.Get("data")
 	}
-	snapshot := &diffing.Snapshot{}
+	snapshot := &engine.Snapshot{}
 	for address, data := range host.Entries() {
-		item := diffing.Item{Address: address, Value: data}
+		item := engine.Item{Address: address, Value: data}
 		switch {
 		case address == "__reclass__": // holds the time of the run
 			continue
 		case address == "parameters" && data.Is(value.Map):
 			item = dump.Pillar(data)
 		case address == "exports" && data.Is(value.Map):
-			item.Role = diffing.Keys
+			item.Role = engine.Keys
 		case address == "classes":
-			item.Role = diffing.Uncounted
+			item.Role = engine.Uncounted
 		}
 		snapshot.Items = append(snapshot.Items, item)
 	}
@@ -168,16 +168,16 @@ func snapshotOf(shape shape, host *value.Value) (*diffing.Snapshot, error) {
 	return snapshot, nil
 }
 
-func pillarSnapshot(pillar *value.Value) (*diffing.Snapshot, error) {
+func pillarSnapshot(pillar *value.Value) (*engine.Snapshot, error) {
 	if anyLeaf(pillar, func(text string) bool { return text == saltMask }) &&
 		!anyLeaf(pillar, func(text string) bool { return !slices.Contains([]string{saltMask, "", "0", "0.0", "false"}, text) }) {
 		return nil, errors.New("every value was masked by Salt; save the pillar again with `pillar.items unmask=True`")
 	}
-	snapshot := &diffing.Snapshot{Items: []diffing.Item{dump.Pillar(pillar)}}
+	snapshot := &engine.Snapshot{Items: []engine.Item{dump.Pillar(pillar)}}
 	for _, message := range pillar.Get("_errors").Elements() {
 		// Further lines quote the pillar's source.
 		first, _, _ := strings.Cut(message.Str(), "\n")
-		snapshot.Problems = append(snapshot.Problems, diffing.Problem{Message: first})
+		snapshot.Problems = append(snapshot.Problems, engine.Problem{Message: first})
 	}
 	return snapshot, nil
 }

@@ -13,17 +13,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/internal/input"
 )
 
-var pillarTraits = diffing.Traits{Name: "pillar", Noun: "host", Unit: "key"}
+var pillarTraits = engine.Info{Name: "pillar", Noun: "host", Unit: "key"}
 
-type loaders = map[string]diffing.Loader
+type loaders = map[string]engine.Loader
 
 // Pair returns the engine that compares two files, or two folders with a file for each host.
-func Pair(before, after string) (diffing.Opener, error) {
+func Pair(before, after string) (engine.Finder, error) {
 	if before == "-" && after == "-" {
 		return nil, errors.New("only one side can be standard input")
 	}
@@ -52,7 +52,7 @@ type file struct {
 
 func (f file) empty() bool { return len(bytes.TrimSpace(f.data)) == 0 }
 
-func pairFiles(paths [2]string) (diffing.Opener, error) {
+func pairFiles(paths [2]string) (engine.Finder, error) {
 	var files [2]file
 	if err := both(func(i int) (err error) {
 		files[i].path = paths[i]
@@ -81,7 +81,7 @@ func pairFiles(paths [2]string) (diffing.Opener, error) {
 	} else if hosts[0][""] != nil || hosts[1][""] != nil {
 		return nil, fmt.Errorf("one of %s and %s holds several hosts, and the other a host without a name", paths[0], paths[1])
 	}
-	return diffing.Saved(traits, hosts[0], hosts[1]), nil
+	return engine.Saved(traits, hosts[0], hosts[1]), nil
 }
 
 func readCatalogs(files [2]file) (hosts [2]loaders, err error) {
@@ -97,7 +97,7 @@ func readCatalogs(files [2]file) (hosts [2]loaders, err error) {
 }
 
 // pairFolders reads a host's files only when its turn comes, so memory does not grow with the fleet.
-func pairFolders(before, after string) (diffing.Opener, error) {
+func pairFolders(before, after string) (engine.Finder, error) {
 	var paths [2]map[string]string
 	if err := both(func(i int) (err error) {
 		paths[i], err = listFolder([]string{before, after}[i])
@@ -107,7 +107,7 @@ func pairFolders(before, after string) (diffing.Opener, error) {
 	}
 	traits, read := pillarTraits, readOneHost
 	if holdsCatalogs(paths) {
-		traits, read = puppet.Traits(), func(f file) (*diffing.Snapshot, error) {
+		traits, read = puppet.Traits(), func(f file) (*engine.Snapshot, error) {
 			_, snapshot, err := puppet.ReadCatalog(f.data)
 			return snapshot, err
 		}
@@ -115,7 +115,7 @@ func pairFolders(before, after string) (diffing.Opener, error) {
 	hosts := [2]loaders{{}, {}}
 	for i := range hosts {
 		for name, path := range paths[i] {
-			hosts[i][name] = func() (*diffing.Snapshot, error) {
+			hosts[i][name] = func() (*engine.Snapshot, error) {
 				data, err := input.ReadFile(path)
 				if err != nil {
 					return nil, err
@@ -128,7 +128,7 @@ func pairFolders(before, after string) (diffing.Opener, error) {
 			}
 		}
 	}
-	return diffing.Saved(traits, hosts[0], hosts[1]), nil
+	return engine.Saved(traits, hosts[0], hosts[1]), nil
 }
 
 // holdsCatalogs goes by the first file that is not empty.
@@ -196,11 +196,11 @@ func both(do func(side int) error) error {
 	return cmp.Or(do(0), group.Wait())
 }
 
-func loaded(snapshot *diffing.Snapshot, err error) diffing.Loader {
-	return func() (*diffing.Snapshot, error) { return snapshot, err }
+func loaded(snapshot *engine.Snapshot, err error) engine.Loader {
+	return func() (*engine.Snapshot, error) { return snapshot, err }
 }
 
-func only(hosts loaders) (name string, loader diffing.Loader) {
+func only(hosts loaders) (name string, loader engine.Loader) {
 	for name, loader = range hosts {
 		break
 	}

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 )
 
 // Plans returns the engine for plan files. Each argument is a file, ROOT=FILE or a folder.
-func Plans(plans, basePlans []string) ([]diffing.Opener, error) {
+func Plans(plans, basePlans []string) ([]engine.Finder, error) {
 	found, err := ReadResults(plans)
 	if err != nil {
 		return nil, err
@@ -28,10 +29,10 @@ var errCombined = errors.New("a saved report cannot be combined with other files
 // Results are what some saved files hold.
 type Results struct {
 	files                   int
-	plans                   map[string]*diffing.Snapshot
-	hostsBefore, hostsAfter map[string]diffing.Loader
+	plans                   map[string]*engine.Snapshot
+	hostsBefore, hostsAfter map[string]engine.Loader
 	// Report is set if the one file was a saved report.
-	Report *diffing.Report
+	Report *report.Report
 }
 
 // ReadResults reads plans, PCC's results or a saved report. Each argument is a file, ROOT=FILE, a folder or "-".
@@ -40,8 +41,8 @@ func ReadResults(args []string) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := &Results{files: len(files), plans: map[string]*diffing.Snapshot{},
-		hostsBefore: map[string]diffing.Loader{}, hostsAfter: map[string]diffing.Loader{}}
+	found := &Results{files: len(files), plans: map[string]*engine.Snapshot{},
+		hostsBefore: map[string]engine.Loader{}, hostsAfter: map[string]engine.Loader{}}
 	for _, file := range files {
 		data, kind, err := file.read()
 		if err != nil {
@@ -77,13 +78,13 @@ func (r *Results) addHost(data []byte) error {
 		return fmt.Errorf("another file is about %s too", host)
 	}
 	// With a name, the error means that the compiler did not check the host.
-	r.hostsBefore[host] = func() (*diffing.Snapshot, error) { return before, err }
-	r.hostsAfter[host] = func() (*diffing.Snapshot, error) { return after, err }
+	r.hostsBefore[host] = func() (*engine.Snapshot, error) { return before, err }
+	r.hostsAfter[host] = func() (*engine.Snapshot, error) { return after, err }
 	return nil
 }
 
 // Openers returns the engines that report on the results, given any plans of the target branch.
-func (r *Results) Openers(basePlans []string) (openers []diffing.Opener, err error) {
+func (r *Results) Openers(basePlans []string) (openers []engine.Finder, err error) {
 	if r.Report != nil {
 		return nil, errCombined
 	}
@@ -95,7 +96,7 @@ func (r *Results) Openers(basePlans []string) (openers []diffing.Opener, err err
 		return nil, errors.New("--base-plan takes only Terraform plans")
 	}
 	if len(r.hostsAfter) > 0 {
-		openers = append(openers, diffing.Saved(puppet.Traits(), r.hostsBefore, r.hostsAfter))
+		openers = append(openers, engine.Saved(puppet.Traits(), r.hostsBefore, r.hostsAfter))
 	}
 	if len(r.plans)+len(base.plans) == 0 {
 		return openers, nil
@@ -105,20 +106,20 @@ func (r *Results) Openers(basePlans []string) (openers []diffing.Opener, err err
 }
 
 // readReport refuses a report that lacks what the reporters rely on.
-func readReport(data []byte) (*diffing.Report, error) {
-	report := &diffing.Report{}
-	if err := json.Unmarshal(data, report); err != nil {
+func readReport(data []byte) (*report.Report, error) {
+	result := &report.Report{}
+	if err := json.Unmarshal(data, result); err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
 	}
-	if report.Version != diffing.Version {
-		return nil, fmt.Errorf("the report has version %d, and this fleetdiff reads only version %d", report.Version, diffing.Version)
+	if result.Version != report.Version {
+		return nil, fmt.Errorf("the report has version %d, and this fleetdiff reads only version %d", result.Version, report.Version)
 	}
-	if report.Targets == nil || !report.Verdict.Pass && len(report.Verdict.Reasons) == 0 ||
-		slices.ContainsFunc(report.Failures, func(failure diffing.Failure) bool { return len(failure.Targets) == 0 }) ||
-		slices.ContainsFunc(report.Edits, func(edit diffing.Edit) bool {
-			return len(edit.Targets) == 0 || slices.ContainsFunc(edit.Fields, func(field diffing.Field) bool { return slices.Contains(field.Diff, "") })
+	if result.Targets == nil || !result.Verdict.Pass && len(result.Verdict.Reasons) == 0 ||
+		slices.ContainsFunc(result.Failures, func(failure report.Failure) bool { return len(failure.Targets) == 0 }) ||
+		slices.ContainsFunc(result.Edits, func(edit report.Edit) bool {
+			return len(edit.Targets) == 0 || slices.ContainsFunc(edit.Fields, func(field report.Field) bool { return slices.Contains(field.Diff, "") })
 		}) {
 		return nil, errors.New("the report is damaged: it lacks its verdict, some targets or some lines of a diff")
 	}
-	return report, nil
+	return result, nil
 }

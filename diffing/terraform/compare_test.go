@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
 )
@@ -158,13 +160,13 @@ func TestThePlansOwnTimeIsNoChange(t *testing.T) {
 }
 
 func TestAnotherStateIsPointedOut(t *testing.T) {
-	report := reportOn(t, plan(), plan(change("d.x", "no-op", "{}", "{}")))
-	same(t, "state", report.Targets[0].State, diffing.Changed)
-	holds(t, printed(report), "another state")
+	result := reportOn(t, plan(), plan(change("d.x", "no-op", "{}", "{}")))
+	same(t, "state", result.Targets[0].State, report.Changed)
+	holds(t, printed(result), "another state")
 }
 
 func TestIgnoreRules(t *testing.T) {
-	opener, err := terraform.Saved(map[string]*diffing.Snapshot{"root": readPlan(t, plan(
+	opener, err := terraform.Saved(map[string]*engine.Snapshot{"root": readPlan(t, plan(
 		change("d.a", "update", `{"tags": {"at": 1}}`, `{"tags": {"at": 2}}`),
 		change("d.b", "update", `{"tags": {"at": 1}, "k": 1}`, `{"tags": {"at": 2}, "k": 2}`),
 		change("d.c", "delete,create", `{"tags": {"at": 1}}`, `{"tags": {"at": 2}}`, `"replace_paths": [["tags"]]`),

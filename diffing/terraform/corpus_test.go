@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
@@ -19,8 +20,8 @@ var bothPrograms = flag.Bool("both", false, "plan every branch with both program
 var programs = []string{"tofu", "terraform"}
 
 type trueRoot struct {
-	Addresses                          map[diffing.Attribution]map[string]string
-	Caused, Altered, Resolved, Pending map[diffing.Action]int
+	Addresses                          map[report.Attribution]map[string]string
+	Caused, Altered, Resolved, Pending map[report.Action]int
 	Listed                             int
 	Outputs                            []string
 	Error                              *struct{ First string }
@@ -99,21 +100,21 @@ func TestBranchesMatchTheirTrueEffects(t *testing.T) {
 	}
 }
 
-func checkRoot(t *testing.T, report *diffing.Report, target diffing.Target, branch trueBranch) {
+func checkRoot(t *testing.T, result *report.Report, target report.Target, branch trueBranch) {
 	t.Helper()
 	want, affected := branch.Roots[target.Name]
-	state := diffing.Unchanged
+	state := report.Unchanged
 	switch {
 	case slices.Contains(branch.DeletedRoots, target.Name):
-		same(t, target.Name, target.State, diffing.Removed)
+		same(t, target.Name, target.State, report.Removed)
 		return
 	case slices.Contains(branch.NewRoots, target.Name):
-		state = diffing.Added
+		state = report.Added
 	case want.Error != nil:
-		state = diffing.Broken
-		holds(t, report.Failures[0].Message, want.Error.First)
+		state = report.Broken
+		holds(t, result.Failures[0].Message, want.Error.First)
 	case affected:
-		state = diffing.Changed
+		state = report.Changed
 	}
 	same(t, target.Name+" state", target.State, state)
 	same(t, target.Name+" planned", target.Evaluated, slices.Contains(branch.RootsToPlan, target.Name))
@@ -124,8 +125,8 @@ func checkRoot(t *testing.T, report *diffing.Report, target diffing.Target, bran
 		same(t, target.Name+" pending", target.Pending, sum(want.Pending))
 		same(t, target.Name+" total", target.Total, want.Listed)
 	}
-	addresses, outputs := map[diffing.Attribution]map[string]string{}, []string{}
-	for _, edit := range report.Edits {
+	addresses, outputs := map[report.Attribution]map[string]string{}, []string{}
+	for _, edit := range result.Edits {
 		for _, at := range edit.Resources {
 			if at.Target != target.Name || !edit.Attribution.ByChange() {
 				continue
@@ -147,7 +148,7 @@ func checkRoot(t *testing.T, report *diffing.Report, target diffing.Target, bran
 	same(t, target.Name+" outputs", outputs, want.Outputs)
 }
 
-func sum(counts map[diffing.Action]int) (total int) {
+func sum(counts map[report.Action]int) (total int) {
 	for _, n := range counts {
 		total += n
 	}
@@ -167,7 +168,7 @@ func TestPublicPlansGiveTheirCounts(t *testing.T) {
 	var index struct {
 		Plans []struct {
 			File, Kind string
-			Counts     map[diffing.Action]int
+			Counts     map[report.Action]int
 			Drift      int `json:"drift_entries"`
 			Outputs    int `json:"outputs_changed"`
 			Errored    bool
@@ -177,28 +178,28 @@ func TestPublicPlansGiveTheirCounts(t *testing.T) {
 	for _, want := range index.Plans {
 		t.Run(want.File, func(t *testing.T) {
 			text := sharedText(t, "terraform/plans/"+want.File)
-			subjects, idle := map[diffing.Subject]int{}, 0
+			subjects, idle := map[engine.Subject]int{}, 0
 			for _, item := range readPlan(t, text).Items {
-				if subjects[item.Planned.Subject]++; item.Planned.Subject == diffing.Object && item.Planned.Action == "" {
+				if subjects[item.Planned.Subject]++; item.Planned.Subject == engine.Object && item.Planned.Action == "" {
 					idle++
 				}
 			}
-			same(t, "reads", subjects[diffing.DeferredRead], want.Counts["read"])
+			same(t, "reads", subjects[engine.DeferredRead], want.Counts["read"])
 			if want.Kind != "text" {
 				same(t, "no-ops", idle, want.Counts["no-op"])
-				same(t, "drift", subjects[diffing.DriftedObject], want.Drift)
-				same(t, "outputs", subjects[diffing.Output], want.Outputs)
+				same(t, "drift", subjects[engine.DriftedObject], want.Drift)
+				same(t, "outputs", subjects[engine.Output], want.Outputs)
 			}
-			report := reportOn(t, text, "")
-			if all := published(t, report); strings.Contains(all, "CANARY") || strings.Contains(all, "excerpt") || strings.Contains(all, "disagree") {
-				t.Errorf("a secret, or a doubt about a whole plan:\n%s", reporters.Terminal(report, false))
+			result := reportOn(t, text, "")
+			if all := published(t, result); strings.Contains(all, "CANARY") || strings.Contains(all, "excerpt") || strings.Contains(all, "disagree") {
+				t.Errorf("a secret, or a doubt about a whole plan:\n%s", reporters.Terminal(result, false))
 			}
-			if same(t, "broken", report.Targets[0].State == diffing.Broken, want.Errored); want.Errored {
+			if same(t, "broken", result.Targets[0].State == report.Broken, want.Errored); want.Errored {
 				return
 			}
-			maps.DeleteFunc(want.Counts, func(action diffing.Action, n int) bool { return n == 0 || action == "read" || action == "no-op" })
-			same(t, "actions", report.Targets[0].Actions, want.Counts)
-			same(t, "blocks", !report.Verdict.Pass, want.Counts[diffing.Delete]+want.Counts[diffing.Replace] > 0)
+			maps.DeleteFunc(want.Counts, func(action report.Action, n int) bool { return n == 0 || action == "read" || action == "no-op" })
+			same(t, "actions", result.Targets[0].Actions, want.Counts)
+			same(t, "blocks", !result.Verdict.Pass, want.Counts[report.Delete]+want.Counts[report.Replace] > 0)
 		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 )
 
 const maxProblems = 20
@@ -27,8 +27,8 @@ var (
 )
 
 // readDiagnostics returns the errors among lines. Files are relative to dir, the program's working folder.
-func readDiagnostics(lines []string, dir string) []diffing.Problem {
-	var problems []diffing.Problem
+func readDiagnostics(lines []string, dir string) []engine.Problem {
+	var problems []engine.Problem
 	for i := 0; i < len(lines) && len(problems) < maxProblems; i++ {
 		first, boxed := unbox(lines[i])
 		summary, isError := strings.CutPrefix(first, "Error: ")
@@ -43,7 +43,7 @@ func readDiagnostics(lines []string, dir string) []diffing.Problem {
 			}
 		}
 		problem := readDiagnostic(summary, lines[i+1:end], boxed, dir)
-		if !slices.ContainsFunc(problems, func(other diffing.Problem) bool {
+		if !slices.ContainsFunc(problems, func(other engine.Problem) bool {
 			return other.Message == problem.Message && other.File == problem.File && other.Line == problem.Line
 		}) {
 			problems = append(problems, problem)
@@ -60,8 +60,8 @@ func unbox(line string) (string, bool) {
 }
 
 // readDiagnostic keeps the summary, the place and the first paragraph of detail.
-func readDiagnostic(summary string, lines []string, boxed bool, dir string) diffing.Problem {
-	var problem diffing.Problem
+func readDiagnostic(summary string, lines []string, boxed bool, dir string) engine.Problem {
+	var problem engine.Problem
 	var detail []string
 	quoting := false
 	for _, line := range lines {

@@ -4,18 +4,19 @@ import (
 	"context"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 )
 
 // An earlyPlan is a head that was started beside its base.
 type earlyPlan struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
-	snapshot *diffing.Snapshot
+	snapshot *engine.Snapshot
 	err      error
 }
 
 // startEarly plans the head beside the base if a slot is free, which halves the wait for a change to one root.
-func (e *engine) startEarly(ctx context.Context, r *root) {
+func (e *Engine) startEarly(ctx context.Context, r *root) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.early[r.name] != nil {
@@ -35,7 +36,7 @@ func (e *engine) startEarly(ctx context.Context, r *root) {
 	})
 }
 
-func (e *engine) takeEarly(target string) *earlyPlan {
+func (e *Engine) takeEarly(target string) *earlyPlan {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	defer delete(e.early, target)

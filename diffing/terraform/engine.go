@@ -12,13 +12,14 @@ import (
 	"sync"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 )
 
-var traits = diffing.Traits{Name: "terraform", Noun: "root", Unit: "resource", Plans: true}
+var traits = engine.Info{Name: "terraform", Noun: "root", Unit: "resource", Plans: true}
 
-type engine struct {
+type Engine struct {
 	job      *diffing.Job
 	settings config.Terraform
 	code     [2]*codebase // by side
@@ -38,7 +39,7 @@ func Open(job *diffing.Job) ([]diffing.Engine, error) {
 	if job.Base == nil {
 		return nil, nil
 	}
-	e := &engine{job: job, settings: *cmp.Or(job.Settings.Terraform, &config.Terraform{}),
+	e := &Engine{job: job, settings: *cmp.Or(job.Settings.Terraform, &config.Terraform{}),
 		slots: make(chan struct{}, job.Workers()), early: map[string]*earlyPlan{}}
 	shared := &parser{sources: map[string]*source{}}
 	for side := range e.code {
@@ -58,9 +59,9 @@ func Open(job *diffing.Job) ([]diffing.Engine, error) {
 	return []diffing.Engine{e}, nil
 }
 
-func (e *engine) Traits() diffing.Traits { return traits }
+func (e *Engine) Traits() engine.Info { return traits }
 
-func (e *engine) Evaluate(ctx context.Context, side diffing.Side, target string) (*diffing.Snapshot, error) {
+func (e *Engine) Evaluate(ctx context.Context, side diffing.Side, target string) (*engine.Snapshot, error) {
 	r := e.roots[target]
 	if r == nil {
 		return nil, fmt.Errorf("there is no root `%s`", target)
@@ -89,7 +90,7 @@ func (e *engine) Evaluate(ctx context.Context, side diffing.Side, target string)
 	return e.plan(ctx, side, r)
 }
 
-func (e *engine) plan(ctx context.Context, side diffing.Side, r *root) (*diffing.Snapshot, error) {
+func (e *Engine) plan(ctx context.Context, side diffing.Side, r *root) (*engine.Snapshot, error) {
 	// One program plans both sides, so that their differences are not the programs'.
 	deciding := e.code[diffing.Base]
 	if !r.inBase {
@@ -113,7 +114,7 @@ func (e *engine) plan(ctx context.Context, side diffing.Side, r *root) (*diffing
 	return snapshot, nil
 }
 
-func (e *engine) Close() error {
+func (e *Engine) Close() error {
 	e.mu.Lock()
 	for _, early := range e.early {
 		early.cancel()

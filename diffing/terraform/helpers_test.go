@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
@@ -14,7 +16,7 @@ import (
 )
 
 // diff runs the whole job on a branch of repo.
-func diff(t *testing.T, repo, branch string, job diffing.Job) *diffing.Report {
+func diff(t *testing.T, repo, branch string, job diffing.Job) *report.Report {
 	t.Helper()
 	job.Base, job.Head = testenv.Trees(t, repo, "main", branch)
 	report, err := diffing.Run(t.Context(), &job, terraform.Open)
@@ -32,7 +34,7 @@ func using(t *testing.T, program string) diffing.Job {
 }
 
 // published returns the report in every format.
-func published(t *testing.T, report *diffing.Report) string {
+func published(t *testing.T, report *report.Report) string {
 	t.Helper()
 	var out bytes.Buffer
 	for _, err := range []error{reporters.JSON(&out, report), reporters.HTML(&out, report)} {
@@ -62,7 +64,7 @@ func holds(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func readPlan(t *testing.T, text string) *diffing.Snapshot {
+func readPlan(t *testing.T, text string) *engine.Snapshot {
 	t.Helper()
 	snapshot, err := terraform.ReadPlan([]byte(text))
 	if err != nil {
@@ -72,13 +74,13 @@ func readPlan(t *testing.T, text string) *diffing.Snapshot {
 }
 
 // reportOn reports on a plan, and on the target branch's if that is not empty.
-func reportOn(t *testing.T, plan, base string) *diffing.Report {
+func reportOn(t *testing.T, plan, base string) *report.Report {
 	t.Helper()
-	bases := map[string]*diffing.Snapshot{}
+	bases := map[string]*engine.Snapshot{}
 	if base != "" {
 		bases["root"] = readPlan(t, base)
 	}
-	opener, err := terraform.Saved(map[string]*diffing.Snapshot{"root": readPlan(t, plan)}, bases)
+	opener, err := terraform.Saved(map[string]*engine.Snapshot{"root": readPlan(t, plan)}, bases)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +92,7 @@ func reportOn(t *testing.T, plan, base string) *diffing.Report {
 }
 
 // outline spells each edit on one line. ! marks what destroys, ~ what is cosmetic and * what forces a replacement.
-func outline(report *diffing.Report) (lines []string) {
+func outline(report *report.Report) (lines []string) {
 	mark := func(set bool, text string) string {
 		if set {
 			return text
@@ -122,4 +124,4 @@ func lacks(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func printed(report *diffing.Report) string { return reporters.Terminal(report, false) }
+func printed(report *report.Report) string { return reporters.Terminal(report, false) }

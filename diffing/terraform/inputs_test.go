@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
@@ -67,8 +68,8 @@ func TestRootsAreFound(t *testing.T) {
 	for name, want := range map[string][2]bool{"live/vars": {true, true}, "live/tofu": {true, false}, "live/new": {false, true}, "live/grunt": {true, true}} {
 		same(t, name, [3]bool{found[name].InBase, found[name].InHead, found[name].Touched}, [3]bool{want[0], want[1], true})
 	}
-	report := diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Roots: []config.TerraformRoot{{Path: "typo"}}}}})
-	same(t, "a listed root that is not there", report.Targets[0].State, diffing.Unchecked)
+	result := diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Roots: []config.TerraformRoot{{Path: "typo"}}}}})
+	same(t, "a listed root that is not there", result.Targets[0].State, report.Unchecked)
 }
 
 func TestAVariableFileThatNoPlanUsesIsUnchecked(t *testing.T) {

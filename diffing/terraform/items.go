@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 )
 
@@ -39,7 +40,7 @@ func deposedAddress(address, key string) string {
 }
 
 // tidy makes a side without an object absent, and drops what only repeats another attribute.
-func tidy(item diffing.Item) diffing.Item {
+func tidy(item engine.Item) engine.Item {
 	planned := item.Planned
 	for _, side := range []**value.Value{&planned.Prior, &item.Value} {
 		switch {
@@ -60,15 +61,15 @@ func without(v *value.Value, key string) *value.Value {
 	return value.NewSortedMap(slices.Concat(v.Keys[:i], v.Keys[i+1:]), slices.Concat(v.Items[:i], v.Items[i+1:]))
 }
 
-func newInvocation(address string, settings *value.Value) diffing.Item {
-	return diffing.Item{Address: address, Value: settings, Planned: &diffing.Planned{Subject: diffing.Invocation, Action: diffing.Update,
+func newInvocation(address string, settings *value.Value) engine.Item {
+	return engine.Item{Address: address, Value: settings, Planned: &engine.Planned{Subject: engine.Invocation, Action: report.Update,
 		Remarks: []string{"Applying runs this action, and the plan does not say what that does."}}}
 }
 
 // distinguish numbers the repeats of an address, so that none hides another.
-func distinguish(items []diffing.Item) {
+func distinguish(items []engine.Item) {
 	type key struct {
-		subject diffing.Subject
+		subject engine.Subject
 		address string
 	}
 	seen := make(map[key]int, len(items))

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 )
 
@@ -19,7 +19,7 @@ type tracer struct {
 	// edited holds the changed files among the root's inputs.
 	edited []string
 	// traced is keyed by address and path; the instances of one resource share an entry.
-	traced map[string][]diffing.Origin
+	traced map[string][]engine.Origin
 }
 
 // A frame is a module as reached through one chain of calls.
@@ -32,11 +32,11 @@ type frame struct {
 
 const maxCallDepth = 50
 
-func (t *tracer) origins(address string, path []string) []diffing.Origin {
+func (t *tracer) origins(address string, path []string) []engine.Origin {
 	names := addressNames(address)
 	key := strings.Join(slices.Concat(names, []string{""}, path), "\x00")
 	if t.traced == nil {
-		t.traced = map[string][]diffing.Origin{}
+		t.traced = map[string][]engine.Origin{}
 	}
 	if t.traced[key] == nil {
 		walk := &trace{tracer: t, seen: map[string]bool{}, found: t.inputOrigins()}
@@ -48,17 +48,17 @@ func (t *tracer) origins(address string, path []string) []diffing.Origin {
 	return t.traced[key]
 }
 
-func (t *tracer) inputOrigins() []diffing.Origin {
-	origins := make([]diffing.Origin, len(t.edited))
+func (t *tracer) inputOrigins() []engine.Origin {
+	origins := make([]engine.Origin, len(t.edited))
 	for i, file := range t.edited {
-		origins[i] = diffing.Origin{File: file, Part: diffing.Input}
+		origins[i] = engine.Origin{File: file, Part: engine.Read}
 	}
 	return origins
 }
 
 // explain gives problems their possible causes. It points out a syntax error, since
 // the programs may report only what follows from it, such as a missing argument.
-func (t *tracer) explain(problems []diffing.Problem) []diffing.Problem {
+func (t *tracer) explain(problems []engine.Problem) []engine.Problem {
 	if len(problems) == 0 {
 		return nil
 	}
@@ -68,10 +68,10 @@ func (t *tracer) explain(problems []diffing.Problem) []diffing.Problem {
 			if mistake == nil || mistake.Subject == nil {
 				continue
 			}
-			here := func(p diffing.Problem) bool { return p.File == file.path }
+			here := func(p engine.Problem) bool { return p.File == file.path }
 			if at := slices.IndexFunc(problems, here); at >= 0 && !strings.HasPrefix(problems[at].Message, mistake.Summary) {
 				problems[at].Message += " This may follow from a syntax error in that file: " + mistake.Summary + "."
-				problems[at].Origins = []diffing.Origin{{File: file.path, Line: mistake.Subject.Start.Line, EndLine: mistake.Subject.Start.Line, Part: diffing.Sets}}
+				problems[at].Origins = []engine.Origin{{File: file.path, Line: mistake.Subject.Start.Line, EndLine: mistake.Subject.Start.Line, Part: engine.Sets}}
 			}
 		}
 	}
@@ -105,12 +105,12 @@ func addressNames(address string) []string {
 type trace struct {
 	*tracer
 	seen  map[string]bool
-	found []diffing.Origin
+	found []engine.Origin
 }
 
-func (t *trace) note(file string, at hcl.Range, part diffing.Part) {
+func (t *trace) note(file string, at hcl.Range, part engine.Part) {
 	if slices.Contains(t.edited, file) {
-		t.found = append(t.found, diffing.Origin{File: file, Line: at.Start.Line, EndLine: at.End.Line, Part: part})
+		t.found = append(t.found, engine.Origin{File: file, Line: at.Start.Line, EndLine: at.End.Line, Part: part})
 	}
 }
 
@@ -127,23 +127,23 @@ func (t *trace) resource(f *frame, names, path []string) {
 	if len(names) > 2 && names[0] == "module" {
 		inner := t.enter(f, names[1])
 		if inner == nil {
-			t.follow(f, "module."+names[1], nil, diffing.Sets)
+			t.follow(f, "module."+names[1], nil, engine.Sets)
 			return
 		}
 		for _, call := range f.declared["module."+names[1]] {
 			if len(path) == 0 && call.block.Type == "module" {
-				t.note(call.file, call.block.DefRange(), diffing.Referenced)
+				t.note(call.file, call.block.DefRange(), engine.Referenced)
 				t.repetition(f, call)
 			}
 		}
 		t.resource(inner, names[2:], path)
 		return
 	}
-	t.follow(f, strings.Join(names, "."), path, diffing.Sets)
+	t.follow(f, strings.Join(names, "."), path, engine.Sets)
 }
 
 // follow traces what the frame declares under name.
-func (t *trace) follow(f *frame, name string, path []string, part diffing.Part) {
+func (t *trace) follow(f *frame, name string, path []string, part engine.Part) {
 	key := strings.Join(append([]string{f.chain, name}, path...), "\x00")
 	if t.seen[key] || len(t.seen) > 100_000 {
 		return
@@ -175,7 +175,7 @@ func (t *trace) body(f *frame, d declaration, body *hclsyntax.Body) {
 }
 
 // expression narrows an object written out in the code to the member at path.
-func (t *trace) expression(f *frame, d declaration, expr hclsyntax.Expression, path []string, part diffing.Part) {
+func (t *trace) expression(f *frame, d declaration, expr hclsyntax.Expression, path []string, part engine.Part) {
 	if object, ok := expr.(*hclsyntax.ObjectConsExpr); ok && len(path) > 0 {
 		for _, member := range object.Items {
 			key, isKey := member.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
@@ -203,11 +203,11 @@ func (t *trace) references(f *frame, d declaration, expr hclsyntax.Expression) {
 		case kind == "module":
 			t.outputs(f, names[1], names[2:])
 		case (kind == "data" || kind == "ephemeral") && len(names) > 2:
-			t.follow(f, strings.Join(names[:3], "."), nil, diffing.Referenced)
+			t.follow(f, strings.Join(names[:3], "."), nil, engine.Referenced)
 		case kind == "var":
-			t.follow(f, "var."+names[1], nil, diffing.Referenced)
+			t.follow(f, "var."+names[1], nil, engine.Referenced)
 		default:
-			t.follow(f, kind+"."+names[1], names[2:], diffing.Referenced)
+			t.follow(f, kind+"."+names[1], names[2:], engine.Referenced)
 		}
 	}
 }
@@ -216,7 +216,7 @@ func (t *trace) references(f *frame, d declaration, expr hclsyntax.Expression) {
 func (t *trace) repetition(f *frame, d declaration) {
 	for _, name := range []string{"count", "for_each"} {
 		if d.block != nil && d.block.Body.Attributes[name] != nil {
-			t.follow(f, referenceTo(d.block), []string{name}, diffing.Referenced)
+			t.follow(f, referenceTo(d.block), []string{name}, engine.Referenced)
 		}
 	}
 }
@@ -224,12 +224,12 @@ func (t *trace) repetition(f *frame, d declaration) {
 func (t *trace) outputs(f *frame, call string, names []string) {
 	inner := t.enter(f, call)
 	if inner == nil {
-		t.follow(f, "module."+call, nil, diffing.Referenced)
+		t.follow(f, "module."+call, nil, engine.Referenced)
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(inner.declared)) {
 		if output, ok := strings.CutPrefix(name, "output."); ok && (len(names) == 0 || output == names[0]) {
-			t.follow(inner, name, nil, diffing.Referenced)
+			t.follow(inner, name, nil, engine.Referenced)
 		}
 	}
 }
@@ -239,7 +239,7 @@ func (t *trace) argument(f *frame, variable string) {
 	if f.parent != nil {
 		for _, call := range f.parent.declared["module."+f.call] {
 			if argument := call.block.Body.Attributes[variable]; argument != nil {
-				t.expression(f.parent, call, argument.Expr, nil, diffing.Referenced)
+				t.expression(f.parent, call, argument.Expr, nil, engine.Referenced)
 			}
 		}
 		return
@@ -247,7 +247,7 @@ func (t *trace) argument(f *frame, variable string) {
 	files, _ := t.code.valueFiles(t.root) // they were read when the inputs were
 	for _, file := range slices.Backward(files) {
 		if set := file.body.Attributes[variable]; set != nil {
-			t.note(file.path, set.SrcRange, diffing.Referenced)
+			t.note(file.path, set.SrcRange, engine.Referenced)
 			return // the last file wins
 		}
 	}
@@ -264,7 +264,7 @@ func (t *trace) readFiles(f *frame, file string, at hcl.Range) {
 	named.rootDir = "" // variable files count only where a variable leads to them
 	for _, edited := range t.edited {
 		if named.covers(git.Change{Path: edited}) {
-			t.note(edited, hcl.Range{}, diffing.Referenced)
+			t.note(edited, hcl.Range{}, engine.Referenced)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/value"
 )
 
@@ -23,7 +23,7 @@ type jsonPlan struct {
 	// parts decodes the pieces that turn out to be needed.
 	parts    *value.JSONDecoder
 	masks    map[string]*value.Value
-	snapshot diffing.Snapshot
+	snapshot engine.Snapshot
 
 	format, timestamp  string
 	isPlan, errored    bool
@@ -34,7 +34,7 @@ type jsonPlan struct {
 }
 
 // readJSONPlan reads the document at the start of data, and returns how long it is.
-func readJSONPlan(data []byte) (*diffing.Snapshot, int, error) {
+func readJSONPlan(data []byte) (*engine.Snapshot, int, error) {
 	p := &jsonPlan{JSONDecoder: value.NewJSONDecoder(data), data: data, parts: value.NewJSONDecoder(nil),
 		masks: map[string]*value.Value{}, secrets: map[string]bool{}, sensitiveOutputs: map[string]bool{}}
 	err := p.Members(p.readSection)
@@ -86,9 +86,9 @@ func (p *jsonPlan) readSection(key string) (err error) {
 		return p.only("root_module", p.readConfiguration)
 	case "resource_changes":
 		p.isPlan = true
-		return p.Elements(func() error { return p.readResource(diffing.Object) })
+		return p.Elements(func() error { return p.readResource(engine.Object) })
 	case "resource_drift":
-		return p.Elements(func() error { return p.readResource(diffing.DriftedObject) })
+		return p.Elements(func() error { return p.readResource(engine.DriftedObject) })
 	case "output_changes":
 		return p.Members(p.readOutput)
 	case "action_invocations":
@@ -154,11 +154,11 @@ func (p *jsonPlan) finish() {
 	for name, variable := range p.variables.Entries() {
 		given[name] = cmp.Or(variable.Get("value"), value.Nil)
 	}
-	p.snapshot.Items = append(p.snapshot.Items, diffing.Item{Address: "var", Value: value.NewMap(given), Planned: &diffing.Planned{Subject: diffing.Variables}})
+	p.snapshot.Items = append(p.snapshot.Items, engine.Item{Address: "var", Value: value.NewMap(given), Planned: &engine.Planned{Subject: engine.Variables}})
 	p.snapshot.Secrets = slices.Sorted(maps.Keys(p.secrets))
 	if p.errored {
 		p.snapshot.Notes = nil
-		p.snapshot.Problems = []diffing.Problem{{Message: problemErrored}}
+		p.snapshot.Problems = []engine.Problem{{Message: problemErrored}}
 	}
 	distinguish(p.snapshot.Items)
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 )
 
@@ -79,11 +80,11 @@ func (p *jsonPlan) values(c rawChange) (before, after *value.Value, err error) {
 	return before, after, cmp.Or(beforeErr, afterErr)
 }
 
-func (p *jsonPlan) readResource(subject diffing.Subject) error {
+func (p *jsonPlan) readResource(subject engine.Subject) error {
 	var address, mode, deposed, reason string
 	var module, name, index jsontext.Value
 	var change rawChange
-	planned := &diffing.Planned{Subject: subject}
+	planned := &engine.Planned{Subject: subject}
 	err := p.Members(func(key string) (err error) {
 		switch key {
 		case "address":
@@ -123,18 +124,18 @@ func (p *jsonPlan) readResource(subject diffing.Subject) error {
 	if planned.MovedFrom == address {
 		planned.MovedFrom = ""
 	}
-	item := diffing.Item{Address: deposedAddress(address, deposed), Planned: planned}
+	item := engine.Item{Address: deposedAddress(address, deposed), Planned: planned}
 	if planned.Prior, item.Value, err = p.values(change); err != nil {
 		return err
 	}
 	if mode == "data" && change.actions == "read" {
-		planned.Subject = diffing.DeferredRead
+		planned.Subject = engine.DeferredRead
 	} else if mode == "data" || mode == "ephemeral" {
 		return nil // neither is an object that applying changes
 	}
 	setAction(planned, change.actions, reason)
 	planned.Imported = change.imported
-	planned.OnlyMarks = planned.Action == diffing.Update && !bytes.Equal(change.beforeMarks, change.afterMarks) && value.Equal(planned.Prior, item.Value)
+	planned.OnlyMarks = planned.Action == report.Update && !bytes.Equal(change.beforeMarks, change.afterMarks) && value.Equal(planned.Prior, item.Value)
 	paths, err := p.tree(change.forcePaths)
 	for _, path := range paths.Elements() {
 		var steps []string
@@ -159,19 +160,19 @@ func (p *jsonPlan) joinAddress(module jsontext.Value, kind string, name, index j
 	return address
 }
 
-func setAction(planned *diffing.Planned, actions, reason string) {
+func setAction(planned *engine.Planned, actions, reason string) {
 	switch actions {
 	case "no-op", "read":
 	case "create", "update", "delete", "forget":
-		planned.Action = diffing.Action(actions)
+		planned.Action = report.Action(actions)
 	case "delete,create":
-		planned.Action = diffing.Replace
+		planned.Action = report.Replace
 	case "create,delete":
-		planned.Action, planned.Order = diffing.Replace, diffing.CreateFirst
+		planned.Action, planned.Order = report.Replace, engine.CreateFirst
 	case "forget,create", "create,forget":
-		planned.Action, planned.Order = diffing.Replace, diffing.KeepOld
+		planned.Action, planned.Order = report.Replace, engine.KeepOld
 	default:
-		planned.Action = diffing.Replace
+		planned.Action = report.Replace
 		planned.Remarks = append(planned.Remarks, fmt.Sprintf(remarkUnknownAction, actions))
 	}
 	// A forget carries a reason for deleting too.
@@ -185,9 +186,9 @@ func (p *jsonPlan) readOutput(name string) error {
 	if err != nil {
 		return err
 	}
-	item := diffing.Item{Address: outputPrefix + name, Planned: &diffing.Planned{Subject: diffing.Output}}
+	item := engine.Item{Address: outputPrefix + name, Planned: &engine.Planned{Subject: engine.Output}}
 	if item.Planned.Prior, item.Value, err = p.values(change); err == nil && change.actions != "no-op" {
-		item.Planned.Action = diffing.Update
+		item.Planned.Action = report.Update
 		p.snapshot.Items = append(p.snapshot.Items, tidy(item))
 	}
 	return err

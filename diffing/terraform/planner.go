@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/scratch"
@@ -44,7 +45,7 @@ func (p *planner) shelf() string { return filepath.Join(p.dir, "providers") }
 
 func (p *planner) close() error { return scratch.Remove(p.dir) }
 
-func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r *root) (*diffing.Snapshot, error) {
+func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r *root) (*engine.Snapshot, error) {
 	w, err := p.newWorkplace()
 	if err != nil {
 		return nil, err
@@ -123,19 +124,19 @@ func (p *planner) planArguments(r *root, planFile string) []string {
 }
 
 // failure tells code that does not plan from a plan that lacked what only the operator can give.
-func (p *planner) failure(command string, r *root, exitCode int, messages string) (*diffing.Snapshot, error) {
+func (p *planner) failure(command string, r *root, exitCode int, messages string) (*engine.Snapshot, error) {
 	problems := readDiagnostics(strings.Split(messages, "\n"), r.dir)
 	if len(problems) == 0 {
 		first, _, _ := strings.Cut(strings.TrimSpace(messages), "\n")
 		return nil, fmt.Errorf("`%s` ended with status %d: %s", command, exitCode, cmp.Or(first, "it printed nothing"))
 	}
-	if slices.ContainsFunc(problems, func(problem diffing.Problem) bool { return !outsideCause.MatchString(problem.Message) }) && exitCode == 1 {
+	if slices.ContainsFunc(problems, func(problem engine.Problem) bool { return !outsideCause.MatchString(problem.Message) }) && exitCode == 1 {
 		for i, problem := range problems {
 			if strings.HasPrefix(problem.Message, "No value for required variable") {
 				problems[i].Message += " For fleetdiff, list that file under `terraform.roots` in `" + config.FileName + "`."
 			}
 		}
-		return &diffing.Snapshot{Problems: problems}, nil
+		return &engine.Snapshot{Problems: problems}, nil
 	}
 	advice := "Check the credentials, paths and provider mirror that this project is granted."
 	if !p.grants.Network {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
@@ -49,16 +49,16 @@ func TestRealProviderFromAMirror(t *testing.T) {
 			testenv.Branch(t, repo, "wider", testenv.Files{"a/main.tf": code(3000), "b/main.tf": code(3000)})
 			job := using(t, program)
 			job.Jobs, job.Grants.Terraform.ProviderMirror = 4, mirror
-			report := diff(t, repo, "wider", job)
-			same(t, "edits", outline(report), []string{"caused replace! random_integer.port,random_integer.port: max* 2000 -> 3000"})
-			if len(report.Edits) == 1 {
-				same(t, "causes", report.Edits[0].Causes, []diffing.Cause{{File: "a/main.tf", Line: 3}, {File: "b/main.tf", Line: 3}})
+			result := diff(t, repo, "wider", job)
+			same(t, "edits", outline(result), []string{"caused replace! random_integer.port,random_integer.port: max* 2000 -> 3000"})
+			if len(result.Edits) == 1 {
+				same(t, "causes", result.Edits[0].Causes, []report.Cause{{File: "a/main.tf", Line: 3}, {File: "b/main.tf", Line: 3}})
 			}
 
 			job.Grants.Terraform.ProviderMirror = t.TempDir()
-			report = diff(t, repo, "wider", job)
-			same(t, "with an empty mirror", report.Targets[0].State, diffing.Unchecked)
-			holds(t, printed(report), "hashicorp/random", "unless the operator grants")
+			result = diff(t, repo, "wider", job)
+			same(t, "with an empty mirror", result.Targets[0].State, report.Unchecked)
+			holds(t, printed(result), "hashicorp/random", "unless the operator grants")
 		})
 	}
 }
@@ -119,10 +119,10 @@ func TestWorkspacesVariablesAndBackendSettings(t *testing.T) {
 func TestErrorsQuoteNoCode(t *testing.T) {
 	repo := testenv.NewRepo(t, testenv.Files{"main.tf": `variable "x" { sensitive = true }`, "terraform.tfvars": "x = \"LEAK\"\n"})
 	testenv.Branch(t, repo, "typo", testenv.Files{"terraform.tfvars": "x = \"LEAK\" 1\n"})
-	report := diff(t, repo, "typo", using(t, "tofu"))
-	same(t, "state", report.Targets[0].State, diffing.Broken)
-	holds(t, printed(report), "terraform.tfvars:1")
-	lacks(t, published(t, report), "LEAK")
+	result := diff(t, repo, "typo", using(t, "tofu"))
+	same(t, "state", result.Targets[0].State, report.Broken)
+	holds(t, printed(result), "terraform.tfvars:1")
+	lacks(t, published(t, result), "LEAK")
 }
 
 // The stand-in plays a provider that writes into the code's folders, as archive_file does.
@@ -144,9 +144,9 @@ exit 0`
 	job.Jobs, job.All = 1, true
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
-	report := diff(t, repo, "main", job)
-	same(t, "failures", report.Failures, []diffing.Failure{})
-	same(t, "planned", fmt.Sprint(len(report.Targets), report.Targets[2].Evaluated), "3 true")
+	result := diff(t, repo, "main", job)
+	same(t, "failures", result.Failures, []report.Failure{})
+	same(t, "planned", fmt.Sprint(len(result.Targets), result.Targets[2].Evaluated), "3 true")
 	left, _ := filepath.Glob(filepath.Join(scratch, "fleetdiff-terraform-*"))
 	same(t, "folders left", left, []string{})
 }

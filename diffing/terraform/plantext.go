@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 )
 
@@ -17,7 +18,7 @@ import (
 type textPlan struct {
 	lines []string
 	next  int
-	items []diffing.Item
+	items []engine.Item
 	// loose holds the lines outside any resource, where errors and JSON are looked for.
 	loose []string
 	// totals sums the summary lines, by verb; it is nil if there is none.
@@ -35,7 +36,7 @@ var (
 	jsonStart  = regexp.MustCompile(`\{\s*"format_version"\s*:`)
 )
 
-func readTextPlan(text string) (*diffing.Snapshot, error) {
+func readTextPlan(text string) (*engine.Snapshot, error) {
 	p := &textPlan{lines: planLines(text)}
 	for p.next < len(p.lines) {
 		read := len(p.items)
@@ -54,18 +55,18 @@ func readTextPlan(text string) (*diffing.Snapshot, error) {
 	}
 	problems := readDiagnostics(p.loose, "")
 	if len(problems) == 0 && p.failed {
-		problems = []diffing.Problem{{Message: problemErrored}}
+		problems = []engine.Problem{{Message: problemErrored}}
 	}
 	for i, problem := range problems {
 		// The text does not say where in the repository the plan ran.
 		if problem.File != "" {
-			problems[i] = diffing.Problem{Message: fmt.Sprintf("%s (`%s:%d`)", problem.Message, problem.File, problem.Line)}
+			problems[i] = engine.Problem{Message: fmt.Sprintf("%s (`%s:%d`)", problem.Message, problem.File, problem.Line)}
 		}
 	}
 	if len(problems) == 0 && len(p.items) == 0 && p.totals == nil && !p.clean {
 		return nil, errors.New("this is not a plan: it has no resource changes, no `Plan:` line and no `No changes.` line")
 	}
-	snapshot := &diffing.Snapshot{Problems: problems}
+	snapshot := &engine.Snapshot{Problems: problems}
 	if len(problems) == 0 {
 		snapshot.Notes = p.checkTotals()
 	}
@@ -107,16 +108,16 @@ func (p *textPlan) readLoose() {
 const refreshing = ": Refreshing state... [id="
 
 // idleObjects returns the objects that were refreshed and do not change, so that a share is of all objects.
-func (p *textPlan) idleObjects() (idle []diffing.Item) {
+func (p *textPlan) idleObjects() (idle []engine.Item) {
 	listed := map[string]bool{}
 	for _, item := range p.items {
-		if item.Planned.Subject != diffing.DriftedObject {
+		if item.Planned.Subject != engine.DriftedObject {
 			listed[item.Address], listed[item.Planned.MovedFrom] = true, true
 		}
 	}
 	for _, address := range p.refreshed {
 		if names := addressNames(address); !listed[address] && len(names)%2 == 0 && !strings.Contains(address, " (") { // a data source has one more name
-			listed[address], idle = true, append(idle, diffing.Item{Address: address, Planned: &diffing.Planned{}})
+			listed[address], idle = true, append(idle, engine.Item{Address: address, Planned: &engine.Planned{}})
 		}
 	}
 	return idle
@@ -126,16 +127,16 @@ func (p *textPlan) idleObjects() (idle []diffing.Item) {
 func (p *textPlan) checkTotals() (notes []string) {
 	read := map[string]int{}
 	for _, item := range p.items {
-		if planned := item.Planned; planned.Subject == diffing.Object {
+		if planned := item.Planned; planned.Subject == engine.Object {
 			count := func(verb string, applies bool) {
 				if applies {
 					read[verb]++
 				}
 			}
 			count("import", planned.Imported)
-			count("add", planned.Action == diffing.Create || planned.Action == diffing.Replace)
-			count("change", planned.Action == diffing.Update)
-			count("destroy", planned.Action == diffing.Delete || planned.Action == diffing.Replace && planned.Order != diffing.KeepOld)
+			count("add", planned.Action == report.Create || planned.Action == report.Replace)
+			count("change", planned.Action == report.Update)
+			count("destroy", planned.Action == report.Delete || planned.Action == report.Replace && planned.Order != engine.KeepOld)
 		}
 	}
 	maps.DeleteFunc(p.totals, func(_ string, count int) bool { return count == 0 })
@@ -148,8 +149,8 @@ func (p *textPlan) checkTotals() (notes []string) {
 		notes = append(notes, "The text is only an excerpt of a plan: some resources are cut short.")
 	}
 	if missing := p.totals["destroy"] - read["destroy"]; missing > 0 {
-		p.items = append(p.items, diffing.Item{Address: fmt.Sprintf("(%d that the text does not list)", missing),
-			Planned: &diffing.Planned{Subject: diffing.UnreadObjects, Action: diffing.Delete,
+		p.items = append(p.items, engine.Item{Address: fmt.Sprintf("(%d that the text does not list)", missing),
+			Planned: &engine.Planned{Subject: engine.UnreadObjects, Action: report.Delete,
 				Remarks: []string{"The plan's totals destroy more than its text shows. Hand over the whole plan."}}})
 	}
 	if p.partial {
@@ -167,9 +168,9 @@ func wordTotals(totals map[string]int) string {
 }
 
 // withoutRepeats serves logs that print one plan twice, as plan followed by show does.
-func withoutRepeats(items []diffing.Item) []diffing.Item {
-	last := map[string]diffing.Item{}
-	return slices.DeleteFunc(items, func(item diffing.Item) bool {
+func withoutRepeats(items []engine.Item) []engine.Item {
+	last := map[string]engine.Item{}
+	return slices.DeleteFunc(items, func(item engine.Item) bool {
 		key := strconv.Itoa(int(item.Planned.Subject)) + item.Address
 		earlier, repeated := last[key]
 		last[key] = item

@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 )
 
@@ -42,8 +43,8 @@ func (p *textPlan) readLegacyResource() bool {
 		return false
 	}
 	actions, reason := symbolActions[found[1]], ""
-	planned := &diffing.Planned{Type: found[4]}
-	item := diffing.Item{Address: found[2], Planned: planned}
+	planned := &engine.Planned{Type: found[4]}
+	item := engine.Item{Address: found[2], Planned: planned}
 	if strings.Contains(found[5], "tainted") {
 		reason = "replace_because_tainted"
 	}
@@ -61,13 +62,13 @@ func (p *textPlan) readLegacyResource() bool {
 	}
 	sides := top.values()
 	switch planned.Action {
-	case diffing.Create:
+	case report.Create:
 		item.Value = sides.After
-	case diffing.Update, diffing.Replace:
+	case report.Update, report.Replace:
 		planned.Prior, item.Value = sides.Before, sides.After
 	}
 	if actions == "read" {
-		planned.Subject = diffing.DeferredRead
+		planned.Subject = engine.DeferredRead
 	} else if found[3] != "" {
 		return true
 	}
@@ -75,7 +76,7 @@ func (p *textPlan) readLegacyResource() bool {
 	return true
 }
 
-func (p *textPlan) readLegacyAttribute(node *flatNode, planned *diffing.Planned, key, text string) {
+func (p *textPlan) readLegacyAttribute(node *flatNode, planned *engine.Planned, key, text string) {
 	sides, rest := p.legacyValues(text)
 	var path []string
 	for more := true; more && len(path) < value.MaxDepth; {

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 )
 
 // addressPattern allows anything inside an instance key's quotes.
@@ -74,7 +75,7 @@ func matchOpening(line string) []string {
 
 // readResource reads one resource as 0.12 and later print it, if one starts at the next line.
 func (p *textPlan) readResource() bool {
-	item := diffing.Item{Planned: &diffing.Planned{}}
+	item := engine.Item{Planned: &engine.Planned{}}
 	var actions, reason, sentence string
 	if found := matchHeading(p.peek()); found != nil {
 		sentence = found[3]
@@ -106,7 +107,7 @@ func (p *textPlan) readResource() bool {
 	setAction(item.Planned, actions, reason)
 	switch {
 	case actions == "read":
-		item.Planned.Subject = diffing.DeferredRead
+		item.Planned.Subject = engine.DeferredRead
 	case opened != nil && opened[2] == "action":
 		item = newInvocation(item.Address, item.Value)
 	case opened != nil && opened[2] == "data":
@@ -116,7 +117,7 @@ func (p *textPlan) readResource() bool {
 	return true
 }
 
-func (p *textPlan) readHeading(item *diffing.Item, sentence string) (actions, reason string) {
+func (p *textPlan) readHeading(item *engine.Item, sentence string) (actions, reason string) {
 	planned := item.Planned
 	for _, known := range sentences {
 		if strings.HasPrefix(sentence, known.start) {
@@ -127,7 +128,7 @@ func (p *textPlan) readHeading(item *diffing.Item, sentence string) (actions, re
 	if to, moved := strings.CutPrefix(sentence, "has moved to "); moved {
 		planned.MovedFrom, item.Address = item.Address, to
 	} else if strings.HasPrefix(sentence, "has ") {
-		planned.Subject = diffing.DriftedObject
+		planned.Subject = engine.DriftedObject
 	}
 	planned.Imported = sentence == "will be imported"
 	for p.next++; p.next < len(p.lines); p.next++ {
@@ -150,7 +151,7 @@ func (p *textPlan) readHeading(item *diffing.Item, sentence string) (actions, re
 	return actions, reason
 }
 
-func (p *textPlan) readAttributes(item *diffing.Item, actions string) {
+func (p *textPlan) readAttributes(item *engine.Item, actions string) {
 	body := &textBody{textPlan: p, margin: indentOf(p.lines[p.next-1])}
 	sides := body.readMembers(nil)
 	item.Planned.Prior, item.Value, item.Planned.ReplacePaths = sides.Before, sides.After, body.forcing
@@ -176,7 +177,7 @@ func (p *textPlan) readOutputs() {
 		}
 		p.next++
 		sides := (&textBody{textPlan: p}).readValue(symbol, text, []string{name})
-		p.items = append(p.items, tidy(diffing.Item{Address: outputPrefix + name, Value: sides.After,
-			Planned: &diffing.Planned{Subject: diffing.Output, Action: diffing.Update, Prior: sides.Before}}))
+		p.items = append(p.items, tidy(engine.Item{Address: outputPrefix + name, Value: sides.After,
+			Planned: &engine.Planned{Subject: engine.Output, Action: report.Update, Prior: sides.Before}}))
 	}
 }

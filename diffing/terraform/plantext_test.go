@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/testkit/testenv"
@@ -106,10 +106,10 @@ func TestTextSaysWhatJSONSays(t *testing.T) {
 		testenv.Write(t, dir, testenv.Files{"main.tf": edited})
 		text := runIn(t, dir, nil, program, "plan", "-out="+filepath.Join(dir, "plan"))
 		want := reportOn(t, runIn(t, dir, nil, program, "show", "-json", "plan"), "")
-		same(t, "actions", want.Targets[0].Actions, map[diffing.Action]int{"create": 1, "update": 1, "replace": 1, "delete": 1, "move": 1, "import": 1, "forget": 1})
+		same(t, "actions", want.Targets[0].Actions, map[report.Action]int{"create": 1, "update": 1, "replace": 1, "delete": 1, "move": 1, "import": 1, "forget": 1})
 		// The text does not say what forces the built-in resource's replacement.
-		facts := func(report *diffing.Report) []string {
-			return slices.Sorted(strings.SplitSeq(strings.ReplaceAll(strings.Join(outline(report), "\n"), "*", ""), "\n"))
+		facts := func(result *report.Report) []string {
+			return slices.Sorted(strings.SplitSeq(strings.ReplaceAll(strings.Join(outline(result), "\n"), "*", ""), "\n"))
 		}
 		testenv.Write(t, dir, testenv.Files{"main.tf": strings.Replace(edited, "create_before_destroy", "prevent_destroy", 1)})
 		failed := runIn(t, dir, nil, program, "plan")
@@ -126,7 +126,7 @@ func TestTextSaysWhatJSONSays(t *testing.T) {
 				same(t, "notes", got.Notes, want.Notes)
 				holds(t, printed(got), "-   three", "+   - four", "created before")
 				broken := reportOn(t, journey(failed), "")
-				same(t, "failed", broken.Targets[0].State, diffing.Broken)
+				same(t, "failed", broken.Targets[0].State, report.Broken)
 				holds(t, printed(broken), "prevent_destroy", "main.tf:")
 			})
 		}
@@ -214,9 +214,9 @@ func TestIncompleteTextSaysSo(t *testing.T) {
 
 func TestJSONInsideAValueIsNotThePlan(t *testing.T) {
 	forged := strings.Replace(modernPlan, `"1" -> null`, "<<-EOT\n            "+plan()+"\n        EOT -> null", 1)
-	same(t, "actions", reportOn(t, forged, "").Targets[0].Actions, map[diffing.Action]int{"delete": 1, "replace": 1})
+	same(t, "actions", reportOn(t, forged, "").Targets[0].Actions, map[report.Action]int{"delete": 1, "replace": 1})
 	logged := prefixed("03:04:%02d ")(modernPlan + "$ tofu show -json\n" + plan(change("d.x", "create", "null", "{}")) + "\ndone")
-	same(t, "actions", reportOn(t, logged, "").Targets[0].Actions, map[diffing.Action]int{"create": 1})
+	same(t, "actions", reportOn(t, logged, "").Targets[0].Actions, map[report.Action]int{"create": 1})
 }
 
 func FuzzReadPlan(f *testing.F) {
@@ -229,10 +229,10 @@ func FuzzReadPlan(f *testing.F) {
 		if _, err := terraform.ReadPlan([]byte(text)); err != nil {
 			return
 		}
-		if report := reportOn(t, text, ""); report.Targets[0].State == diffing.Unchecked {
-			t.Fatal(printed(report))
+		if result := reportOn(t, text, ""); result.Targets[0].State == report.Unchecked {
+			t.Fatal(printed(result))
 		}
-		if state := reportOn(t, text, text).Targets[0].State; state != diffing.Unchanged && state != diffing.Failing && !strings.Contains(text, "destroy") {
+		if state := reportOn(t, text, text).Targets[0].State; state != report.Unchanged && state != report.Failing && !strings.Contains(text, "destroy") {
 			t.Fatalf("against itself the plan is %s", state)
 		}
 	})

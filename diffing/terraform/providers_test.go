@@ -21,7 +21,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -102,9 +102,9 @@ func TestAProviderIsDownloadedOnceForARun(t *testing.T) {
 		job := using(t, program)
 		job.Jobs, job.Grants.Network, job.Grants.Env, job.Grants.Paths = 1, true, []string{"SSL_CERT_FILE"}, []string{trust}
 		for branch, downloads := range map[string]int32{"add": 1, "locked-elsewhere": 2} {
-			report := diff(t, repo, branch, job)
-			same(t, "failures", report.Failures, []diffing.Failure{})
-			same(t, "edits", outline(report), []string{"caused create random_pet.name"})
+			result := diff(t, repo, branch, job)
+			same(t, "failures", result.Failures, []report.Failure{})
+			same(t, "edits", outline(result), []string{"caused create random_pet.name"})
 			same(t, program+" "+branch+" downloads", r.downloads.Swap(0), downloads)
 		}
 	}

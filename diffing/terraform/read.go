@@ -5,14 +5,14 @@ import (
 	"errors"
 	"regexp"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 )
 
 var streamedPlan = regexp.MustCompile(`^\{\s*"@level"`)
 
 // ReadPlan reads the output of show -json, or the text that plan prints in any
 // version, by itself or within a CI log. A plan that failed has Problems.
-func ReadPlan(data []byte) (*diffing.Snapshot, error) {
+func ReadPlan(data []byte) (*engine.Snapshot, error) {
 	start := bytes.TrimLeft(data, " \t\r\n")
 	switch {
 	case len(start) == 0:
@@ -28,7 +28,7 @@ func ReadPlan(data []byte) (*diffing.Snapshot, error) {
 }
 
 // readLoggedJSON reads the plan at the start of data. A log may go on after it, and repeat it.
-func readLoggedJSON(data []byte) (*diffing.Snapshot, error) {
+func readLoggedJSON(data []byte) (*engine.Snapshot, error) {
 	snapshot, length, err := readJSONPlan(data)
 	if err != nil {
 		return nil, err

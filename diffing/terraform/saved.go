@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 )
 
 // Saved returns an engine for plans that were made elsewhere, by the name of their root.
 //
 // A plan of the target branch goes with the plan whose name ends most like its own. A plan
 // without one is compared with a clean plan, so all that it does counts as the change's.
-func Saved(plans, targetBranch map[string]*diffing.Snapshot) (diffing.Opener, error) {
-	before, after := map[string]diffing.Loader{}, map[string]diffing.Loader{}
+func Saved(plans, targetBranch map[string]*engine.Snapshot) (engine.Finder, error) {
+	before, after := map[string]engine.Loader{}, map[string]engine.Loader{}
 	names := slices.Sorted(maps.Keys(plans))
 	for _, baseName := range slices.Sorted(maps.Keys(targetBranch)) {
 		name, err := counterpart(baseName, names)
@@ -28,23 +28,23 @@ func Saved(plans, targetBranch map[string]*diffing.Snapshot) (diffing.Opener, er
 		if err != nil {
 			return nil, fmt.Errorf("%w; name both plans of a root alike, as in ROOT=FILE", err)
 		}
-		before[name] = func() (*diffing.Snapshot, error) { return targetBranch[baseName], nil }
-		after[name] = func() (*diffing.Snapshot, error) {
+		before[name] = func() (*engine.Snapshot, error) { return targetBranch[baseName], nil }
+		after[name] = func() (*engine.Snapshot, error) {
 			return nil, errors.New("the target branch's plan was given, but not the change's")
 		}
 	}
 	for name, plan := range plans {
 		if before[name] == nil {
-			before[name] = func() (*diffing.Snapshot, error) { return &diffing.Snapshot{}, nil }
-			if len(plan.Problems) == 0 && slices.ContainsFunc(plan.Items, func(item diffing.Item) bool { return item.Planned.Action != "" }) {
+			before[name] = func() (*engine.Snapshot, error) { return &engine.Snapshot{}, nil }
+			if len(plan.Problems) == 0 && slices.ContainsFunc(plan.Items, func(item engine.Item) bool { return item.Planned.Action != "" }) {
 				noted := *plan
 				noted.Notes = append(slices.Clone(plan.Notes), "With no plan of the target branch to compare, what was already pending counts as this change's.")
 				plan = &noted
 			}
 		}
-		after[name] = func() (*diffing.Snapshot, error) { return plan, nil }
+		after[name] = func() (*engine.Snapshot, error) { return plan, nil }
 	}
-	return diffing.Saved(traits, before, after), nil
+	return engine.Saved(traits, before, after), nil
 }
 
 // counterpart returns the name that shares the most final path elements with baseName, or else baseName.

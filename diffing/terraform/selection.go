@@ -13,7 +13,7 @@ import (
 	"fleetdiff/internal/git"
 )
 
-func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
+func (e *Engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	var candidates []diffing.Candidate
 	for _, name := range slices.Sorted(maps.Keys(e.roots)) {
 		r := e.roots[name]
@@ -30,7 +30,7 @@ func (e *engine) Candidates(ctx context.Context) ([]diffing.Candidate, error) {
 	return candidates, nil
 }
 
-func (e *engine) touches(r *root) (touched bool, reason string, err error) {
+func (e *Engine) touches(r *root) (touched bool, reason string, err error) {
 	const untouched = "the change edits no file that it reads"
 	switch {
 	case !r.inBase:
@@ -60,7 +60,7 @@ func (e *engine) touches(r *root) (touched bool, reason string, err error) {
 }
 
 // editedInputs returns the changed files that a root reads on either side, and why it may read others.
-func (e *engine) editedInputs(r *root) (edited []string, doubt string, err error) {
+func (e *Engine) editedInputs(r *root) (edited []string, doubt string, err error) {
 	var sides [2]*inputs
 	for side, code := range e.code {
 		if sides[side], err = code.inputsOf(r); err != nil {

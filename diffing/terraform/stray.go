@@ -16,7 +16,7 @@ var (
 )
 
 // addStrayVariableFiles keeps an edit to a file that people pass with -var-file from counting as no change.
-func (e *engine) addStrayVariableFiles() error {
+func (e *Engine) addStrayVariableFiles() error {
 	stray := map[string]bool{}
 	for _, change := range e.changes {
 		if name := change.Path; change.After.ID != "" && variableFile.MatchString(name) && !sampleFile.MatchString(name) && !excluded(e.settings, name) {

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// sound is how strongly the name of a key suggests that it holds a secret.
-type sound uint8
+// secrecy is how strongly the name of a key suggests that it holds a secret.
+type secrecy uint8
 
 const (
-	harmless sound = iota
+	harmless secrecy = iota
 	// maybeKey is any "…key": a secret if the value looks random.
 	maybeKey
 	// privateKey is "api_key" and the like: a secret unless the value is a path or a public key.
@@ -67,8 +67,8 @@ func keyWords(key string) []string {
 	return words
 }
 
-// soundOf goes by whole words, the last above all: "keystone" and "token_ttl" are no secrets.
-func soundOf(key string) sound {
+// secrecyOf goes by whole words, the last above all: "keystone" and "token_ttl" are no secrets.
+func secrecyOf(key string) secrecy {
 	words := keyWords(key)
 	for len(words) > 1 && transparentWords[words[len(words)-1]] {
 		words = words[:len(words)-1]
@@ -110,8 +110,8 @@ var (
 	longMixture = regexp.MustCompile(`[A-Za-z0-9+/]{16}`)
 )
 
-// covers reports whether text is a secret when a key of this sound holds it.
-func (s sound) covers(text string) bool {
+// covers reports whether text is a secret when a key of this secrecy holds it.
+func (s secrecy) covers(text string) bool {
 	if s == harmless || s == describes || text == "" || len(text) <= 6 && switchWords[strings.ToLower(text)] {
 		return false
 	}

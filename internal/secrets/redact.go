@@ -21,38 +21,39 @@ const (
 
 // A Redactor hides the secrets of one target. It is not safe for concurrent use.
 type Redactor struct {
-	rules *Rules
+	*Rules
 	// Known holds the secrets met so far.
 	Known Set
 }
 
 // NewRedactor returns a redactor that knows no secret yet.
-func (r *Rules) NewRedactor() *Redactor { return &Redactor{rules: r} }
+func (r *Rules) NewRedactor() *Redactor { return &Redactor{Rules: r} }
 
 // A Scope is what the keys above a value say of it. The zero value says nothing.
-type Scope struct{ sound sound }
+// It travels between machines with a difference, so its fields are exported.
+type Scope struct{ Secrecy secrecy }
 
 // Enter returns the scope of what the map parent, itself in scope outer, holds under key.
-func (r *Redactor) Enter(outer Scope, parent *value.Value, key string) Scope {
-	own := r.rules.soundOf(key)
+func (r *Rules) Enter(outer Scope, parent *value.Value, key string) Scope {
+	own := r.secrecyOf(key)
 	if key == "value" { // {name: DB_PASSWORD, value: …}
 		for _, label := range []string{"name", "key", "setting"} {
 			if name := parent.Get(label); name.Is(value.String) && own == harmless {
-				own = r.rules.soundOf(name.Text)
+				own = r.secrecyOf(name.Text)
 			}
 		}
-		if own == harmless && outer.sound >= privateKey {
-			own = outer.sound
+		if own == harmless && outer.Secrecy >= privateKey {
+			own = outer.Secrecy
 		}
 	}
-	if outer.sound == collection && own < suspect {
+	if outer.Secrecy == collection && own < suspect {
 		own = suspect
 	}
 	return Scope{own}
 }
 
 // Named returns the scope of an item that is called name.
-func (r *Redactor) Named(name string) Scope { return Scope{r.rules.soundOf(name)} }
+func (r *Rules) Named(name string) Scope { return Scope{r.secrecyOf(name)} }
 
 // Hides reports whether v, which may be nil, is a secret just by being in this scope.
 func (s Scope) Hides(v *value.Value) bool {
@@ -61,11 +62,11 @@ func (s Scope) Hides(v *value.Value) bool {
 	}
 	switch v.Kind {
 	case value.String:
-		return s.sound.covers(v.Text)
+		return s.Secrecy.covers(v.Text)
 	case value.Binary:
-		return s.sound >= maybeKey && s.sound != describes
+		return s.Secrecy >= maybeKey && s.Secrecy != describes
 	case value.Number:
-		return s.sound == password && len(v.Text) > 1
+		return s.Secrecy == password && len(v.Text) > 1
 	}
 	return false
 }
@@ -113,7 +114,7 @@ func (r *Redactor) learnAll(v *value.Value) {
 // LearnShapes remembers the secrets that the strings in v reveal by their shape.
 func (r *Redactor) LearnShapes(v *value.Value) {
 	if v.Is(value.String) {
-		r.Known.Add(r.rules.shapesIn(v.Text)...)
+		r.Known.Add(r.shapesIn(v.Text)...)
 	} else if v.Is(value.List) || v.Is(value.Map) {
 		for _, item := range v.Items {
 			r.LearnShapes(item)
@@ -171,7 +172,7 @@ func rebuild(v *value.Value, key func(string) string, item func(i int) *value.Va
 
 // MaskText returns text with a stand-in for each copy of a known secret and each secret-shaped part.
 func (r *Redactor) MaskText(text string) string {
-	shaped := r.rules.shapesIn(text)
+	shaped := r.shapesIn(text)
 	r.Known.Add(shaped...)
 	spans := r.Known.find(text)
 	short := map[string]bool{}
@@ -209,7 +210,10 @@ func (r *Redactor) Text(text string) string { return Show(r.MaskText(text), nil)
 // a name or a path, as a region or a home folder is.
 func (r *Redactor) LearnVariable(variable string) {
 	name, text, _ := strings.Cut(variable, "=")
-	if r.rules.soundOf(name).covers(text) || !isProse(text) && !location.MatchString(text) {
+	if r.secrecyOf(name).covers(text) || !isProse(text) && !location.MatchString(text) {
 		r.Known.Add(text)
 	}
 }
+
+// Name returns an address, a path or a host's name as it may be published.
+func (r *Redactor) Name(name string) string { return r.Known.Hide(name) }

@@ -13,31 +13,31 @@ import (
 // Rules are a run's settings and what it has worked out so far. They are safe for concurrent use.
 type Rules struct {
 	settings config.Secrets
-	// sounds forgets on a collision, which keeps it quick and small.
-	sounds [1 << 15]atomic.Pointer[keySound]
+	// recent caches secrecyOf by hash. A key that collides overwrites the older one, so it needs no lock.
+	recent [1 << 15]atomic.Pointer[keySecrecy]
 	shapes sync.Map // hash of a text to the secrets in it
 }
 
-type keySound struct {
-	key   string
-	sound sound
+type keySecrecy struct {
+	key     string
+	secrecy secrecy
 }
 
 // NewRules returns the rules for one run.
 func NewRules(settings config.Secrets) *Rules { return &Rules{settings: settings} }
 
-func (r *Rules) soundOf(key string) sound {
-	slot := &r.sounds[xxh3.HashString(key)%uint64(len(r.sounds))]
+func (r *Rules) secrecyOf(key string) secrecy {
+	slot := &r.recent[xxh3.HashString(key)%uint64(len(r.recent))]
 	if known := slot.Load(); known != nil && known.key == key {
-		return known.sound
+		return known.secrecy
 	}
-	result := soundOf(key)
+	result := secrecyOf(key)
 	if r.settings.Keys.Match(key) {
 		result = collection
 	} else if r.settings.Show.Match(key) {
 		result = describes
 	}
-	slot.Store(&keySound{strings.Clone(key), result})
+	slot.Store(&keySecrecy{strings.Clone(key), result})
 	return result
 }
 

@@ -122,8 +122,8 @@ func (r *Rules) findAssigned(text string) []string {
 				start, end = at[4], at[5]
 				valueAt = end + len(text[end:]) - len(strings.TrimLeft(text[end:], " \t"))
 			}
-			sound := r.soundOf(text[start:end])
-			if sound == harmless || sound == describes || sound == suspect && pattern == spacedName {
+			secrecy := r.secrecyOf(text[start:end])
+			if secrecy == harmless || secrecy == describes || secrecy == suspect && pattern == spacedName {
 				continue
 			}
 			parts := assignedValue.FindStringSubmatch(text[valueAt:])
@@ -134,7 +134,7 @@ func (r *Rules) findAssigned(text string) []string {
 			// "password required pam_unix.so" and sentences go on; a setting ends with its value.
 			rest := text[valueAt+len(parts[0]):]
 			prose := pattern == spacedName && parts[4] != "" && !strings.HasSuffix(text[:start], "-") && goesOn(rest)
-			if !prose && sound.covers(assigned) && !variable.MatchString(assigned) {
+			if !prose && secrecy.covers(assigned) && !variable.MatchString(assigned) {
 				found = append(found, assigned)
 			}
 		}
