@@ -10,6 +10,13 @@ import (
 	"fleetdiff/internal/testkit/testenv"
 )
 
+var inventoryInAFolder = testenv.Files{
+	"ops/inventory/classes/web.yml": "parameters: {workers: 4}\n",
+	"ops/inventory/nodes/web01.yml": "classes: [web]\n",
+	"ops/inventory/nodes/web02.yml": "classes: [web]\n",
+	"ops/inventory/nodes/db01.yml":  "parameters: {port: 5432}\n",
+}
+
 func TestCompletionInARealShell(t *testing.T) {
 	fish := testenv.Program(t, "fish")
 	dir := testenv.NewRepo(t, inventoryInAFolder)
