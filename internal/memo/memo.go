@@ -2,31 +2,34 @@
 package memo
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 // A Map remembers a result for each key. The zero value is ready to use.
 type Map[K comparable, V any] struct {
-	// Limit, if set, makes it forget what was not among the last Limit keys, or at most twice as many.
+	// Limit, if set before the first Get, makes it keep only that many of the most recently used keys.
 	Limit int
 
-	mu            sync.Mutex
-	recent, older map[K]func() V
+	mu      sync.Mutex
+	results *simplelru.LRU[K, func() V]
 }
 
 // Get returns the result for key, from work if there is none.
 func (m *Map[K, V]) Get(key K, work func() V) V {
 	m.mu.Lock()
-	result := m.recent[key]
-	if result == nil {
-		if result = m.older[key]; result == nil {
-			result = sync.OnceValue(work)
-		}
-		if m.recent == nil || len(m.recent) == m.Limit {
-			m.older, m.recent = m.recent, map[K]func() V{}
-		}
-		m.recent[key] = result
+	if m.results == nil {
+		// NewLRU refuses only a size below 1, and allocates nothing ahead.
+		m.results, _ = simplelru.NewLRU[K, func() V](cmp.Or(m.Limit, math.MaxInt), nil)
+	}
+	result, known := m.results.Get(key)
+	if !known {
+		result = sync.OnceValue(work)
+		m.results.Add(key, result)
 	}
 	m.mu.Unlock()
 	return result()

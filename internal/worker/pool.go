@@ -8,12 +8,16 @@ package worker
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/jackc/puddle/v2"
 
 	"fleetdiff/internal/sandbox"
 )
@@ -34,78 +38,49 @@ type Pool struct {
 	// Size is the most workers at once; the default is the number of cores.
 	Size int
 
-	once   sync.Once
-	slots  chan struct{}
-	mu     sync.Mutex
-	idle   []*process
-	closed bool
+	once    sync.Once
+	workers *puddle.Pool[*process]
 }
 
 // Call sends request as JSON to a worker and returns its answer. A worker that
 // dies, passes a limit or is interrupted by ctx is killed, and the next call gets a new one.
 func (p *Pool) Call(ctx context.Context, request any) ([]byte, error) {
-	line, err := json.Marshal(request)
+	// The version 1 options sort maps, and replace invalid UTF-8 instead of refusing it.
+	line, err := json.Marshal(request, jsonv1.DefaultOptionsV1())
 	if err != nil {
 		return nil, err
 	}
-	p.once.Do(func() { p.slots = make(chan struct{}, cmp.Or(max(p.Size, 0), runtime.NumCPU())) })
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	p.once.Do(p.open)
+	worker, err := p.workers.Acquire(ctx)
+	switch {
+	case errors.Is(err, puddle.ErrClosedPool):
+		return nil, errClosed
+	case err != nil:
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	timeout := cmp.Or(p.Box.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s did not answer within %s", p.Name, timeout))
 	defer cancel()
-	worker, err := p.take()
+	answer, err := worker.Value().exchange(ctx, append(line, '\n'))
 	if err != nil {
+		worker.Hijack() // exchange has stopped it, so the pool need only forget it
 		return nil, err
 	}
-	answer, err := worker.exchange(ctx, append(line, '\n'))
-	if err != nil {
-		return nil, err
-	}
-	p.release(worker)
+	worker.Release()
 	return answer, nil
 }
 
-// take prefers the worker that has waited least, whose caches are warmest.
-func (p *Pool) take() (*process, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		return nil, errClosed
-	}
-	if last := len(p.idle) - 1; last >= 0 {
-		worker := p.idle[last]
-		p.idle = p.idle[:last]
-		return worker, nil
-	}
-	return start(p.Name, p.Box, p.Program, p.Args)
+func (p *Pool) open() {
+	// NewPool refuses only a size below 1.
+	p.workers, _ = puddle.NewPool(&puddle.Config[*process]{
+		Constructor: func(context.Context) (*process, error) { return start(p.Name, p.Box, p.Program, p.Args) },
+		Destructor:  (*process).stop,
+		MaxSize:     int32(cmp.Or(max(min(p.Size, math.MaxInt32), 0), runtime.NumCPU())),
+	})
 }
 
-func (p *Pool) release(worker *process) {
-	p.mu.Lock()
-	closed := p.closed
-	if !closed {
-		p.idle = append(p.idle, worker)
-	}
-	p.mu.Unlock()
-	if closed {
-		worker.stop()
-	}
-}
-
-// Close stops the idle workers and waits for them. A busy one stops when its call ends.
+// Close waits for the calls in progress, and stops every worker.
 func (p *Pool) Close() {
-	p.mu.Lock()
-	idle := p.idle
-	p.idle, p.closed = nil, true
-	p.mu.Unlock()
-	var stopping sync.WaitGroup
-	for _, worker := range idle {
-		stopping.Go(worker.stop)
-	}
-	stopping.Wait()
+	p.once.Do(p.open)
+	p.workers.Close()
 }

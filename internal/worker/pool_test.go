@@ -27,7 +27,8 @@ done`
 func newPool(t *testing.T, size int, timeout time.Duration) *Pool {
 	t.Helper()
 	testenv.Sandbox(t)
-	pool := &Pool{Name: "counter", Box: sandbox.Box{Timeout: timeout}, Program: "/bin/sh", Args: []string{"-c", counter}, Size: size}
+	pool := &Pool{Name: "counter", Box: sandbox.Box{Timeout: timeout}, Program: "/bin/sh",
+		Args: []string{"-c", counter}, Size: size}
 	t.Cleanup(pool.Close)
 	return pool
 }
