@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -26,16 +27,10 @@ const (
 // errBlocked ends a command with exitBlocked. The command has already said why.
 var errBlocked = errors.New("blocked")
 
-// gcPercent trades some memory for less collecting, since engines make much
-// short-lived garbage. Go's default of 100 costs a reclass diff a fifth more CPU.
-const gcPercent = 140
-
 func main() { os.Exit(run()) }
 
 func run() int {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
@@ -48,6 +43,20 @@ func run() int {
 	}
 	fmt.Fprintln(os.Stderr, "fleetdiff:", err)
 	return exitCouldNotRun
+}
+
+// tuneCollector suits the garbage collector to engines, which make much short-lived
+// garbage beside a small live heap. It leaves a user's GOGC and GOMEMLIMIT in force.
+func tuneCollector() {
+	const (
+		startPercent = 2000 // the first collection comes at this share of 4 MB: 80 MB
+		laterPercent = 140
+	)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(startPercent)
+		// The first collection finds this object unreachable.
+		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, laterPercent)
+	}
 }
 
 func newRootCommand() *cobra.Command {
