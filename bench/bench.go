@@ -3,12 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
@@ -20,6 +21,8 @@ type bench struct {
 	quick           bool
 	runs            int
 	sharedDir, keep string
+	// baseline is nil without -baseline.
+	baseline *baseline
 
 	// binary is the fleetdiff that was built for this run.
 	binary string
@@ -92,7 +95,8 @@ func (b *bench) generate(script string, args ...string) (string, error) {
 func writeFiles(dir string, files map[string]string) error {
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755),
+			os.WriteFile(path, []byte(content), 0o644)); err != nil {
 			return err
 		}
 	}
@@ -107,7 +111,8 @@ func (b *bench) newRepo(files map[string]string) (string, error) {
 
 // branch commits files on a new branch from main, and goes back to main.
 func (b *bench) branch(dir, name string, files map[string]string) error {
-	return cmp.Or(b.git(dir, "checkout -q -B "+name+" main"), writeFiles(dir, files), b.git(dir, "add -A", "commit -q -m Edit", "checkout -q main"))
+	return cmp.Or(b.git(dir, "checkout -q -B "+name+" main"), writeFiles(dir, files),
+		b.git(dir, "add -A", "commit -q -m Edit", "checkout -q main"))
 }
 
 func (b *bench) git(dir string, commands ...string) error {
@@ -125,9 +130,16 @@ func (b *bench) fleetdiff(repo, cacheDir string, args ...string) command {
 	return command{line: append([]string{b.binary}, args...), dir: repo, cache: cacheDir, exits: []int{1}}
 }
 
-// diff measures `fleetdiff diff` of a branch against main.
-func (b *bench) diff(repo, cacheDir, branch string, args ...string) (usage, *report.Report, error) {
-	used, output, err := b.median(b.fleetdiff(repo, cacheDir, append([]string{"diff", "--base", "main", "--head", branch, "--format", "json"}, args...)...))
+// diffCommand returns `fleetdiff diff` of a branch against main.
+func (b *bench) diffCommand(name, repo, cacheDir, branch string, args ...string) command {
+	c := b.fleetdiff(repo, cacheDir, append([]string{"diff", "--base", "main", "--head", branch}, args...)...)
+	c.diffName = name
+	return c
+}
+
+// diff measures that command, and returns its report too.
+func (b *bench) diff(name, repo, cacheDir, branch string, args ...string) (usage, *report.Report, error) {
+	used, output, err := b.median(b.diffCommand(name, repo, cacheDir, branch, append(args, "--format", "json")...))
 	if err != nil {
 		return used, nil, err
 	}

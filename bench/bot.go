@@ -14,7 +14,7 @@ import (
 	"fleetdiff/internal/words"
 )
 
-var botRows = []row{{"bot-comment", botComment}, {"bot-webhooks", botWebhooks}}
+var botRows = []row{{name: "bot-comment", run: botComment}, {name: "bot-webhooks", run: botWebhooks}}
 
 // botComment times a new server, with no mirror yet, from a merge request's webhook to its comment.
 func botComment(b *bench) ([]result, error) {
@@ -43,8 +43,9 @@ func botComment(b *bench) ([]result, error) {
 			return nil, err
 		}
 	}
-	diffed, _, diffErr := b.diff(repo, "", "seed")
-	fetched, _, err := b.measure(command{line: []string{"git", "clone", "--quiet", "--bare", "file://" + repo, b.path("clone")}})
+	diffed, _, diffErr := b.diff("reclass: `seed` on 64 nodes", repo, "", "seed")
+	fetched, _, err := b.measure(command{line: []string{"git", "clone", "--quiet", "--bare", "file://" + repo,
+		b.path("clone")}})
 	return []result{{
 		work: "The bot, from webhook to comment, `seed` on 64 nodes", peer: "`fleetdiff diff` and a fetch",
 		ours: medianOf(waits), theirs: usage{Wall: diffed.Wall + fetched.Wall}, targets: []target{atMostTheTime(2)},
@@ -71,8 +72,10 @@ func botWebhooks(b *bench) ([]result, error) {
 			due := start.Add(time.Duration(i) * time.Second / perSecond)
 			time.Sleep(time.Until(due))
 			senders.Go(func() {
-				body := fmt.Appendf(nil, `{"object_kind": "merge_request", "project": {"path_with_namespace": "ops/model"}, "object_attributes": {"iid": %d}}`, i%changes+1)
-				if status, _ := gitlabfake.PostHook(bot.HookURL(), gitlabfake.WebhookSecret, "Merge Request Hook", body); status != http.StatusOK {
+				body := fmt.Appendf(nil,
+					`{"object_kind": "merge_request", "project": {"path_with_namespace": "ops/model"}, "object_attributes": {"iid": %d}}`, i%changes+1)
+				if status, _ := gitlabfake.PostHook(bot.HookURL(), gitlabfake.WebhookSecret, "Merge Request Hook",
+					body); status != http.StatusOK {
 					refused.Add(1)
 				}
 				answers[i] = time.Since(due)
@@ -82,8 +85,10 @@ func botWebhooks(b *bench) ([]result, error) {
 	})
 	slices.Sort(answers)
 	return []result{{
-		work: fmt.Sprintf("%s webhooks at %d a second, on SQLite", words.Number(total), perSecond), ours: usage{Wall: answers[total*99/100]},
-		targets: []target{fact("each stored and answered within 1 s", refused.Load() == 0 && answers[total-1] < time.Second)},
-		note:    "The time is the 99th percentile of the answers. The bot works off the events meanwhile.",
+		work: fmt.Sprintf("%s webhooks at %d a second, on SQLite", words.Number(total), perSecond),
+		ours: usage{Wall: answers[total*99/100]},
+		targets: []target{fact("each stored and answered within 1 s", refused.Load() == 0 &&
+			answers[total-1] < time.Second)},
+		note: "The time is the 99th percentile of the answers. The bot works off the events meanwhile.",
 	}}, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +11,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // usage is what a command and all its children took.
@@ -20,6 +22,9 @@ type usage struct {
 	// Peak is in bytes, and 0 if it was not measured.
 	Peak int64
 }
+
+// nanoseconds is the form of a duration in JSON.
+var nanoseconds = jsonv1.FormatDurationAsNano(true)
 
 // plus is the usage of one command after another.
 func (u usage) plus(other usage) usage {
@@ -34,7 +39,8 @@ func (u usage) times(factor float64) usage {
 // medianOf takes the median of each figure by itself.
 func medianOf(all []usage) usage {
 	middle := func(figure func(usage) int64) int64 {
-		return figure(slices.SortedFunc(slices.Values(all), func(a, b usage) int { return cmp.Compare(figure(a), figure(b)) })[len(all)/2])
+		return figure(slices.SortedFunc(slices.Values(all),
+			func(a, b usage) int { return cmp.Compare(figure(a), figure(b)) })[len(all)/2])
 	}
 	return usage{
 		time.Duration(middle(func(u usage) int64 { return int64(u.CPU) })),
@@ -55,6 +61,8 @@ type command struct {
 	offline bool
 	// exits lists the exit statuses, besides 0, that are no failure.
 	exits []int
+	// diffName is set for a `fleetdiff diff`, and is its line in the comparison with a baseline.
+	diffName string
 }
 
 // slowRun is the time from which one run is enough.
@@ -71,8 +79,16 @@ func (b *bench) median(c command) (usage, []byte, error) {
 	}
 }
 
-// measure runs a command once, and returns its standard output too.
-func (b *bench) measure(c command) (used usage, output []byte, err error) {
+// measure runs a command once, and returns its standard output too. A baseline repeats it if it is a diff.
+func (b *bench) measure(c command) (usage, []byte, error) {
+	used, output, err := b.measureAlone(c)
+	if err == nil && b.baseline != nil && c.diffName != "" {
+		err = b.baseline.repeat(b, c, used)
+	}
+	return used, output, err
+}
+
+func (b *bench) measureAlone(c command) (used usage, output []byte, err error) {
 	dir := b.path("run")
 	self, err := os.Executable()
 	if err := cmp.Or(err, os.Mkdir(dir, 0o700)); err != nil {
@@ -93,10 +109,11 @@ func (b *bench) measure(c command) (used usage, output []byte, err error) {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, stdout, &stderr
 	cmd.Env = slices.Concat(os.Environ(), []string{"XDG_CACHE_HOME=" + cmp.Or(c.cache, dir+"/cache")}, c.env)
 	if err := cmd.Run(); err != nil && !slices.Contains(c.exits, cmd.ProcessState.ExitCode()) {
-		return used, nil, fmt.Errorf("%s: %w\n%s", strings.Join(c.line, " "), err, stderr.Bytes()[max(0, stderr.Len()-2000):])
+		return used, nil, fmt.Errorf("%s: %w\n%s", strings.Join(c.line, " "), err,
+			stderr.Bytes()[max(0, stderr.Len()-2000):])
 	}
 	figures, err := os.ReadFile(dir + "/usage")
-	if err := cmp.Or(err, json.Unmarshal(figures, &used)); err != nil {
+	if err := cmp.Or(err, json.Unmarshal(figures, &used, nanoseconds)); err != nil {
 		return used, nil, fmt.Errorf("%s did not start: %s", c.line[0], &stderr)
 	}
 	output, err = os.ReadFile(stdout.Name())

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/go-json-experiment/json"
 )
 
 // meterArgument makes this program run and measure one command. That takes a new
@@ -48,7 +49,7 @@ func meter(file string, line []string) int {
 	if kernel, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		used.Peak = max(used.Peak, kernel.Maxrss<<10)
 	}
-	figures, _ := json.Marshal(used)
+	figures, _ := json.Marshal(used, nanoseconds)
 	if err := os.WriteFile(file, figures, 0o600); err != nil {
 		log.Print(err)
 	}

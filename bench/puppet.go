@@ -15,7 +15,10 @@ import (
 	"fleetdiff/internal/git"
 )
 
-var puppetRows = []row{{"puppet-fleet", puppetFleet}, {"puppet-compare", puppetCompare}}
+var puppetRows = []row{
+	{name: "puppet-fleet", run: puppetFleet, diffs: true},
+	{name: "puppet-compare", run: puppetCompare},
+}
 
 // quietPuppet is the puppet command, with Facter kept from asking for cloud metadata.
 const quietPuppet = `#!/usr/bin/ruby
@@ -35,13 +38,14 @@ func puppetFleet(b *bench) ([]result, error) {
 		return nil, err
 	}
 	cache := b.path("cache")
+	everyHost := fmt.Sprintf("Puppet: all %d hosts, empty cache", hosts)
 	// One run, since a second would find the cache filled.
-	cold, _, err := b.measure(b.fleetdiff(repo, cache, "diff", "--base", "main", "--head", everyHostBranch, "--all"))
+	cold, _, err := b.measure(b.diffCommand(everyHost, repo, cache, everyHostBranch, "--all"))
 	if err != nil {
 		return nil, err
 	}
 	typical, docs, err := puppetBranches(b, repo, cache, hosts)
-	if err != nil {
+	if err != nil || b.baseline != nil {
 		return nil, err
 	}
 	sample := []string{"web", "db", "pg", "lb", "cache", "queue", "bastion", "batch"}[:b.size(8, 1)]
@@ -52,14 +56,19 @@ func puppetFleet(b *bench) ([]result, error) {
 	scale := float64(hosts) / float64(len(sample))
 	note := fmt.Sprintf("The peer was timed on %d hosts of different roles and scaled.", len(sample))
 	const peer = "octocatalog-diff on every host, in turn"
-	everyHost := fmt.Sprintf("Puppet: all %d hosts, empty cache", hosts)
 	return []result{
-		{work: everyHost, peer: peer, ours: cold, theirs: octocatalog.times(scale), targets: []target{lessCPU(25)}, note: note},
-		{work: everyHost, peer: "`puppet catalog compile` twice for every host", ours: cold, theirs: plain.times(2 * scale), note: note},
-		{work: fmt.Sprintf("Puppet: %d hosts, median branch, filled cache", hosts), peer: peer, ours: typical, theirs: octocatalog.times(scale),
+		{work: everyHost, peer: peer, ours: cold, theirs: octocatalog.times(scale), targets: []target{lessCPU(25)},
+			note: note},
+		{work: everyHost, peer: "`puppet catalog compile` twice for every host", ours: cold,
+			theirs: plain.times(2 * scale), note: note},
+		{work: medianBranchWork(hosts), peer: peer, ours: typical, theirs: octocatalog.times(scale),
 			targets: []target{lessCPU(200)}, note: note},
 		docs,
 	}, nil
+}
+
+func medianBranchWork(hosts int) string {
+	return fmt.Sprintf("Puppet: %d hosts, median branch, filled cache", hosts)
 }
 
 // puppetBranches returns the median of all branches, and the result of the one that edits only documents.
@@ -79,7 +88,7 @@ func puppetBranches(b *bench, repo, cache string, hosts int) (typical usage, doc
 	}
 	var all []usage
 	for _, branch := range branches {
-		used, r, err := once.diff(repo, cache, branch)
+		used, r, err := once.diff(medianBranchWork(hosts), repo, cache, branch)
 		if err != nil {
 			return typical, docs, err
 		}
@@ -90,14 +99,17 @@ func puppetBranches(b *bench, repo, cache string, hosts int) (typical usage, doc
 	}
 	// Every process of the engine starts through bwrap, so one that leaves a mark tells of them all.
 	spy := b.path("spy")
-	if err := cmp.Or(os.Mkdir(spy, 0o700), os.WriteFile(spy+"/bwrap", []byte("#!/bin/sh\n: >\"$0.ran\"\nexit 1\n"), 0o700)); err != nil {
+	if err := cmp.Or(os.Mkdir(spy, 0o700),
+		os.WriteFile(spy+"/bwrap", []byte("#!/bin/sh\n: >\"$0.ran\"\nexit 1\n"), 0o700)); err != nil {
 		return typical, docs, err
 	}
-	watched := b.fleetdiff(repo, cache, "diff", "--base", "main", "--head", "docs-only")
+	watched := b.diffCommand("Puppet: a change to documents, filled cache", repo, cache, "docs-only")
 	watched.env = []string{"PATH=" + spy + ":" + os.Getenv("PATH")}
 	used, _, err := b.median(watched)
 	_, noMark := os.Stat(spy + "/bwrap.ran")
-	return medianOf(all), result{work: "Puppet: a change to documents, filled cache", ours: used, targets: []target{fact("starts no engine process", noMark != nil)}}, err
+	docs = result{work: watched.diffName, ours: used,
+		targets: []target{fact("starts no engine process", noMark != nil)}}
+	return medianOf(all), docs, err
 }
 
 // puppetPeers returns what octocatalog-diff and one plain compile took for a host of each role.
@@ -108,25 +120,29 @@ func puppetPeers(b *bench, repo string, roles []string) (octocatalog, plain usag
 	}
 	dir := b.path("puppet")
 	quiet := filepath.Join(dir, "puppet")
-	if err := cmp.Or(os.Mkdir(dir, 0o700), os.WriteFile(quiet, fmt.Appendf(nil, quietPuppet, puppet), 0o700), os.Symlink(repo, dir+"/production")); err != nil {
+	if err := cmp.Or(os.Mkdir(dir, 0o700), os.WriteFile(quiet, fmt.Appendf(nil, quietPuppet, puppet), 0o700),
+		os.Symlink(repo, dir+"/production")); err != nil {
 		return octocatalog, plain, err
 	}
 	const modules = "--basemodulepath=/usr/share/puppet/modules"
 	for _, role := range roles {
 		host := role + "01.ams.example.test"
 		run := func(want string, line ...string) (usage, error) {
-			used, output, err := b.measure(command{line: line, dir: repo, env: []string{"LANG=C.UTF-8"}, offline: true, exits: []int{2}})
+			used, output, err := b.measure(command{line: line, dir: repo, env: []string{"LANG=C.UTF-8"},
+				offline: true, exits: []int{2}})
 			if err == nil && !bytes.Contains(output, []byte(want)) {
 				err = fmt.Errorf("%s does not show %q for %s", line[0], want, host)
 			}
 			return used, err
 		}
-		first, err := run("sre@example.test", "octocatalog-diff", "-n", host, "--basedir", repo, "-f", "main", "-t", everyHostBranch,
+		first, err := run("sre@example.test", "octocatalog-diff", "-n", host, "--basedir", repo, "-f", "main", "-t",
+			everyHostBranch,
 			"--fact-file", "facts/"+host+".yaml", "--puppet-binary", quiet, "--command-line="+modules, "--no-color")
 		if err != nil {
 			return octocatalog, plain, err
 		}
-		second, err := run("ops@example.test", quiet, "catalog", "compile", host, "--environmentpath", dir, modules, "--facts_terminus", "yaml",
+		second, err := run("ops@example.test", quiet, "catalog", "compile", host, "--environmentpath", dir, modules,
+			"--facts_terminus", "yaml",
 			"--yamldir", repo, "--confdir", dir+"/conf", "--vardir", dir+"/var", "--render-as", "rich_data_json")
 		if err != nil {
 			return octocatalog, plain, err

@@ -2,9 +2,10 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
@@ -19,27 +20,34 @@ func largeCatalog(port int) ([]byte, error) {
 	for i := range catalogSize {
 		name := fmt.Sprintf("service%d", i/20)
 		typ, kind, title := "File", "compilable_type", fmt.Sprintf("/etc/%s/conf.d/%d.conf", name, i)
-		parameters := map[string]any{"ensure": "present", "owner": "root", "group": "root", "mode": "0444", "require": []string{"Package[" + name + "]"}}
+		parameters := map[string]any{"ensure": "present", "owner": "root", "group": "root", "mode": "0444",
+			"require": []string{"Package[" + name + "]"}}
 		switch own := map[bool]int{true: port, false: 1024 + i}[i == 9000 || i == 9001]; {
 		case i%20 == 0:
 			typ, kind, title = "Class", "class", "Profile::"+name
-			parameters = map[string]any{"port": own, "peers": []string{"a.example.org", "b.example.org"}, "options": map[string]any{"workers": 4, "tls": true}}
+			parameters = map[string]any{"port": own, "peers": []string{"a.example.org", "b.example.org"},
+				"options": map[string]any{"workers": 4, "tls": true}}
 		case i%4 == 2:
 			typ, kind, title = "Monitoring::Check", "defined_type", fmt.Sprintf("%s-%d", name, i)
-			parameters = map[string]any{"ensure": "present", "interval": 60, "command": "/usr/lib/checks/tcp " + name, "critical": false}
+			parameters = map[string]any{"ensure": "present", "interval": 60, "command": "/usr/lib/checks/tcp " + name,
+				"critical": false}
 		case i%2 == 1:
-			parameters["content"] = fmt.Sprintf("# Managed by Puppet\nlisten %d\n%s", own, strings.Repeat("include /etc/"+name+"/common.conf\n", 1+i%24))
+			parameters["content"] = fmt.Sprintf("# Managed by Puppet\nlisten %d\n%s", own,
+				strings.Repeat("include /etc/"+name+"/common.conf\n", 1+i%24))
 		}
 		resources = append(resources, map[string]any{
 			"type": typ, "kind": kind, "title": title, "parameters": parameters, "exported": false, "line": i % 300,
 			"file": "/etc/puppet/code/environments/production/modules/profile/manifests/" + name + ".pp",
-			"tags": []string{strings.ToLower(typ), "class", "profile::" + name, "profile", name, "role::server", "role", "server", "node"},
+			"tags": []string{strings.ToLower(typ), "class", "profile::" + name, "profile", name, "role::server",
+				"role", "server", "node"},
 		})
-		if edges = append(edges, map[string]any{"source": container, "target": typ + "[" + title + "]"}); typ == "Class" {
+		if edges = append(edges,
+			map[string]any{"source": container, "target": typ + "[" + title + "]"}); typ == "Class" {
 			edges[i]["source"], container = "Stage[main]", "Class["+title+"]"
 		}
 	}
-	return json.Marshal(map[string]any{"name": "large.example.org", "resources": resources, "edges": edges})
+	return json.Marshal(map[string]any{"name": "large.example.org", "resources": resources, "edges": edges},
+		json.Deterministic(true))
 }
 
 func puppetCompare(b *bench) ([]result, error) {
@@ -66,7 +74,9 @@ func puppetCompare(b *bench) ([]result, error) {
 		return cmp.Or(json.Unmarshal(before, &first), json.Unmarshal(after, &second))
 	})
 	return []result{{
-		work: fmt.Sprintf("Puppet: compare two catalogs of 17,000 resources, %d MB each", len(before)/1e6), peer: "only decoding both into `any` with encoding/json",
-		ours: ours, theirs: theirs, targets: []target{atMostTheTime(1)}, note: "Both run inside the benchmark's process; the median of nine.",
+		work: fmt.Sprintf("Puppet: compare two catalogs of 17,000 resources, %d MB each", len(before)/1e6),
+		peer: "only decoding both into `any`",
+		ours: ours, theirs: theirs, targets: []target{atMostTheTime(1)},
+		note: "Both run inside the benchmark's process; the median of nine.",
 	}}, cmp.Or(err, otherErr)
 }

@@ -16,12 +16,12 @@ import (
 )
 
 var reclassRows = []row{
-	{"reclass-render-copies", copies.render},
-	{"reclass-render-varied", varied.render},
-	{"reclass-scale-copies", copies.scale},
-	{"reclass-scale-varied", varied.scale},
-	{"reclass-one-node-copies", copies.oneNode},
-	{"reclass-one-node-varied", varied.oneNode},
+	{name: "reclass-render-copies", run: copies.render},
+	{name: "reclass-render-varied", run: varied.render},
+	{name: "reclass-scale-copies", run: copies.scale, diffs: true},
+	{name: "reclass-scale-varied", run: varied.scale, diffs: true},
+	{name: "reclass-one-node-copies", run: copies.oneNode, diffs: true},
+	{name: "reclass-one-node-varied", run: varied.oneNode, diffs: true},
 }
 
 // An inventory makes repositories of any multiple of 64 nodes, each with a branch called seed.
@@ -97,7 +97,8 @@ func (inv *inventory) render(b *bench) ([]result, error) {
 		if err != nil {
 			return results, err
 		}
-		results = append(results, result{fmt.Sprintf("reclass: render %s %s, empty cache", words.Number(nodes), inv.name), peer.name, ours, theirs, peer.targets, note})
+		results = append(results, result{fmt.Sprintf("reclass: render %s %s, empty cache", words.Number(nodes),
+			inv.name), peer.name, ours, theirs, peer.targets, note})
 	}
 	return results, nil
 }
@@ -105,23 +106,28 @@ func (inv *inventory) render(b *bench) ([]result, error) {
 func (inv *inventory) scale(b *bench) ([]result, error) {
 	sizes := []int{b.size(1024, 64), b.size(10048, 640)}
 	var used [2]usage
+	work := func(nodes int) string {
+		return fmt.Sprintf("reclass: diff of %s on %s %s, empty cache", inv.seed, words.Number(nodes), inv.name)
+	}
 	for i, nodes := range sizes {
 		repo, err := inv.repo(b, nodes)
 		if err != nil {
 			return nil, err
 		}
 		var r *report.Report
-		if used[i], r, err = b.diff(repo, "", "seed"); err != nil {
+		if used[i], r, err = b.diff(work(nodes), repo, "", "seed"); err != nil {
 			return nil, err
 		}
 		changed, broken := count(r, report.Changed), count(r, report.Broken)
 		// Of every 64 nodes, reclass itself finds 17 changed and 4 broken.
-		if len(r.Targets) != nodes || changed == 0 || inv.duplicates && (changed != nodes/64*17 || broken != nodes/64*4) {
-			return nil, fmt.Errorf("%d changed and %d broken of %d nodes is not the right answer", changed, broken, len(r.Targets))
+		if len(r.Targets) != nodes || changed == 0 || inv.duplicates &&
+			(changed != nodes/64*17 || broken != nodes/64*4) {
+			return nil, fmt.Errorf("%d changed and %d broken of %d nodes is not the right answer", changed, broken,
+				len(r.Targets))
 		}
 	}
-	return []result{{work: fmt.Sprintf("reclass: diff of %s on %s %s, empty cache", inv.seed, words.Number(sizes[1]), inv.name),
-		peer: "the same on " + words.Number(sizes[0]), ours: used[1], theirs: used[0], targets: []target{atMostTheTime(11), underMB(500)}}}, nil
+	return []result{{work: work(sizes[1]), peer: "the same on " + words.Number(sizes[0]), ours: used[1],
+		theirs: used[0], targets: []target{atMostTheTime(11), underMB(500)}}}, nil
 }
 
 func (inv *inventory) oneNode(b *bench) ([]result, error) {
@@ -133,25 +139,28 @@ func (inv *inventory) oneNode(b *bench) ([]result, error) {
 	file := nodeFiles(repo)[0]
 	text, err := os.ReadFile(file)
 	name, _ := filepath.Rel(repo, file)
-	if err := cmp.Or(err, b.branch(repo, "one-node", map[string]string{name: string(text) + "  maintenance: true\n"})); err != nil {
+	if err := cmp.Or(err, b.branch(repo, "one-node",
+		map[string]string{name: string(text) + "  maintenance: true\n"})); err != nil {
 		return nil, err
 	}
 	cache := b.path("cache")
+	fleet := words.Number(nodes) + " " + inv.name
 	// Another change fills the cache, as on a server.
-	if _, _, err := b.measure(b.fleetdiff(repo, cache, "diff", "--base", "main", "--head", "seed", "--format", "json")); err != nil {
+	fill := b.diffCommand("reclass: filling the cache for "+fleet, repo, cache, "seed", "--format", "json")
+	if _, _, err := b.measure(fill); err != nil {
 		return nil, err
 	}
-	ours, selected, err := b.diff(repo, cache, "one-node")
+	work := "reclass: one file of " + fleet + " changed, filled cache"
+	ours, selected, err := b.diff(work, repo, cache, "one-node")
 	if err != nil {
 		return nil, err
 	}
-	theirs, all, err := b.diff(repo, cache, "one-node", "--all")
+	theirs, all, err := b.diff(work+", `--all`", repo, cache, "one-node", "--all")
 	if err != nil {
 		return nil, err
 	}
 	if count(selected, report.Changed) != 1 || !reflect.DeepEqual(selected.Edits, all.Edits) {
 		return nil, errors.New("the run does not find the one edit that --all finds")
 	}
-	return []result{{work: fmt.Sprintf("reclass: one file of %s %s changed, filled cache", words.Number(nodes), inv.name),
-		peer: "`--all`", ours: ours, theirs: theirs, targets: []target{faster(20)}}}, nil
+	return []result{{work: work, peer: "`--all`", ours: ours, theirs: theirs, targets: []target{faster(20)}}}, nil
 }

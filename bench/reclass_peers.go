@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/internal/value"
 )
@@ -81,7 +82,7 @@ func (p reclassPeer) estimate(b *bench, s *sample, ours map[string]*value.Value)
 	var onePass usage
 	printed, figures, _ := bytes.Cut(output, []byte("\n"))
 	theirs, err := value.FromJSON(printed)
-	err = cmp.Or(err, json.Unmarshal(figures, &onePass))
+	err = cmp.Or(err, json.Unmarshal(figures, &onePass, nanoseconds))
 	for _, node := range s.nodes {
 		err = cmp.Or(err, agree(ours[node], theirs.Get(node), node))
 	}

@@ -8,7 +8,7 @@ import (
 	"fleetdiff/internal/value"
 )
 
-var saltRows = []row{{"salt-render", saltRender}}
+var saltRows = []row{{name: "salt-render", run: saltRender}}
 
 func saltRender(b *bench) ([]result, error) {
 	minions := b.size(120, 24)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,11 +9,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
-var terraformRows = []row{{"terraform-roots", terraformRoots}, {"terraform-plan", terraformPlan}}
+var terraformRows = []row{
+	{name: "terraform-roots", run: terraformRoots, diffs: true},
+	{name: "terraform-plan", run: terraformPlan},
+}
 
 var tofuEnv = []string{"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_CLI_CONFIG_FILE=" + os.DevNull}
 
@@ -27,8 +31,9 @@ func terraformRoots(b *bench) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, report, err := b.diff(repo, "", branch)
-	if err != nil {
+	work := fmt.Sprintf("Terraform: %d roots, a shared module changed", roots)
+	ours, report, err := b.diff(work, repo, "", branch)
+	if err != nil || b.baseline != nil {
 		return nil, err
 	}
 	base, head := b.path("base"), b.path("head")
@@ -50,7 +55,7 @@ func terraformRoots(b *bench) ([]result, error) {
 			return nil, err
 		}
 	}
-	return []result{{work: fmt.Sprintf("Terraform: %d roots, a shared module changed", roots),
+	return []result{{work: work,
 		peer: "bare `tofu` init, plan and show of both sides of the same roots, as many at once", ours: ours, theirs: theirs,
 		targets: []target{atMostTheTime(1.1), fact("at most 1.1 times the CPU", float64(ours.CPU) <= 1.1*float64(theirs.CPU))}}}, nil
 }
@@ -63,7 +68,7 @@ func agreeOnPlan(root report.Target, file string) error {
 		Changes []struct{ Change struct{ Actions []string } } `json:"resource_changes"`
 	}
 	data, err := os.ReadFile(file)
-	if err := cmp.Or(err, json.Unmarshal(data, &plan)); err != nil {
+	if err := cmp.Or(err, json.Unmarshal(data, &plan, json.MatchCaseInsensitiveNames(true))); err != nil {
 		return err
 	}
 	changes := 0
@@ -126,7 +131,7 @@ func terraformPlan(b *bench) ([]result, error) {
 	top := strings.Join(lines[:min(len(lines), 15)], "\n")
 	named := strings.Contains(top, "terraform_data.firewall") && strings.Contains(top, "size 4000 -> 100")
 	return []result{{work: fmt.Sprintf("Terraform: the comment for a plan with %s changes", words.Number(changes)),
-		peer: "only decoding it into `any` with encoding/json, twice", ours: ours, theirs: decoding.times(2),
+		peer: "only decoding it into `any`, twice", ours: ours, theirs: decoding.times(2),
 		targets: []target{lessCPU(1), underMB(200), fact("the deletion and the shrink in the first 15 lines", named)},
 		note:    fmt.Sprintf("The comment has %s bytes.", words.Number(len(comment)))}}, nil
 }

@@ -4,7 +4,6 @@ package schemas
 
 import (
 	"bytes"
-	"encoding/json"
 	"flag"
 	"go/ast"
 	"go/parser"
@@ -17,6 +16,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/invopop/jsonschema"
 
 	"fleetdiff/diffing/report"
@@ -30,7 +32,7 @@ var description = regexp.MustCompile(`,?\s*"description": ".*"`)
 
 func TestSchemasMatchTheCode(t *testing.T) {
 	for name, schema := range map[string]*jsonschema.Schema{"settings.schema.json": settingsSchema(t), "report.schema.json": reportSchema(t)} {
-		want, err := json.MarshalIndent(schema, "", "  ")
+		want, err := json.Marshal(schema, jsonv1.DefaultOptionsV1(), jsontext.WithIndent("  "))
 		if err != nil {
 			t.Fatal(err)
 		}
