@@ -11,16 +11,27 @@ BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSI
 SHA256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 STAGE = dist/stage
 
-.PHONY: build test golden schemas dist clean
+.PHONY: build lint test golden schemas dist clean
 
 build:
 	$(BUILD) -o fleetdiff ./cmd/fleetdiff
+
+# Python's types and style, Ruby's syntax, and Go. .ci/tools/ installs the programs.
+lint:
+	go mod tidy -diff
+	golangci-lint run ./...
+	for project in $$(git ls-files '*pyproject.toml' | xargs -n1 dirname); do \
+		(cd $$project && mypy . && ruff check --no-cache . && ruff format --no-cache --check .) || exit; \
+	done
+	for file in $$(git ls-files '*.rb'); do \
+		verdict=$$(ruby -wc $$file 2>&1); [ "$$verdict" = "Syntax OK" ] || { echo "$$verdict" >&2; exit 1; }; \
+	done
 
 test:
 	go test ./...
 
 golden:
-	go test ./reporters -run TestGolden -update
+	FLEETDIFF_TEST_STRICT=1 go test ./reporters -run TestGolden -update
 
 schemas:
 	go test ./schemas -run TestSchemasMatchTheCode -update
