@@ -42,7 +42,7 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	job := &diffing.Job{Change: report.Change{BaseName: args[0], HeadName: args[1]}, Settings: *settings}
-	engine, err := saved.Pair(args[0], args[1])
+	engine, err := saved.Pair(cmd.Context(), args[0], args[1])
 	if err != nil {
 		return err
 	}

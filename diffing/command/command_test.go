@@ -90,7 +90,7 @@ func TestListAndShow(t *testing.T) {
 		"a removed target":        {testenv.Files{"hosts/a": testenv.Deleted}, "pass true\nremoved a"},
 		"an added target":         {testenv.Files{"hosts/n": "[1]"}, "pass true\nadded n"},
 		"no output":               {testenv.Files{"hosts/a": ""}, "pass false\nbroken [a] `cat` printed nothing"},
-		"cut-off output":          {testenv.Files{"hosts/a": "{\n\"password\": \"hunter2"}, "pass false\nbroken [a] what `cat` printed is not JSON or YAML: not valid JSON after line 2"},
+		"cut-off output":          {testenv.Files{"hosts/a": "{\n\"password\": \"hunter2"}, "pass false\nbroken [a] what `cat` printed is not JSON or YAML: line 2: the JSON is cut short at column 21"},
 		"a name like an option":   {testenv.Files{"hosts/--version": "x: 1"}, "pass false\nunchecked [--version] `cat` would take its name for an option"},
 		"a show that fails":       {testenv.Files{"hosts/folder/x": ""}, "pass false\nbroken [folder] `cat` exited with status 1: cat: folder: Is a directory"},
 		"a list that cannot work": {testenv.Files{"hosts": testenv.Deleted}, "pass false\nbroken [a b c;$(d)] the folder `hosts` does not exist"},

@@ -1,77 +1,97 @@
 // Package dump reads the JSON and YAML that Salt, reclass and other tools print about hosts.
+//
+// A dump is kept as JSON text, and a host's values are built only when its turn comes: as values, a fleet would take
+// ten times the memory.
 package dump
 
 import (
 	"bytes"
-	"encoding/base64"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 
+	"fleetdiff/diffing/dump/yamljson"
+	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
 
-// Parse reads YAML or JSON. Several JSON objects in a row, which is how Salt
-// prints its minions' answers, are read as one.
-func Parse(data []byte) (*value.Value, error) {
-	trimmed := bytes.TrimSpace(data)
-	if !bytes.HasPrefix(trimmed, []byte("{")) && !bytes.HasPrefix(trimmed, []byte("[")) {
-		return value.FromYAML(data)
-	}
-	v, err := parseJSON(data)
-	if err == nil {
-		return Untag(v), nil
-	}
-	if v, yamlErr := value.FromYAML(data); yamlErr == nil {
-		return v, nil
-	}
-	return nil, err
+const (
+	// maxYAMLSize is lower than that of other files, since YAML and its JSON are in memory together.
+	maxYAMLSize = 128 << 20
+	// MaxHosts is how many hosts one dump may hold.
+	MaxHosts = 200_000
+)
+
+// A Document is a whole dump.
+type Document struct {
+	JSON
+	// Members are those of the map at the top, if that is one.
+	Members Members
+	// Several is set for JSON objects in a row, which is how Salt prints its minions' answers. They count as one map.
+	Several bool
 }
 
-func parseJSON(data []byte) (*value.Value, error) {
+// Read reads YAML or JSON. The result may refer to data.
+func Read(ctx context.Context, data []byte) (*Document, error) {
+	var jsonErr error
+	if kind := JSON(data).Kind(); kind == '{' || kind == '[' {
+		document, err := readJSON(data)
+		if _, isSyntax := errors.AsType[*value.LineError](err); !isSyntax {
+			return document, err
+		}
+		jsonErr = err
+	}
+	document, err := readYAML(ctx, data)
+	if err != nil && jsonErr != nil && ctx.Err() == nil {
+		return nil, jsonErr
+	}
+	return document, err
+}
+
+func readYAML(ctx context.Context, data []byte) (*Document, error) {
+	if len(data) > maxYAMLSize {
+		return nil, fmt.Errorf("it holds more than the limit of %d MiB of YAML; save it as JSON", maxYAMLSize>>20)
+	}
+	converted, err := yamljson.Convert(ctx, data, input.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	return readJSON(converted)
+}
+
+func readJSON(data []byte) (*Document, error) {
+	document := &Document{JSON: bytes.TrimSpace(data)}
 	decoder := value.NewJSONDecoder(data)
-	entries := map[string]*value.Value{}
-	for count := 0; ; count++ {
-		document, err := decoder.ReadTree()
-		switch {
-		case errors.Is(err, io.EOF) && count > 0:
-			return value.NewMap(entries), nil
-		case errors.Is(err, value.ErrTooDeep):
-			return nil, err
-		case err != nil:
-			// The decoder's own message would quote the text, which may be a secret.
-			return nil, fmt.Errorf("not valid JSON after line %d", 1+bytes.Count(data[:decoder.InputOffset()], []byte("\n")))
-		case count == 0 && len(bytes.TrimSpace(data[decoder.InputOffset():])) == 0:
-			return document, nil
-		case !document.Is(value.Map):
-			return nil, errors.New("there is more text after the JSON document")
-		}
-		before := len(entries)
-		if maps.Insert(entries, document.Entries()); len(entries) != before+len(document.Keys) {
-			return nil, errors.New("two of its JSON documents have the same key; was a run appended to an older one?")
-		}
+	var err error
+	if document.Kind() == '{' {
+		document.Members, err = appendMembers(nil, decoder)
+	} else {
+		err = decoder.Skip()
 	}
+	for err == nil && document.Kind() == '{' && decoder.PeekKind() == '{' {
+		document.Several = true
+		document.Members, err = appendMembers(document.Members, decoder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch _, err := decoder.ReadToken(); {
+	case err == nil:
+		return nil, errors.New("there is more text after the JSON document")
+	case !errors.Is(err, io.EOF):
+		return nil, err
+	case document.Several && document.Members.Repeat():
+		return nil, errors.New("two of its JSON documents have the same key; was a run appended to an older one?")
+	}
+	return document, nil
 }
 
-// Untag turns the one-key objects that stand for what JSON lacks back into values.
-func Untag(v *value.Value) *value.Value {
-	return value.Rewrite(v, func(v *value.Value) *value.Value {
-		if len(v.Keys) != 1 || !v.Items[0].Is(value.String) {
-			return v
-		}
-		switch text := v.Items[0].Text; v.Keys[0] {
-		case "$date", "$datetime":
-			return &value.Value{Kind: value.Time, Text: text}
-		case "$float":
-			if text == "inf" || text == "-inf" || text == "nan" {
-				return value.NewNumber(text)
-			}
-		case "$bytes":
-			if raw, err := base64.StdEncoding.DecodeString(text); err == nil {
-				return value.NewBinary(string(raw))
-			}
-		}
-		return v
-	})
+// Parse reads a dump of one host into values.
+func Parse(data []byte) (*value.Value, error) {
+	document, err := Read(context.Background(), data)
+	if err != nil {
+		return nil, err
+	}
+	return document.Value()
 }

@@ -15,7 +15,15 @@ type catalog struct {
 	resources []resource
 	// containers maps an address to the classes and defined types that hold it.
 	containers map[string][]string
+	// stored is set for PuppetDB's copy of a catalog.
+	stored bool
+	// static is set for a catalog that has the checksums of served files, by the title of their resource.
+	static                      bool
+	metadata, recursiveMetadata *value.Value
 }
+
+// resourceCost is how many values a resource or an edge counts as, beside its parameters.
+const resourceCost = 4
 
 type resource struct {
 	typ, address string
@@ -23,6 +31,10 @@ type resource struct {
 	defined    bool
 	exported   bool
 	parameters *value.Value
+	// sensitive names the parameters that are Sensitive as a whole.
+	sensitive []*value.Value
+	// storedExport is set if PuppetDB says that the host exports the resource.
+	storedExport bool
 }
 
 var noParameters = value.NewMap(nil)
@@ -39,13 +51,23 @@ func decodeCatalog(decoder *value.JSONDecoder) (*catalog, error) {
 		case isWrapper(key) && decoder.PeekKind() == '{' && decoder.StackDepth() == 1:
 			return decoder.Members(member)
 		case key == "name" || key == "certname":
+			read.stored = read.stored || key == "certname"
 			read.name, err = decoder.ReadText()
 			return err
 		case key == "resources":
-			hasResources = decoder.PeekKind() == '['
-			return decoder.Elements(func() error { return read.decodeResource(decoder) })
-		case key == "edges" && decoder.PeekKind() == '[':
-			return decoder.Elements(func() error { return read.decodeEdge(decoder) })
+			hasResources, err = decodeList(decoder, func() error { return read.decodeResource(decoder) })
+			return err
+		case key == "edges":
+			_, err = decodeList(decoder, func() error { return read.decodeEdge(decoder) })
+			return err
+		case key == "code_id" && decoder.PeekKind() == '"':
+			read.static = true
+		case key == "metadata":
+			read.metadata, err = decoder.ReadTree()
+			return err
+		case key == "recursive_metadata":
+			read.recursiveMetadata, err = decoder.ReadTree()
+			return err
 		}
 		return decoder.Skip()
 	}
@@ -55,6 +77,13 @@ func decodeCatalog(decoder *value.JSONDecoder) (*catalog, error) {
 	if !hasResources {
 		return nil, errors.New(`it has no "resources"`)
 	}
+	// Puppet 3 has "metadata" too, with the version of its API.
+	hasChecksums := read.metadata != nil && len(read.metadata.Keys) > 0 && read.metadata.Get("api_version") == nil
+	read.static = read.static || hasChecksums || read.recursiveMetadata != nil
+	for address, containers := range read.containers {
+		slices.Sort(containers)
+		read.containers[address] = slices.Compact(containers)
+	}
 	seen := make(map[string]bool, len(read.resources))
 	for _, resource := range read.resources {
 		if seen[resource.address] {
@@ -63,6 +92,30 @@ func decodeCatalog(decoder *value.JSONDecoder) (*catalog, error) {
 		seen[resource.address] = true
 	}
 	return read, nil
+}
+
+// decodeList visits the elements of a list, which PuppetDB puts under "data", and reports whether there is one.
+func decodeList(decoder *value.JSONDecoder, visit func() error) (found bool, err error) {
+	counted := func() error {
+		if decoder.Built += resourceCost; decoder.Built > value.MaxValues {
+			return value.ErrTooManyValues
+		}
+		return visit()
+	}
+	switch decoder.PeekKind() {
+	case '[':
+		return true, decoder.Elements(counted)
+	case '{':
+		err = decoder.Members(func(key string) error {
+			if key != "data" || decoder.PeekKind() != '[' {
+				return decoder.Skip()
+			}
+			found = true
+			return decoder.Elements(counted)
+		})
+		return found, err
+	}
+	return false, decoder.Skip()
 }
 
 func (c *catalog) decodeResource(decoder *value.JSONDecoder) error {
@@ -81,6 +134,9 @@ func (c *catalog) decodeResource(decoder *value.JSONDecoder) error {
 			var kind []byte
 			kind, err = decoder.ReadValue()
 			read.defined = string(kind) == `"defined_type"`
+		case "exported":
+			read.storedExport = decoder.PeekKind() == 't'
+			err = decoder.Skip()
 		case "parameters":
 			read.parameters, err = decoder.ReadTree()
 		case "sensitive_parameters":
@@ -100,28 +156,32 @@ func (c *catalog) decodeResource(decoder *value.JSONDecoder) error {
 		return fmt.Errorf("resource %d needs a type, a title, and a map as its parameters", len(c.resources)+1)
 	}
 	read.address, read.parameters = read.typ+"["+title+"]", value.MapItems(read.parameters, fromRichData)
-	for _, name := range sensitive.Elements() {
-		read.hide(name.Str())
-	}
+	read.sensitive = sensitive.Elements()
+	read.hideSensitive()
 	c.resources = append(c.resources, read)
 	return nil
 }
 
+// decodeEdge reads an edge of Puppet's, or either of PuppetDB's forms, which hold other relationships too.
 func (c *catalog) decodeEdge(decoder *value.JSONDecoder) error {
-	var source, target string
-	err := decoder.Members(func(key string) (err error) {
-		switch key {
-		case "source":
-			source, err = decoder.ReadText()
-		case "target":
-			target, err = decoder.ReadText()
-		default:
-			err = decoder.Skip()
-		}
-		return err
-	})
-	if source != "" && !strings.HasPrefix(source, "Stage[") && !slices.Contains(c.containers[target], source) {
+	built := decoder.Built
+	edge, err := decoder.ReadTree()
+	decoder.Built = built
+	source, target := edgeEnd(edge, "source"), edgeEnd(edge, "target")
+	relationship := edge.Get("relationship")
+	if (relationship == nil || relationship.Text == "contains") && source != "" && !strings.HasPrefix(source, "Stage[") {
 		c.containers[target] = append(c.containers[target], source)
 	}
 	return err
+}
+
+func edgeEnd(edge *value.Value, end string) string {
+	switch found := edge.Get(end); {
+	case found.Is(value.Map):
+		return found.Get("type").Str() + "[" + found.Get("title").Str() + "]"
+	case found == nil && edge.Get(end+"_type") != nil:
+		return edge.Get(end+"_type").Str() + "[" + edge.Get(end+"_title").Str() + "]"
+	default:
+		return found.Str()
+	}
 }

@@ -6,74 +6,175 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
 
-// jsonStart finds a document below Puppet's log lines.
-var jsonStart = regexp.MustCompile(`(?m)^(?:[ \t]|\x1b\[[0-9;]*m)*(\{)\s*"`)
+var jsonStart = regexp.MustCompile(`^(?:[ \t]|\x1b\[[0-9;]*m)*(\{)\s*"`)
 
-// document cuts Puppet's output into its log lines and its JSON, if any.
+const (
+	// maxIndent is how far into a line a document may start.
+	maxIndent = 200
+	// logSample is how much of a log is searched for its first message, and kept of its first error.
+	logSample = 16 << 10
+)
+
+// document cuts Puppet's output into what it or Ruby logged, and its JSON, if any.
 func document(data []byte) (log, text []byte) {
-	if match := jsonStart.FindSubmatchIndex(data); match != nil {
-		return data[:match[2]], data[match[2]:]
+	// JSON that is indented below other text may be a string in YAML.
+	start, mayIndent := 0, true
+	for line := range bytes.Lines(data) {
+		head := data[start:min(start+maxIndent, len(data))]
+		if bytes.IndexByte(line, '{') >= 0 && (mayIndent || line[0] == '{' || line[0] == '\x1b') {
+			if match := jsonStart.FindSubmatchIndex(head); match != nil {
+				return data[:start+match[2]], data[start+match[2]:]
+			}
+		}
+		mayIndent = mayIndent && (len(bytes.TrimSpace(line)) == 0 || logLine.Match(line[:min(len(line), maxIndent)]))
+		start += len(line)
 	}
 	return data, nil
 }
 
-// IsCatalog reports whether data looks like what `puppet catalog compile` prints, be it a catalog or errors.
+// IsCatalog reports whether data holds a catalog in JSON, as Puppet prints it or as PuppetDB keeps it.
 func IsCatalog(data []byte) bool {
-	log, text := document(data)
-	if len(log) > 0 && !logLine.Match(log[:min(len(log), 4096)]) && len(bytes.TrimSpace(log)) > 0 {
-		return false
-	}
-	if text == nil {
-		return firstError(log) != ""
-	}
-	decoder := value.NewJSONDecoder(escapeInvalid(text))
-	found := false
+	_, text := document(data)
+	decoder := value.NewJSONDecoder(escapeInvalid(text[:min(len(text), input.MaxHostSize)]))
+	found, named, empty := false, false, false
 	var search func(key string) error
 	search = func(key string) error {
-		switch kind := decoder.PeekKind(); {
-		case isWrapper(key) && kind == '{' && decoder.StackDepth() == 1:
+		kind, depth := decoder.PeekKind(), decoder.StackDepth()
+		switch {
+		case kind == '{' && depth == 1 && (isWrapper(key) || key == "resources"):
 			return decoder.Members(search)
-		case key == "resources" && kind == '[':
-			_, _ = decoder.ReadToken()
-			first, _ := decoder.ReadTree()
-			found = first.Get("type") != nil && first.Get("title") != nil
-			return io.EOF
+		case kind == '[' && (key == "resources" || key == "data" && depth > 1):
+			err := decoder.Elements(func() error {
+				first, _ := decoder.ReadTree()
+				found = resourceType.MatchString(first.Get("type").Str()) && first.Get("title") != nil
+				return io.EOF
+			})
+			empty = err == nil
+			return err
 		}
+		named = named || key == "edges" || key == "catalog_uuid"
 		return decoder.Skip()
 	}
 	_ = decoder.Members(search) // what was found before any error counts
-	return found
+	return found || empty && named
 }
 
-// ReadCatalog reads what `puppet catalog compile` printed, log lines included.
-// Errors without a catalog, or nothing at all, give a snapshot with a problem.
-func ReadCatalog(data []byte) (host string, snapshot *engine.Snapshot, err error) {
+var resourceType = regexp.MustCompile(`^[A-Z][\w:]*$`)
+
+// IsFailure reports whether data is the log of a compile that failed.
+func IsFailure(data []byte) bool {
+	if !logLine.Match(data[:min(len(data), logSample)]) {
+		return false
+	}
+	log, text := document(data)
+	return text == nil && savedError(log) != ""
+}
+
+// savedError is firstError for a log of any size.
+func savedError(log []byte) string {
+	start := 0
+	for line := range bytes.Lines(log) {
+		head := line[:min(len(line), maxIndent)]
+		if bytes.Contains(head, []byte("Error: ")) && firstError(head) != "" {
+			return firstError(log[start:min(start+logSample, len(log))])
+		}
+		start += len(line)
+	}
+	return ""
+}
+
+// A Saved is a catalog that was compiled elsewhere, or why there is none.
+type Saved struct {
+	catalog *catalog
+	problem engine.Problem
+}
+
+// ReadSaved reads what `puppet catalog compile` printed, log lines included, or a catalog from PuppetDB.
+// Errors without a catalog, or nothing at all, are a compile that failed.
+func ReadSaved(data []byte) (*Saved, error) {
+	if len(data) > input.MaxHostSize {
+		return nil, input.ErrHostTooLarge
+	}
 	log, text := document(data)
 	if text == nil {
-		message := firstError(log)
+		message := savedError(log)
 		if len(bytes.TrimSpace(log)) == 0 {
 			message = "The catalog is empty, as after a failed compile"
 		}
 		if message == "" {
-			return "", nil, errors.New("it holds no Puppet catalog in JSON; compile with --render-as json")
+			return nil, errors.New("it holds no Puppet catalog in JSON; compile with --render-as json")
 		}
-		return "", &engine.Snapshot{Problems: []engine.Problem{parseProblem(message, environmentFile)}}, nil
+		return &Saved{problem: parseProblem(message, environmentFile)}, nil
 	}
-	decoder := value.NewJSONDecoder(escapeInvalid(text))
+	text = escapeInvalid(text)
+	decoder := value.NewJSONDecoder(text)
 	read, err := decodeCatalog(decoder)
+	if lineErr, ok := errors.AsType[*value.LineError](err); ok {
+		lineErr.Line += bytes.Count(log, []byte("\n"))
+	}
 	if err != nil {
-		return "", nil, fmt.Errorf("reading the Puppet catalog: %w", err)
+		return nil, fmt.Errorf("reading the Puppet catalog: %w", err)
 	}
-	if _, second := document(text[min(int(decoder.InputOffset()), len(text)):]); second != nil {
-		return "", nil, errors.New("it holds more than one catalog; put each in a file of its own")
+	if _, second := document(text[decoder.InputOffset():]); second != nil {
+		return nil, errors.New("it holds more than one catalog; put each in a file of its own")
 	}
-	return read.name, &engine.Snapshot{Items: read.items(nil)}, nil
+	return &Saved{catalog: read}, nil
+}
+
+// HostOf returns the name that a catalog gives its host, if any, without building the catalog.
+func HostOf(data []byte) string {
+	_, text := document(data)
+	decoder := value.NewJSONDecoder(escapeInvalid(text))
+	name := ""
+	var search func(key string) error
+	search = func(key string) error {
+		switch {
+		case isWrapper(key) && decoder.PeekKind() == '{' && decoder.StackDepth() == 1:
+			return decoder.Members(search)
+		case key == "name" || key == "certname":
+			name, _ = decoder.ReadText()
+			return io.EOF
+		}
+		return decoder.Skip()
+	}
+	_ = decoder.Members(search) // reading the catalog reports what is wrong with it
+	return name
+}
+
+// Snapshot returns what can be compared with other, which may be nil.
+func (s *Saved) Snapshot(other *Saved) *engine.Snapshot {
+	if s.catalog == nil {
+		return &engine.Snapshot{Problems: []engine.Problem{s.problem}}
+	}
+	own, peer := s.catalog, s.catalog
+	if other != nil && other.catalog != nil {
+		peer = other.catalog
+	}
+	switch {
+	case own.stored || peer.stored:
+		items := own.asStored(peer).items(nil)
+		return &engine.Snapshot{Items: slices.DeleteFunc(items, isOrder), Notes: []string{noteStored}}
+	case own.static != peer.static:
+		return &engine.Snapshot{Items: own.items(nil), Notes: []string{noteHalfStatic}}
+	}
+	return &engine.Snapshot{Items: own.items(own.checksums())}
+}
+
+// ReadCatalog is ReadSaved for a catalog by itself.
+func ReadCatalog(data []byte) (host string, snapshot *engine.Snapshot, err error) {
+	saved, err := ReadSaved(data)
+	if err != nil {
+		return "", nil, err
+	}
+	return HostOf(data), saved.Snapshot(nil), nil
 }
 
 // escapeInvalid spells out the bytes that PSON allows and JSON does not, so that they still compare.

@@ -84,6 +84,19 @@ func (r *resource) set(name string, to *value.Value) {
 	r.parameters = value.NewMap(parameters)
 }
 
+func (r *resource) hideSensitive() {
+	if len(r.sensitive) == 0 {
+		return
+	}
+	parameters := maps.Collect(r.parameters.Entries())
+	for _, name := range r.sensitive {
+		if current := parameters[name.Str()]; current != nil {
+			parameters[name.Str()] = value.NewSensitive(current)
+		}
+	}
+	r.parameters = value.NewMap(parameters)
+}
+
 func (r *resource) hide(name string) {
 	if current := r.parameters.Get(name); current != nil {
 		r.set(name, value.NewSensitive(current))

@@ -2,7 +2,6 @@ package puppet
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,12 +9,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"fleetdiff/diffing/engine"
+	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
 
 const (
-	maxPCCResources = 1_000_000
+	maxPCCResources = 250_000
 	// maxSkippedLines bounds the stand-in lines that keep one file's line numbers right.
 	maxSkippedLines = 100_000
 )
@@ -36,11 +39,19 @@ type pccView struct {
 // check, it returns the name together with an error.
 func ReadPCC(data []byte) (host string, before, after *engine.Snapshot, err error) {
 	var file struct {
-		Host, State string
-		Diff        struct{ Full, Main *pccView }
+		Host  string `json:"host"`
+		State string `json:"state"`
+		Diff  struct {
+			Full *pccView `json:"full"`
+			Main *pccView `json:"main"`
+		} `json:"diff"`
 	}
-	if err := json.Unmarshal(data, &file); err != nil {
-		return "", nil, nil, fmt.Errorf("reading PCC's host.json: %w", err)
+	if len(data) > input.MaxHostSize {
+		return "", nil, nil, input.ErrHostTooLarge
+	}
+	// Python writes half of a surrogate pair for a byte that it could not decode.
+	if err := json.Unmarshal(data, &file, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return "", nil, nil, fmt.Errorf("reading PCC's host.json: %w", value.JSONError(data, err))
 	}
 	if file.Host == "" {
 		return "", nil, nil, errors.New(`PCC's host.json names no "host"`)
@@ -73,7 +84,7 @@ func (v *pccView) snapshots() (before, after *engine.Snapshot, err error) {
 	if v == nil || len(v.Removed)+len(v.Added)+len(v.Diffs) == 0 {
 		return nil, nil, errors.New(`its state says that the host changes, but its "diff" is empty`)
 	}
-	if v.Total > maxPCCResources {
+	if max(v.Total, len(v.Removed)+len(v.Added)+len(v.Diffs)) > maxPCCResources {
 		return nil, nil, fmt.Errorf("it counts more than the limit of %d resources", maxPCCResources)
 	}
 	pairs := map[string]*parameterPair{}

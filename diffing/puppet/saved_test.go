@@ -35,13 +35,13 @@ func TestReadCatalog(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		smallCatalog[:50]:                  "unexpected EOF",
+		smallCatalog[:50]:                  "cut short",
 		smallCatalog + "\n" + smallCatalog: "more than one catalog",
 		`{"name": "web"}`:                  `no "resources"`,
 		`{"resources": null}`:              `no "resources"`,
 		`{"resources": [null]}`:            "needs a type",
 		`{"resources": [{"type": "A"}]}`:   "a title",
-		`{"resources": {}}`:                "expected '['",
+		`{"resources": {}}`:                `no "resources"`,
 		`{"resources": [{"title": "a"}]}`:  "needs a type",
 		"resources: []\n":                  "--render-as json",
 		`{"resources": [{"type": "A", "title": "a"}, {"type": "A", "title": "a"}]}`: "A[a] twice",

@@ -1,15 +1,17 @@
 package saved
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/internal/value"
 )
 
 // Plans returns the engine for plan files. Each argument is a file, ROOT=FILE or a folder.
@@ -70,7 +72,7 @@ func ReadResults(args []string) (*Results, error) {
 }
 
 func (r *Results) addHost(data []byte) error {
-	host, before, after, err := puppet.ReadPCC(data)
+	host, old, current, err := puppet.ReadPCC(data)
 	if host == "" {
 		return err
 	}
@@ -78,8 +80,8 @@ func (r *Results) addHost(data []byte) error {
 		return fmt.Errorf("another file is about %s too", host)
 	}
 	// With a name, the error means that the compiler did not check the host.
-	r.hostsBefore[host] = func() (*engine.Snapshot, error) { return before, err }
-	r.hostsAfter[host] = func() (*engine.Snapshot, error) { return after, err }
+	r.hostsBefore[host] = func() (*engine.Snapshot, error) { return old, err }
+	r.hostsAfter[host] = func() (*engine.Snapshot, error) { return current, err }
 	return nil
 }
 
@@ -109,7 +111,7 @@ func (r *Results) Openers(basePlans []string) (openers []engine.Finder, err erro
 func readReport(data []byte) (*report.Report, error) {
 	result := &report.Report{}
 	if err := json.Unmarshal(data, result); err != nil {
-		return nil, fmt.Errorf("the report is damaged: %w", err)
+		return nil, fmt.Errorf("the report is damaged: %w", value.JSONError(data, err))
 	}
 	if result.Version != report.Version {
 		return nil, fmt.Errorf("the report has version %d, and this fleetdiff reads only version %d", result.Version, report.Version)

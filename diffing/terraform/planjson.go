@@ -120,7 +120,7 @@ func (p *jsonPlan) tree(raw jsontext.Value) (*value.Value, error) {
 	if len(raw) == 0 {
 		return nil, nil
 	}
-	p.parts.Reset(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true))
+	p.parts.Reset(raw)
 	return p.parts.ReadTree()
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -12,29 +13,50 @@ import (
 	"fleetdiff/internal/value"
 )
 
+// maxSize is far above any real settings. Those of a change are a stranger's.
+const maxSize = 256 << 10
+
+const maxErrors = 20
+
 var (
-	unknownKey = regexp.MustCompile(`field (.*) not found in type \S+`)
-	wrongType  = regexp.MustCompile("cannot unmarshal !!(\\w+)( `.*`)? into (\\S+)")
+	unknownKey = regexp.MustCompile(`(?s)field (.*) not found in type \S+$`)
+	wrongType  = regexp.MustCompile(`(?s)^(line \d+: )cannot unmarshal .* into (\S+(?: \{\})?)$`)
+	// quotesValue matches the other errors of the library that repeat a value.
+	quotesValue = regexp.MustCompile(`^yaml: (?:cannot decode|invalid map key)`)
 )
 
 // decode fills out from YAML, and words the library's errors for people who know no Go.
 func decode(data []byte, out any) error {
+	if len(data) > maxSize {
+		return fmt.Errorf("it is larger than the limit of %d KiB", maxSize>>10)
+	}
 	if _, err := value.ParseYAML(data); err != nil {
 		return err
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	err := decoder.Decode(out)
-	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
-		message := unknownKey.ReplaceAllString(strings.Join(typeErr.Errors, "\n"), `unknown key "$1"`)
-		return errors.New(wrongType.ReplaceAllStringFunc(message, func(found string) string {
-			return "expected " + describeType(wrongType.FindStringSubmatch(found)[3])
-		}))
-	}
-	if errors.Is(err, io.EOF) {
+	typeErr, isTypeErr := errors.AsType[*yaml.TypeError](err)
+	switch {
+	case err == nil || errors.Is(err, io.EOF):
 		return nil
+	case isTypeErr:
+		return reword(typeErr.Errors[:min(len(typeErr.Errors), maxErrors)])
+	case quotesValue.MatchString(err.Error()):
+		return errors.New("a value does not fit its YAML tag, or a key is a list or map")
 	}
 	return err
+}
+
+func reword(messages []string) error {
+	for i, message := range messages {
+		if match := wrongType.FindStringSubmatch(message); match != nil {
+			messages[i] = match[1] + "expected " + describeType(match[2])
+		} else {
+			messages[i] = unknownKey.ReplaceAllString(message, `unknown key "$1"`)
+		}
+	}
+	return errors.New(strings.Join(messages, "\n"))
 }
 
 func describeType(goType string) string {

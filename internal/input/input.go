@@ -12,11 +12,20 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the most that a catalog, plan or dump may hold, after gzip.
-const MaxSize = 512 << 20
+// MaxSize is the most that a plan or dump may hold, after gzip.
+const MaxSize = 256 << 20
+
+// MaxHostSize is the most that one host's catalog or data may hold.
+const MaxHostSize = 64 << 20
+
+// ErrHostTooLarge is returned for a host past MaxHostSize.
+var ErrHostTooLarge = fmt.Errorf("it holds more than the limit of %d MiB for one host", MaxHostSize>>20)
 
 // Text drops a byte-order mark and decodes the UTF-16 that one announces.
 func Text(data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return bytes.TrimPrefix(data, []byte("\ufeff")), nil // the library would copy it
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text, err
 }
@@ -71,8 +80,9 @@ func readAll(reader io.Reader, expected int64) ([]byte, error) {
 	if expected > MaxSize {
 		return nil, errTooLarge
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(reader, MaxSize+1)); err != nil {
+	buffer := &Buffer{Limit: MaxSize + 1}
+	buffer.Expect(int(expected))
+	if _, err := io.Copy(buffer, io.LimitReader(reader, MaxSize+1)); err != nil {
 		return nil, err
 	}
 	if buffer.Len() > MaxSize {

@@ -3,6 +3,7 @@ package input_test
 import (
 	"bytes"
 	"compress/gzip"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,9 +40,22 @@ func TestSavedFormsGiveTheSameText(t *testing.T) {
 
 func TestGzipThatIsCutShortOrExpandsTooFarIsRefused(t *testing.T) {
 	member := zipped(make([]byte, 1<<20))
-	for want, data := range map[string][]byte{"unexpected EOF": member[:len(member)/2], "limit of 512 MiB": bytes.Repeat(member, 513)} {
+	for want, data := range map[string][]byte{"unexpected EOF": member[:len(member)/2], "limit of 256 MiB": bytes.Repeat(member, 257)} {
 		if _, err := read(t, data); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "saved file") {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestBufferKeepsTheStart(t *testing.T) {
+	overflows := 0
+	buffer := &input.Buffer{Limit: 5, Full: func() { overflows++ }}
+	for _, text := range []string{"abc", "de", "f"} {
+		if n, err := io.WriteString(buffer, text); n != len(text) || err != nil {
+			t.Fatal(n, err)
+		}
+	}
+	if string(buffer.Bytes()) != "abcde" || overflows != 1 {
+		t.Errorf("kept %q after %d overflows", buffer.Bytes(), overflows)
 	}
 }

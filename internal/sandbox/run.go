@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"fleetdiff/internal/input"
 )
 
 // A Result is what a command that ran to its end left.
@@ -89,8 +91,9 @@ func (b Box) run(ctx context.Context, program string, steps [][]string) (Result,
 	if err != nil {
 		return Result{}, err
 	}
-	stdout := &LimitedBuffer{Limit: MaxOutput, Full: func() { cancel(fmt.Errorf("%s printed more than %d MiB", name, MaxOutput>>20)) }}
-	stderr := &LimitedBuffer{Limit: maxMessages}
+	full := func() { cancel(fmt.Errorf("%s printed more than the limit of %d MiB", name, MaxOutput>>20)) }
+	stdout := &input.Buffer{Limit: MaxOutput, Full: full}
+	stderr := &input.Buffer{Limit: maxMessages}
 	counter := &stepCounter{out: stdout, last: len(steps) - 1, next: func() { timer.Reset(timeout) }}
 	cmd.Stdout, cmd.Stderr = counter, stderr
 	if err = cmd.Start(); err == nil {

@@ -22,7 +22,7 @@ const (
 	defaultMemoryMiB = 8192
 	defaultTimeout   = 15 * time.Minute
 	// MaxOutput is the most that one command may print on standard output.
-	MaxOutput   = 512 << 20
+	MaxOutput   = 128 << 20
 	maxMessages = 1 << 20
 	maxFileSize = 8 << 30
 	// maxProcesses counts threads too.

@@ -163,16 +163,3 @@ func TestFailureToStartIsAnError(t *testing.T) {
 		t.Errorf("a missing granted path: %v", err)
 	}
 }
-
-func TestLimitedBufferKeepsTheStart(t *testing.T) {
-	overflows := 0
-	buffer := &sandbox.LimitedBuffer{Limit: 5, Full: func() { overflows++ }}
-	for _, text := range []string{"abc", "de", "f"} {
-		if n, err := io.WriteString(buffer, text); n != len(text) || err != nil {
-			t.Fatal(n, err)
-		}
-	}
-	if string(buffer.Bytes()) != "abcde" || overflows != 1 {
-		t.Errorf("kept %q after %d overflows", buffer.Bytes(), overflows)
-	}
-}

@@ -15,6 +15,15 @@ import (
 // ErrTooDeep is returned for input that nests past MaxDepth.
 var ErrTooDeep = fmt.Errorf("values nest more than %d levels deep", MaxDepth)
 
+// MaxValues is how many values one decoder builds, which is for one host or plan. Each takes over 100 bytes.
+const MaxValues = 2_000_000
+
+// ErrTooManyValues is returned for JSON past MaxValues.
+var ErrTooManyValues = fmt.Errorf("it holds more than the limit of %d values", MaxValues)
+
+// maxSharedKeys bounds the table of member names, which is of no use where all differ.
+const maxSharedKeys = 1 << 16
+
 // FromJSON reads one JSON document. Numbers keep every digit, and of duplicate keys the last wins.
 func FromJSON(data []byte) (*Value, error) {
 	decoder := NewJSONDecoder(data)
@@ -32,6 +41,10 @@ func FromJSON(data []byte) (*Value, error) {
 // what it does not need and build values only for the rest.
 type JSONDecoder struct {
 	*jsontext.Decoder
+	// Built counts towards MaxValues. A caller may put it back after dropping values.
+	Built int
+
+	data    []byte
 	keys    map[string]string
 	pending []entry // members of the lists and maps still open
 }
@@ -45,8 +58,15 @@ type entry struct {
 func NewJSONDecoder(data []byte) *JSONDecoder {
 	return &JSONDecoder{
 		Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)),
+		data:    data,
 		keys:    map[string]string{},
 	}
+}
+
+// Reset starts on other data, and keeps the count of values and the shared names.
+func (d *JSONDecoder) Reset(data []byte) {
+	d.data = data
+	d.Decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 }
 
 // ReadKey reads an object's next member name. Equal names share their memory.
@@ -58,13 +78,19 @@ func (d *JSONDecoder) ReadKey() (string, error) {
 	if key, ok := d.keys[string(raw)]; ok {
 		return key, nil
 	}
-	key, err := jsontext.AppendUnquote(nil, raw)
-	d.keys[string(raw)] = string(key)
-	return string(key), err
+	unquoted, err := jsontext.AppendUnquote(nil, raw)
+	key := string(unquoted)
+	if len(d.keys) < maxSharedKeys {
+		d.keys[string(raw)] = key
+	}
+	return key, JSONError(raw, err)
 }
 
 // ReadTree reads the next value whole.
 func (d *JSONDecoder) ReadTree() (*Value, error) {
+	if d.Built++; d.Built > MaxValues {
+		return nil, ErrTooManyValues
+	}
 	token, err := d.ReadToken()
 	if err != nil {
 		return nil, err

@@ -3,41 +3,19 @@ package value
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"strconv"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// maxYAMLValues bounds one document after its aliases are expanded.
-const maxYAMLValues = 5_000_000
-
-// A LineError is a fault at one line of a file; Line is 0 if that is not known.
-type LineError struct {
-	Line    int
-	Message string
-}
-
-func (e *LineError) Error() string {
-	if e.Line == 0 {
-		return e.Message
-	}
-	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
-}
-
-// ErrorAt returns a *LineError for the line that node starts on.
-func ErrorAt(node *yaml.Node, format string, args ...any) error {
-	return &LineError{node.Line, fmt.Sprintf(format, args...)}
-}
-
-var yamlSyntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 // ParseYAML returns the root of the only document in data, or nil if there is
 // none. It refuses a document that is too deep or too large once aliases are
 // expanded, so callers may walk it freely. Errors are *LineError.
 func ParseYAML(data []byte) (*yaml.Node, error) {
+	if countEntries(data) > maxYAMLEntries {
+		return nil, ErrTooManyEntries
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, second yaml.Node
 	err := decoder.Decode(&document)
@@ -50,30 +28,10 @@ func ParseYAML(data []byte) (*yaml.Node, error) {
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		match := yamlSyntaxError.FindStringSubmatch(err.Error())
-		if match == nil {
-			return nil, &LineError{Message: err.Error()}
-		}
-		line, _ := strconv.Atoi(match[1])
-		return nil, &LineError{line, "not valid YAML: " + match[2]}
+		return nil, syntaxError(data, err)
 	}
-	budget := maxYAMLValues
-	return document.Content[0], checkExpansion(document.Content[0], 0, &budget)
-}
-
-func checkExpansion(node *yaml.Node, depth int, budget *int) error {
-	if depth > MaxDepth {
-		return ErrorAt(node, "%v", ErrTooDeep)
-	}
-	if *budget--; *budget < 0 {
-		return ErrorAt(node, "the document has more than %d values once its aliases are expanded", maxYAMLValues)
-	}
-	for _, child := range FollowAlias(node).Content {
-		if err := checkExpansion(child, depth+1, budget); err != nil {
-			return err
-		}
-	}
-	return nil
+	left := expansion{values: maxYAMLValues, text: len(data) + maxAliasedText}
+	return document.Content[0], left.spend(document.Content[0], 0)
 }
 
 // FollowAlias returns the node that an alias stands for, or node itself.
@@ -87,20 +45,24 @@ func FollowAlias(node *yaml.Node) *yaml.Node {
 // YAMLPairs returns a mapping's keys and values, alternating, with "<<"
 // expanded. Where a key repeats, the later pair is the one that counts.
 func YAMLPairs(mapping *yaml.Node) ([]*yaml.Node, error) {
-	var merged []*yaml.Node
-	own := mapping.Content
-	for i := 0; i < len(own); i += 2 {
-		if own[i].Tag != "!!merge" {
+	all := mapping.Content
+	if !slices.ContainsFunc(all, func(node *yaml.Node) bool { return node.Tag == "!!merge" }) {
+		return all, nil
+	}
+	var merged, own []*yaml.Node
+	for i := 0; i < len(all); i += 2 {
+		if all[i].Tag != "!!merge" {
+			own = append(own, all[i], all[i+1])
 			continue
 		}
-		sources := []*yaml.Node{FollowAlias(own[i+1])}
+		sources := []*yaml.Node{FollowAlias(all[i+1])}
 		if sources[0].Kind == yaml.SequenceNode {
 			sources = sources[0].Content
 		}
 		for j := len(sources) - 1; j >= 0; j-- { // the earlier source wins
 			source := FollowAlias(sources[j])
 			if source.Kind != yaml.MappingNode {
-				return nil, ErrorAt(own[i], `"<<" needs a map or a list of maps`)
+				return nil, ErrorAt(all[i], `"<<" needs a map or a list of maps`)
 			}
 			pairs, err := YAMLPairs(source)
 			if err != nil {
@@ -108,11 +70,6 @@ func YAMLPairs(mapping *yaml.Node) ([]*yaml.Node, error) {
 			}
 			merged = append(merged, pairs...)
 		}
-		own = append(own[:i:i], own[i+2:]...)
-		i -= 2
-	}
-	if merged == nil {
-		return own, nil
 	}
 	return append(merged, own...), nil
 }
@@ -164,7 +121,7 @@ func FromYAMLNode(node *yaml.Node) (*Value, error) {
 // CheckYAMLTag refuses a list or map with a tag that makes it something else.
 func CheckYAMLTag(node *yaml.Node) error {
 	if node.Tag != "!!map" && node.Tag != "!!seq" {
-		return ErrorAt(node, "the YAML tag %s is not supported", node.Tag)
+		return unsupportedTag(node)
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func taggedScalar(node *yaml.Node) (*Value, error) {
 			return NewBinary(string(raw)), nil
 		}
 	default:
-		return nil, ErrorAt(node, "the YAML tag %s is not supported", node.Tag)
+		return nil, unsupportedTag(node)
 	}
 	return nil, ErrorAt(node, "this is not a valid %s", node.Tag)
 }
