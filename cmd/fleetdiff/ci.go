@@ -82,7 +82,7 @@ func (f *ciFlags) diff(cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo
 	if len(f.plans)+len(f.basePlans) == 0 {
 		return f.out.run(cmd, job, engines...)
 	}
-	handedOver, err := saved.Plans(f.plans, f.basePlans)
+	handedOver, err := saved.Plans(cmd.Context(), f.plans, f.basePlans)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func reportOn(cmd *cobra.Command, out *output, configFile string, args, basePlan
 	if err != nil {
 		return nil, err
 	}
-	found, err := saved.ReadResults(args)
+	found, err := saved.ReadResults(cmd.Context(), args)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func reportOn(cmd *cobra.Command, out *output, configFile string, args, basePlan
 		}
 		return report, nil
 	}
-	openers, err := found.Openers(basePlans)
+	openers, err := found.Openers(cmd.Context(), basePlans)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package saved
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,30 +17,33 @@ import (
 )
 
 // Plans returns the engine for plan files. Each argument is a file, ROOT=FILE or a folder.
-func Plans(plans, basePlans []string) ([]engine.Finder, error) {
-	found, err := ReadResults(plans)
+func Plans(ctx context.Context, plans, basePlans []string) ([]engine.Finder, error) {
+	found, err := ReadResults(ctx, plans)
 	if err != nil {
 		return nil, err
 	}
 	if found.Report != nil {
 		return nil, errors.New("a saved report is not a plan")
 	}
-	return found.Openers(basePlans)
+	return found.Openers(ctx, basePlans)
 }
 
 var errCombined = errors.New("a saved report cannot be combined with other files")
 
 // Results are what some saved files hold.
 type Results struct {
-	files                   int
-	plans                   map[string]*engine.Snapshot
+	files int
+	// plans has nil for a root whose plan its log lacks.
+	plans map[string]*engine.Snapshot
+	// numbered is a file with several plans that are known only by their order.
+	numbered                string
 	hostsBefore, hostsAfter map[string]engine.Loader
 	// Report is set if the one file was a saved report.
 	Report *report.Report
 }
 
 // ReadResults reads plans, PCC's results or a saved report. Each argument is a file, ROOT=FILE, a folder or "-".
-func ReadResults(args []string) (*Results, error) {
+func ReadResults(ctx context.Context, args []string) (*Results, error) {
 	files, err := listResults(args)
 	if err != nil {
 		return nil, err
@@ -47,7 +52,7 @@ func ReadResults(args []string) (*Results, error) {
 		hostsBefore: map[string]engine.Loader{}, hostsAfter: map[string]engine.Loader{}}
 	for _, file := range files {
 		data, kind, err := file.read()
-		if err != nil {
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
 		switch kind {
@@ -56,10 +61,7 @@ func ReadResults(args []string) (*Results, error) {
 		case reportFile:
 			found.Report, err = readReport(data)
 		default:
-			if found.plans[file.name] != nil {
-				return nil, fmt.Errorf("two plans are called %s; name them apart, as in ROOT=FILE", file.name)
-			}
-			found.plans[file.name], err = terraform.ReadPlan(data)
+			err = found.addPlans(ctx, file, data)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.path, err)
@@ -69,6 +71,34 @@ func ReadResults(args []string) (*Results, error) {
 		return nil, errCombined
 	}
 	return found, nil
+}
+
+func (r *Results) addPlans(ctx context.Context, file resultFile, data []byte) error {
+	plans, err := terraform.ReadPlans(ctx, data)
+	if err != nil {
+		return err
+	}
+	count := map[string]int{}
+	for _, plan := range plans {
+		count[plan.Root]++
+	}
+	for i, plan := range plans {
+		name := file.name
+		switch {
+		case len(plans) == 1:
+		case plan.Root == "" || count[plan.Root] > 1:
+			name, r.numbered = fmt.Sprintf("%s #%d", cmp.Or(plan.Root, file.name), i+1), file.path
+		case r.files == 1:
+			name = plan.Root
+		default:
+			name += "/" + plan.Root
+		}
+		if _, taken := r.plans[name]; taken {
+			return fmt.Errorf("two plans are called %s; name them apart, as in ROOT=FILE", name)
+		}
+		r.plans[name] = plan.Snapshot
+	}
+	return nil
 }
 
 func (r *Results) addHost(data []byte) error {
@@ -86,16 +116,20 @@ func (r *Results) addHost(data []byte) error {
 }
 
 // Openers returns the engines that report on the results, given any plans of the target branch.
-func (r *Results) Openers(basePlans []string) (openers []engine.Finder, err error) {
+func (r *Results) Openers(ctx context.Context, basePlans []string) (openers []engine.Finder, err error) {
 	if r.Report != nil {
 		return nil, errCombined
 	}
-	base, err := ReadResults(basePlans)
+	base, err := ReadResults(ctx, basePlans)
 	if err != nil {
 		return nil, err
 	}
-	if len(base.plans) != base.files {
+	if base.Report != nil || len(base.hostsAfter) > 0 {
 		return nil, errors.New("--base-plan takes only Terraform plans")
+	}
+	if numbered := cmp.Or(r.numbered, base.numbered); numbered != "" && base.files > 0 {
+		return nil, fmt.Errorf("%s holds several plans without names, which cannot be paired with the other branch's; "+
+			"pass each root's plan as a file of its own", numbered)
 	}
 	if len(r.hostsAfter) > 0 {
 		openers = append(openers, engine.Saved(puppet.Traits(), r.hostsBefore, r.hostsAfter))

@@ -28,7 +28,7 @@ func Saved(plans, targetBranch map[string]*engine.Snapshot) (engine.Finder, erro
 		if err != nil {
 			return nil, fmt.Errorf("%w; name both plans of a root alike, as in ROOT=FILE", err)
 		}
-		before[name] = func() (*engine.Snapshot, error) { return targetBranch[baseName], nil }
+		before[name] = loaded(targetBranch[baseName])
 		after[name] = func() (*engine.Snapshot, error) {
 			return nil, errors.New("the target branch's plan was given, but not the change's")
 		}
@@ -36,15 +36,25 @@ func Saved(plans, targetBranch map[string]*engine.Snapshot) (engine.Finder, erro
 	for name, plan := range plans {
 		if before[name] == nil {
 			before[name] = func() (*engine.Snapshot, error) { return &engine.Snapshot{}, nil }
-			if len(plan.Problems) == 0 && slices.ContainsFunc(plan.Items, func(item engine.Item) bool { return item.Planned.Action != "" }) {
+			if plan != nil && len(plan.Problems) == 0 && slices.ContainsFunc(plan.Items, func(item engine.Item) bool { return item.Planned.Action != "" }) {
 				noted := *plan
 				noted.Notes = append(slices.Clone(plan.Notes), "With no plan of the target branch to compare, what was already pending counts as this change's.")
 				plan = &noted
 			}
 		}
-		after[name] = func() (*engine.Snapshot, error) { return plan, nil }
+		after[name] = loaded(plan)
 	}
 	return engine.Saved(traits, before, after), nil
+}
+
+// loaded takes nil for a root that a log speaks of, but has no plan for.
+func loaded(plan *engine.Snapshot) engine.Loader {
+	return func() (*engine.Snapshot, error) {
+		if plan == nil {
+			return nil, errors.New("the log ends before this root's plan, or the root did not run")
+		}
+		return plan, nil
+	}
 }
 
 // counterpart returns the name that shares the most final path elements with baseName, or else baseName.

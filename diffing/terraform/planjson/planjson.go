@@ -1,4 +1,5 @@
-package terraform
+// Package planjson reads the output of `show -json` for a plan.
+package planjson
 
 import (
 	"bytes"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/internal/value"
 )
 
@@ -33,8 +35,11 @@ type jsonPlan struct {
 	sensitiveOutputs   map[string]bool
 }
 
-// readJSONPlan reads the document at the start of data, and returns how long it is.
-func readJSONPlan(data []byte) (*engine.Snapshot, int, error) {
+// ErrNotPlan is returned, with its length, for other JSON, such as a state.
+var ErrNotPlan = errors.New("this JSON is not a plan; make one with `plan -out=FILE` and then `show -json FILE`")
+
+// Read reads the document at the start of data, and returns how long it is.
+func Read(data []byte) (*engine.Snapshot, int, error) {
 	p := &jsonPlan{JSONDecoder: value.NewJSONDecoder(data), data: data, parts: value.NewJSONDecoder(nil),
 		masks: map[string]*value.Value{}, secrets: map[string]bool{}, sensitiveOutputs: map[string]bool{}}
 	err := p.Members(p.readSection)
@@ -43,20 +48,12 @@ func readJSONPlan(data []byte) (*engine.Snapshot, int, error) {
 	case p.format != "" && major != "0" && major != "1":
 		return nil, 0, fmt.Errorf("the plan has format version %s, and this fleetdiff reads only 0.x and 1.x", p.format)
 	case err != nil:
-		return nil, 0, damaged(data, p.InputOffset(), err)
+		return nil, 0, fmt.Errorf("the plan cannot be read: %w", err)
 	case !p.isPlan:
-		return nil, 0, errors.New("this JSON is not a plan; make one with `plan -out=FILE` and then `show -json FILE`")
+		return nil, int(p.InputOffset()), ErrNotPlan
 	}
 	p.finish()
 	return &p.snapshot, int(p.InputOffset()), nil
-}
-
-// damaged words an error without the library's quotation from the plan.
-func damaged(data []byte, offset int64, err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		offset, err = syntax.ByteOffset, errors.New("it is cut short or is not valid JSON")
-	}
-	return fmt.Errorf("the plan is damaged at line %d, byte %d: %w", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), offset, err)
 }
 
 func (p *jsonPlan) readSection(key string) (err error) {
@@ -73,7 +70,7 @@ func (p *jsonPlan) readSection(key string) (err error) {
 	case "complete":
 		var text string
 		if text, err = p.ReadText(); text == "false" {
-			p.snapshot.Notes = append(p.snapshot.Notes, notePartial)
+			p.snapshot.Notes = append(p.snapshot.Notes, planitem.NotePartial)
 		}
 	case "variables":
 		p.variables, err = p.ReadTree()
@@ -108,20 +105,16 @@ func (p *jsonPlan) only(wanted string, visit func() error) error {
 	})
 }
 
-// raw returns the next value as a piece of the input, which outlives the decoder's next read.
-func (p *jsonPlan) raw() (jsontext.Value, error) {
-	read, err := p.ReadValue()
-	end := int(p.InputOffset())
-	return p.data[end-len(read) : end : end], err
-}
-
 // tree decodes a piece that was read raw; a missing piece is nil.
 func (p *jsonPlan) tree(raw jsontext.Value) (*value.Value, error) {
 	if len(raw) == 0 {
 		return nil, nil
 	}
 	p.parts.Reset(raw)
-	return p.parts.ReadTree()
+	p.parts.Built = p.Built
+	v, err := p.parts.ReadTree()
+	p.Built = p.parts.Built
+	return v, err
 }
 
 // mask decodes a tree of marks, of which a plan has few distinct ones. One that marks nothing is nil.
@@ -143,7 +136,7 @@ func (p *jsonPlan) finish() {
 	usesTime := p.timestamp != "" && bytes.Count(p.data[:p.InputOffset()], []byte(p.timestamp)) > 1
 	for i := range p.snapshot.Items {
 		item := &p.snapshot.Items[i]
-		if name, isOutput := strings.CutPrefix(item.Address, outputPrefix); isOutput && p.sensitiveOutputs[name] {
+		if name, isOutput := strings.CutPrefix(item.Address, planitem.OutputPrefix); isOutput && p.sensitiveOutputs[name] {
 			item.Planned.Prior, item.Value = p.conceal(item.Planned.Prior), p.conceal(item.Value)
 		}
 		if usesTime {
@@ -158,9 +151,9 @@ func (p *jsonPlan) finish() {
 	p.snapshot.Secrets = slices.Sorted(maps.Keys(p.secrets))
 	if p.errored {
 		p.snapshot.Notes = nil
-		p.snapshot.Problems = []engine.Problem{{Message: problemErrored}}
+		p.snapshot.Problems = []engine.Problem{{Message: planitem.ProblemErrored}}
 	}
-	distinguish(p.snapshot.Items)
+	planitem.Distinguish(p.snapshot.Items)
 }
 
 // planTime stands for plantimestamp(), which differs between any two plans.

@@ -1,4 +1,4 @@
-package terraform
+package plantext
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/internal/value"
 )
 
@@ -51,7 +52,7 @@ func (p *textPlan) readLegacyResource() bool {
 	if strings.Contains(found[5], "deposed") {
 		item.Address += " (deposed)"
 	}
-	setAction(planned, actions, reason)
+	planitem.SetAction(planned, actions, reason)
 	top := &flatNode{}
 	for p.next++; p.next < len(p.lines); p.next++ {
 		if attribute := legacyAttribute.FindStringSubmatch(p.peek()); attribute != nil && attribute[1] != "Error" {
@@ -72,7 +73,7 @@ func (p *textPlan) readLegacyResource() bool {
 	} else if found[3] != "" {
 		return true
 	}
-	p.items = append(p.items, item)
+	p.Items = append(p.Items, item)
 	return true
 }
 

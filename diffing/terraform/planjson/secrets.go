@@ -1,4 +1,4 @@
-package terraform
+package planjson
 
 import (
 	"github.com/go-json-experiment/json/jsontext"
@@ -73,7 +73,7 @@ func (p *jsonPlan) readStateModule() error {
 func (p *jsonPlan) readStateResource() error {
 	var values, marks jsontext.Value
 	err := p.Members(func(key string) error {
-		raw, err := p.raw()
+		raw, err := p.ReadValue()
 		switch key {
 		case "values":
 			values = raw

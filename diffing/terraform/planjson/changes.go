@@ -1,10 +1,9 @@
-package terraform
+package planjson
 
 import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/internal/value"
 )
 
@@ -32,7 +32,7 @@ func (p *jsonPlan) readChange() (c rawChange, err error) {
 				return err
 			})
 		}
-		raw, err := p.raw()
+		raw, err := p.ReadValue()
 		switch key {
 		case "before":
 			c.before = raw
@@ -68,6 +68,7 @@ func (p *jsonPlan) values(c rawChange) (before, after *value.Value, err error) {
 	if err := cmp.Or(beforeErr, afterErr, unknownErr); err != nil || !needed && beforeMarks == nil && afterMarks == nil {
 		return nil, nil, err
 	}
+	built := p.Built
 	before, beforeErr = p.tree(c.before)
 	after, afterErr = p.tree(c.after)
 	after = applyMask(after, unknown, func(*value.Value) *value.Value { return value.NotKnown })
@@ -75,7 +76,7 @@ func (p *jsonPlan) values(c rawChange) (before, after *value.Value, err error) {
 		before, after = applyMask(before, marks, p.conceal), applyMask(after, marks, p.conceal)
 	}
 	if !needed {
-		before, after = nil, nil
+		before, after, p.Built = nil, nil, built
 	}
 	return before, after, cmp.Or(beforeErr, afterErr)
 }
@@ -96,11 +97,11 @@ func (p *jsonPlan) readResource(subject engine.Subject) error {
 		case "type":
 			planned.Type, err = p.ReadText()
 		case "module_address":
-			module, err = p.raw()
+			module, err = p.ReadValue()
 		case "name":
-			name, err = p.raw()
+			name, err = p.ReadValue()
 		case "index":
-			index, err = p.raw()
+			index, err = p.ReadValue()
 		case "deposed":
 			deposed, err = p.ReadText()
 		case "action_reason":
@@ -124,7 +125,7 @@ func (p *jsonPlan) readResource(subject engine.Subject) error {
 	if planned.MovedFrom == address {
 		planned.MovedFrom = ""
 	}
-	item := engine.Item{Address: deposedAddress(address, deposed), Planned: planned}
+	item := engine.Item{Address: planitem.DeposedAddress(address, deposed), Planned: planned}
 	if planned.Prior, item.Value, err = p.values(change); err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (p *jsonPlan) readResource(subject engine.Subject) error {
 	} else if mode == "data" || mode == "ephemeral" {
 		return nil // neither is an object that applying changes
 	}
-	setAction(planned, change.actions, reason)
+	planitem.SetAction(planned, change.actions, reason)
 	planned.Imported = change.imported
 	planned.OnlyMarks = planned.Action == report.Update && !bytes.Equal(change.beforeMarks, change.afterMarks) && value.Equal(planned.Prior, item.Value)
 	paths, err := p.tree(change.forcePaths)
@@ -144,8 +145,18 @@ func (p *jsonPlan) readResource(subject engine.Subject) error {
 		}
 		planned.ReplacePaths = append(planned.ReplacePaths, steps)
 	}
-	p.snapshot.Items = append(p.snapshot.Items, tidy(item))
-	return err
+	return cmp.Or(err, p.add(item))
+}
+
+// itemCost is how many values an item counts as, beside its own.
+const itemCost = 4
+
+func (p *jsonPlan) add(item engine.Item) error {
+	if p.Built += itemCost; p.Built > value.MaxValues {
+		return value.ErrTooManyValues
+	}
+	p.snapshot.Items = append(p.snapshot.Items, planitem.Tidy(item))
+	return nil
 }
 
 func (p *jsonPlan) joinAddress(module jsontext.Value, kind string, name, index jsontext.Value) string {
@@ -160,36 +171,15 @@ func (p *jsonPlan) joinAddress(module jsontext.Value, kind string, name, index j
 	return address
 }
 
-func setAction(planned *engine.Planned, actions, reason string) {
-	switch actions {
-	case "no-op", "read":
-	case "create", "update", "delete", "forget":
-		planned.Action = report.Action(actions)
-	case "delete,create":
-		planned.Action = report.Replace
-	case "create,delete":
-		planned.Action, planned.Order = report.Replace, engine.CreateFirst
-	case "forget,create", "create,forget":
-		planned.Action, planned.Order = report.Replace, engine.KeepOld
-	default:
-		planned.Action = report.Replace
-		planned.Remarks = append(planned.Remarks, fmt.Sprintf(remarkUnknownAction, actions))
-	}
-	// A forget carries a reason for deleting too.
-	if remark := reasons[reason]; remark != "" && strings.HasPrefix(reason, string(planned.Action)+"_") {
-		planned.Remarks = append(planned.Remarks, remark)
-	}
-}
-
 func (p *jsonPlan) readOutput(name string) error {
 	change, err := p.readChange()
 	if err != nil {
 		return err
 	}
-	item := engine.Item{Address: outputPrefix + name, Planned: &engine.Planned{Subject: engine.Output}}
+	item := engine.Item{Address: planitem.OutputPrefix + name, Planned: &engine.Planned{Subject: engine.Output}}
 	if item.Planned.Prior, item.Value, err = p.values(change); err == nil && change.actions != "no-op" {
 		item.Planned.Action = report.Update
-		p.snapshot.Items = append(p.snapshot.Items, tidy(item))
+		return p.add(item)
 	}
 	return err
 }
@@ -204,7 +194,7 @@ func (p *jsonPlan) readInvocation() error {
 	if trigger := invocation.Get("lifecycle_action_trigger", "triggering_resource_address").Str(); trigger != "" {
 		address += " (for " + trigger + ")"
 	}
-	p.snapshot.Items = append(p.snapshot.Items, newInvocation(address, applyMask(settings, invocation.Get("config_sensitive"), p.conceal)))
+	p.snapshot.Items = append(p.snapshot.Items, planitem.NewInvocation(address, applyMask(settings, invocation.Get("config_sensitive"), p.conceal)))
 	return nil
 }
 

@@ -1,21 +1,23 @@
-package terraform
+// Package planitem is what JSON and text plans have in common once read.
+package planitem
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 )
 
-// What JSON and text plans have in common once read.
+// OutputPrefix starts the address of an output.
+const OutputPrefix = "output."
 
+// What is said of a plan in either form.
 const (
-	outputPrefix = "output."
-
-	problemErrored      = "The plan failed, so the changes that it lists are incomplete. The log of the job that made it has the error."
-	notePartial         = "The plan is partial: it was made with `-target`, or puts some changes off until after an apply."
+	ProblemErrored      = "The plan failed, so the changes that it lists are incomplete. The log of the job that made it has the error."
+	NotePartial         = "The plan is partial: it was made with `-target`, or puts some changes off until after an apply."
 	remarkUnknownAction = "The planned action is `%s`, which this fleetdiff does not know. It counts as a replacement so that somebody looks."
 )
 
@@ -31,16 +33,16 @@ var reasons = map[string]string{
 	"delete_because_no_move_target":     "It is moved to an address that the code does not have.",
 }
 
-// deposedAddress tells an object left over from a failed replacement from the current one.
-func deposedAddress(address, key string) string {
+// DeposedAddress tells an object left over from a failed replacement from the current one.
+func DeposedAddress(address, key string) string {
 	if key == "" {
 		return address
 	}
 	return address + " (deposed object " + key + ")"
 }
 
-// tidy makes a side without an object absent, and drops what only repeats another attribute.
-func tidy(item engine.Item) engine.Item {
+// Tidy makes a side without an object absent, and drops what only repeats another attribute.
+func Tidy(item engine.Item) engine.Item {
 	planned := item.Planned
 	for _, side := range []**value.Value{&planned.Prior, &item.Value} {
 		switch {
@@ -61,13 +63,14 @@ func without(v *value.Value, key string) *value.Value {
 	return value.NewSortedMap(slices.Concat(v.Keys[:i], v.Keys[i+1:]), slices.Concat(v.Items[:i], v.Items[i+1:]))
 }
 
-func newInvocation(address string, settings *value.Value) engine.Item {
+// NewInvocation returns the item for a provider's action.
+func NewInvocation(address string, settings *value.Value) engine.Item {
 	return engine.Item{Address: address, Value: settings, Planned: &engine.Planned{Subject: engine.Invocation, Action: report.Update,
 		Remarks: []string{"Applying runs this action, and the plan does not say what that does."}}}
 }
 
-// distinguish numbers the repeats of an address, so that none hides another.
-func distinguish(items []engine.Item) {
+// Distinguish numbers the repeats of an address, so that none hides another.
+func Distinguish(items []engine.Item) {
 	type key struct {
 		subject engine.Subject
 		address string
@@ -78,5 +81,27 @@ func distinguish(items []engine.Item) {
 		if seen[k]++; seen[k] > 1 {
 			items[i].Address = fmt.Sprintf("%s (%d)", item.Address, seen[k])
 		}
+	}
+}
+
+// SetAction reads the actions and the reason of plan JSON. Several actions are joined by commas.
+func SetAction(planned *engine.Planned, actions, reason string) {
+	switch actions {
+	case "no-op", "read":
+	case "create", "update", "delete", "forget":
+		planned.Action = report.Action(actions)
+	case "delete,create":
+		planned.Action = report.Replace
+	case "create,delete":
+		planned.Action, planned.Order = report.Replace, engine.CreateFirst
+	case "forget,create", "create,forget":
+		planned.Action, planned.Order = report.Replace, engine.KeepOld
+	default:
+		planned.Action = report.Replace
+		planned.Remarks = append(planned.Remarks, fmt.Sprintf(remarkUnknownAction, actions))
+	}
+	// A forget carries a reason for deleting too.
+	if remark := reasons[reason]; remark != "" && strings.HasPrefix(reason, string(planned.Action)+"_") {
+		planned.Remarks = append(planned.Remarks, remark)
 	}
 }

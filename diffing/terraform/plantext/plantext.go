@@ -1,132 +1,128 @@
-package terraform
+// Package plantext reads what plan prints, in any version. Nothing in it depends on indentation, which pastes lose.
+package plantext
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/internal/value"
 )
 
-// A textPlan reads what plan prints. Nothing in it depends on indentation, which pastes lose.
+// A Plan is one run of plan in a text.
+type Plan struct {
+	Items []engine.Item
+	// Notes say where the text falls short of its own totals.
+	Notes []string
+	// Title is the root's folder, if a line above the plan gives it.
+	Title string
+	// Refreshed has the lines about objects that were refreshed, in order.
+	Refreshed []string
+	// Other has the lines outside any resource, where errors and JSON may be.
+	Other []string
+	// Found is set if the text lists changes, has totals or says that nothing changes.
+	Found bool
+	// Failed is set if it says that planning failed.
+	Failed bool
+}
+
+// A textPlan is a Plan while it is read.
 type textPlan struct {
+	Plan
 	lines []string
 	next  int
-	items []engine.Item
-	// loose holds the lines outside any resource, where errors and JSON are looked for.
-	loose []string
-	// totals sums the summary lines, by verb; it is nil if there is none.
+	// totals has the summary line's counts, by verb; it is nil if there is none.
 	totals map[string]int
 
-	clean, failed, partial, hasOutputs, cut bool
+	begun, clean, hasError, partial, hasOutputs, cut bool
 	// concealed is set if the resource being read has a hidden value that changes.
 	concealed bool
-	refreshed []string
 }
+
+// Refreshing parts an object's address from its id.
+const Refreshing = ": Refreshing state... "
 
 var (
 	totalsLine = regexp.MustCompile(`^Plan: \d+ to `)
 	totalsPart = regexp.MustCompile(`(\d{1,9}) to (add|change|destroy|import)`)
-	jsonStart  = regexp.MustCompile(`\{\s*"format_version"\s*:`)
 )
 
-func readTextPlan(text string) (*engine.Snapshot, error) {
-	p := &textPlan{lines: planLines(text)}
-	for p.next < len(p.lines) {
-		read := len(p.items)
+// Read returns the plans in lines, one after the other. Lines that belong to no plan may make one that is not Found.
+func Read(lines []string) []*Plan {
+	var all []*textPlan
+	for next := 0; next < len(lines); {
+		p := &textPlan{lines: lines, next: next}
+		p.read()
+		all, next = append(all, p), p.next
+	}
+	var plans []*Plan
+	for i, p := range all {
+		if i > 0 && p.summarises(all[i-1]) || i+1 < len(all) && p.summarises(all[i+1]) {
+			continue
+		}
+		plans = append(plans, &p.Plan)
+	}
+	for _, p := range all {
+		p.Found = len(p.Items) > 0 || p.totals != nil || p.clean
+		p.Notes = p.checkTotals()
+	}
+	return plans
+}
+
+func (p *textPlan) read() {
+	for p.next < len(p.lines) && !p.isOver(p.peek()) {
+		read := len(p.Items)
 		p.concealed = false
 		if !p.readResource() && !p.readLegacyResource() {
 			p.readLoose()
 		}
-		for _, item := range p.items[read:] {
+		for _, item := range p.Items[read:] {
 			item.Planned.Concealed = p.concealed
 		}
 	}
-	if rest := strings.Join(p.loose, "\n"); strings.Contains(rest, `"format_version"`) {
-		if at := jsonStart.FindStringIndex(rest); at != nil {
-			return readLoggedJSON([]byte(rest[at[0]:]))
-		}
-	}
-	problems := readDiagnostics(p.loose, "")
-	if len(problems) == 0 && p.failed {
-		problems = []engine.Problem{{Message: problemErrored}}
-	}
-	for i, problem := range problems {
-		// The text does not say where in the repository the plan ran.
-		if problem.File != "" {
-			problems[i] = engine.Problem{Message: fmt.Sprintf("%s (`%s:%d`)", problem.Message, problem.File, problem.Line)}
-		}
-	}
-	if len(problems) == 0 && len(p.items) == 0 && p.totals == nil && !p.clean {
-		return nil, errors.New("this is not a plan: it has no resource changes, no `Plan:` line and no `No changes.` line")
-	}
-	snapshot := &engine.Snapshot{Problems: problems}
-	if len(problems) == 0 {
-		snapshot.Notes = p.checkTotals()
-	}
-	snapshot.Items = withoutRepeats(append(p.items, p.idleObjects()...))
-	distinguish(snapshot.Items)
-	return snapshot, nil
 }
 
 func (p *textPlan) readLoose() {
-	raw := p.lines[p.next]
-	line := strings.TrimSpace(raw)
+	line := p.peek()
+	p.Other = append(p.Other, p.lines[p.next])
 	p.next++
-	p.loose = append(p.loose, raw)
+	p.begun = p.begun || announcesActions(line)
+	p.Title = cmp.Or(titleIn(line), p.Title)
 	switch {
 	case totalsLine.MatchString(line):
-		if p.totals == nil {
-			p.totals = map[string]int{}
-		}
+		p.totals = map[string]int{}
 		for _, part := range totalsPart.FindAllStringSubmatch(line, -1) {
 			count, _ := strconv.Atoi(part[1]) // the pattern allows only a few digits
 			p.totals[part[2]] += count
 		}
 	case strings.HasPrefix(line, "No changes."):
 		p.clean = true
-	case strings.HasPrefix(line, "Planning failed.") || strings.HasSuffix(line, "but then encountered a problem:") ||
-		strings.HasPrefix(line, "Error refreshing state") || strings.HasPrefix(line, "Error running plan"):
-		p.failed = true
+	case strings.HasSuffix(line, "but then encountered a problem:"):
+		p.Failed = true
+	case hasAnyPrefix(line, "Planning failed.", "Error refreshing state", "Error running plan"):
+		p.Failed, p.hasError = true, true
+	case hasAnyPrefix(line, "Error: ", "│ Error: "):
+		p.hasError = true
 	case strings.Contains(line, "Warning: Resource targeting is in effect"):
 		p.partial = true
-	case strings.Contains(line, refreshing):
-		address, _, _ := strings.Cut(line, refreshing)
-		p.refreshed = append(p.refreshed, address)
-	case line == "Changes to Outputs:":
+	case isRefresh(line):
+		p.Refreshed = append(p.Refreshed, line)
+	case line == outputsHeading:
 		p.hasOutputs = true
 		p.readOutputs()
 	}
 }
 
-const refreshing = ": Refreshing state... [id="
-
-// idleObjects returns the objects that were refreshed and do not change, so that a share is of all objects.
-func (p *textPlan) idleObjects() (idle []engine.Item) {
-	listed := map[string]bool{}
-	for _, item := range p.items {
-		if item.Planned.Subject != engine.DriftedObject {
-			listed[item.Address], listed[item.Planned.MovedFrom] = true, true
-		}
-	}
-	for _, address := range p.refreshed {
-		if names := addressNames(address); !listed[address] && len(names)%2 == 0 && !strings.Contains(address, " (") { // a data source has one more name
-			listed[address], idle = true, append(idle, engine.Item{Address: address, Planned: &engine.Planned{}})
-		}
-	}
-	return idle
-}
-
 // checkTotals compares what was read with what the plan says that it holds.
 func (p *textPlan) checkTotals() (notes []string) {
 	read := map[string]int{}
-	for _, item := range p.items {
+	for _, item := range p.Items {
 		if planned := item.Planned; planned.Subject == engine.Object {
 			count := func(verb string, applies bool) {
 				if applies {
@@ -149,12 +145,12 @@ func (p *textPlan) checkTotals() (notes []string) {
 		notes = append(notes, "The text is only an excerpt of a plan: some resources are cut short.")
 	}
 	if missing := p.totals["destroy"] - read["destroy"]; missing > 0 {
-		p.items = append(p.items, engine.Item{Address: fmt.Sprintf("(%d that the text does not list)", missing),
+		p.Items = append(p.Items, engine.Item{Address: fmt.Sprintf("(%d that the text does not list)", missing),
 			Planned: &engine.Planned{Subject: engine.UnreadObjects, Action: report.Delete,
 				Remarks: []string{"The plan's totals destroy more than its text shows. Hand over the whole plan."}}})
 	}
 	if p.partial {
-		notes = append(notes, notePartial)
+		notes = append(notes, planitem.NotePartial)
 	}
 	return notes
 }
@@ -165,18 +161,6 @@ func wordTotals(totals map[string]int) string {
 		return fmt.Sprintf("%d to import, %s", totals["import"], text)
 	}
 	return text
-}
-
-// withoutRepeats serves logs that print one plan twice, as plan followed by show does.
-func withoutRepeats(items []engine.Item) []engine.Item {
-	last := map[string]engine.Item{}
-	return slices.DeleteFunc(items, func(item engine.Item) bool {
-		key := strconv.Itoa(int(item.Planned.Subject)) + item.Address
-		earlier, repeated := last[key]
-		last[key] = item
-		return repeated && earlier.Planned.Action == item.Planned.Action &&
-			value.Equal(earlier.Value, item.Value) && value.Equal(earlier.Planned.Prior, item.Planned.Prior)
-	})
 }
 
 // hidden returns stand-ins for a value that the text conceals. They differ if the value changes.

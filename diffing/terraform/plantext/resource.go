@@ -1,4 +1,4 @@
-package terraform
+package plantext
 
 import (
 	"regexp"
@@ -6,6 +6,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/terraform/planitem"
 )
 
 // addressPattern allows anything inside an instance key's quotes.
@@ -79,7 +80,7 @@ func (p *textPlan) readResource() bool {
 	var actions, reason, sentence string
 	if found := matchHeading(p.peek()); found != nil {
 		sentence = found[3]
-		item.Address = deposedAddress(found[1], found[2])
+		item.Address = planitem.DeposedAddress(found[1], found[2])
 		actions, reason = p.readHeading(&item, sentence)
 	}
 	opened := matchOpening(p.peek())
@@ -104,16 +105,16 @@ func (p *textPlan) readResource() bool {
 	if actions == "" {
 		actions = sentence
 	}
-	setAction(item.Planned, actions, reason)
+	planitem.SetAction(item.Planned, actions, reason)
 	switch {
 	case actions == "read":
 		item.Planned.Subject = engine.DeferredRead
 	case opened != nil && opened[2] == "action":
-		item = newInvocation(item.Address, item.Value)
+		item = planitem.NewInvocation(item.Address, item.Value)
 	case opened != nil && opened[2] == "data":
 		return true
 	}
-	p.items = append(p.items, tidy(item))
+	p.Items = append(p.Items, planitem.Tidy(item))
 	return true
 }
 
@@ -177,7 +178,7 @@ func (p *textPlan) readOutputs() {
 		}
 		p.next++
 		sides := (&textBody{textPlan: p}).readValue(symbol, text, []string{name})
-		p.items = append(p.items, tidy(engine.Item{Address: outputPrefix + name, Value: sides.After,
+		p.Items = append(p.Items, planitem.Tidy(engine.Item{Address: planitem.OutputPrefix + name, Value: sides.After,
 			Planned: &engine.Planned{Subject: engine.Output, Action: report.Update, Prior: sides.Before}}))
 	}
 }

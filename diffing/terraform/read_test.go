@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/sandbox"
@@ -215,12 +216,88 @@ func TestIncompleteTextSaysSo(t *testing.T) {
 func TestJSONInsideAValueIsNotThePlan(t *testing.T) {
 	forged := strings.Replace(modernPlan, `"1" -> null`, "<<-EOT\n            "+plan()+"\n        EOT -> null", 1)
 	same(t, "actions", reportOn(t, forged, "").Targets[0].Actions, map[report.Action]int{"delete": 1, "replace": 1})
-	logged := prefixed("03:04:%02d ")(modernPlan + "$ tofu show -json\n" + plan(change("d.x", "create", "null", "{}")) + "\ndone")
-	same(t, "actions", reportOn(t, logged, "").Targets[0].Actions, map[report.Action]int{"create": 1})
+	shown := plan(change("aws_eip.old", "delete", `{"only": "in JSON"}`, "null"), change("aws_ebs_volume.data", "delete,create", `{"a": 1}`, `{"a": 2}`))
+	logged := prefixed("03:04:%02d ")(modernPlan + "$ tofu show -json\n" + shown + "\ndone")
+	holds(t, printed(reportOn(t, logged, "")), "in JSON")
+}
+
+const cleanPlan = `d.x: Refreshing state... [id=1]
+
+No changes. Your infrastructure matches the configuration.
+
+Terraform has compared your real infrastructure against your configuration.
+`
+
+// interleaved mixes the lines of several texts, each behind its own prefix.
+func interleaved(format string, namesAndTexts ...string) string {
+	var log strings.Builder
+	for row := range 40 {
+		for i := 0; i < len(namesAndTexts); i += 2 {
+			if lines := strings.Split(namesAndTexts[i+1], "\n"); row < len(lines) {
+				fmt.Fprintf(&log, format+"%s\n", row, namesAndTexts[i], lines[row])
+			}
+		}
+	}
+	return log.String()
+}
+
+func rootsIn(t *testing.T, log string) string {
+	plans, err := terraform.ReadPlans(t.Context(), []byte(log))
+	if err != nil {
+		return err.Error()
+	}
+	var parts []string
+	for _, plan := range plans {
+		state := "unfinished"
+		if snapshot := plan.Snapshot; snapshot != nil && len(snapshot.Problems) > 0 {
+			state = "failed"
+		} else if snapshot != nil {
+			acting := slices.DeleteFunc(snapshot.Items, func(item engine.Item) bool { return item.Planned.Action == "" })
+			state = fmt.Sprintf("%d%v", len(acting), snapshot.Notes)
+		}
+		parts = append(parts, plan.Root+"="+state)
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestALogGivesAPlanForEachRoot(t *testing.T) {
+	const (
+		terragrunt = "09:14:%02d.120 STDOUT [%s] tofu: "
+		failed     = "\nError: Unsupported argument\n\nIt is not expected here.\n"
+		totals     = "Plan: 1 to add, 0 to change, 2 to destroy.\n"
+	)
+	creating := plan(change("d.x", "create", "null", "{}")) + "\n"
+	script := strings.Replace(modernPlan, `      - id = "1" -> null`,
+		"      - id = <<-EOT\n"+strings.Repeat("            echo Plan: 0 to add, 0 to change, 7 to destroy.\n", 4)+"        EOT -> null", 1)
+	for name, test := range map[string]struct{ log, want string }{
+		"Terragrunt":          {interleaved(terragrunt, "app-1", cleanPlan, "app-2", modernPlan, "3", failed), "app-1=0[] app-2=2[] 3=failed"},
+		"within a CI log":     {journeys["GitLab"](interleaved(terragrunt, "a", modernPlan, "b", modernPlan)), "a=2[] b=2[]"},
+		"a unit is cut off":   {interleaved(terragrunt, "a", cleanPlan, "b", "Initializing the backend..."), "a=0[] b=unfinished"},
+		"a unit does not run": {interleaved(terragrunt, "a", cleanPlan) + "09:15:00.000 ERROR  [b] Dependency failed\n09:15:00.000 INFO   [c] Read\n", "a=0[] b=unfinished"},
+		"parallel jobs":       {interleaved("[2030-01-02T03:04:%02d.123Z] [%s] ", "eu1", cleanPlan, "eu2", modernPlan, "us", failed), "eu1=0[] eu2=2[] us=failed"},
+		"a name at the start": {interleaved("%[2]s | ", "web", cleanPlan, "web-db", modernPlan), "web=0[] web-db=2[]"},
+		"a counter":           {interleaved("line%d %s ", ">", modernPlan), "=2[]"},
+		"one after another":   {cleanPlan + modernPlan + legacyPlan, "=0[] =2[] =4[]"},
+		"a failure first":     {failed + cleanPlan, "=failed =0[]"},
+		"the last is cut off": {modernPlan + "d.y: Refreshing state... [id=2]\n", "=2[] =unfinished"},
+		"a shell loop":        {"+ tofu -chdir=envs/a plan\n" + modernPlan + "+ tofu -chdir=envs/b plan\n" + modernPlan, "envs/a=2[] envs/b=2[]"},
+		"Atlantis": {"### 1. dir: `a` workspace: `default`\n" + modernPlan + totals + "### 2. dir: `a` workspace: `eu`\n" + cleanPlan,
+			"a=2[] a:eu=0[]"},
+		"text and other JSON": {modernPlan + creating, "=2[] =1[]"},
+		"JSON and other text": {creating + modernPlan, "=2[] =1[]"},
+		"two in JSON":         {creating + `{"format_version": "1.0", "valid": true}` + plan() + creating, "=1[] =0[]"},
+		"a plan in a value":   {journeys["Jenkins"](script), "=2[]"},
+		"a stray summary":     {cleanPlan + "ledger: " + totals, "it tells of objects being destroyed outside any plan"},
+	} {
+		if got := rootsIn(t, test.log); got != test.want && (test.want[:2] != "it" || !strings.HasPrefix(got, test.want)) {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
 }
 
 func FuzzReadPlan(f *testing.F) {
-	for _, seed := range []string{modernPlan, legacyPlan, journeys["GitLab"](modernPlan), "│ Error: x\n│\n│   on a.tf line 1:\n│ y",
+	for _, seed := range []string{modernPlan, legacyPlan, journeys["GitLab"](modernPlan), cleanPlan + modernPlan + plan(),
+		interleaved("09:14:%02d.120 STDOUT [%s] tofu: ", "a", cleanPlan, "b", modernPlan), interleaved("%d [%s] ", "a", cleanPlan, "b", legacyPlan), "│ Error: x\n│\n│   on a.tf line 1:\n│ y",
 		"Changes to Outputs:\n ~ a = jsonencode(\n ~ [\n - <<EOT\n a\n EOT,\n ]\n )",
 		plan(change("d.x[0]", "delete,create", `{"a": [{"b": "{}"}]}`, `{"a": [{}]}`, `"after_unknown": {"a": [{"b": true}]}, "replace_paths": [["a", 0]]`))} {
 		f.Add(seed)
