@@ -1,27 +1,38 @@
 package secrets
 
 import (
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 )
 
-// secrecy is how strongly the name of a key suggests that it holds a secret.
+// secrecy is how strongly the name of a key suggests that it holds a secret. The order matters: from aboutSecret on,
+// each level hides more than the one before.
 type secrecy uint8
 
 const (
 	harmless secrecy = iota
+	// shown is a key that the settings declare harmless.
+	shown
+	// setting is "ttl", "engine" and the like, which may stand beside secrets without being one.
+	setting
+	// aboutSecret is "password_file" or "token_name": a secret only if the value looks like a generated password.
+	aboutSecret
 	// maybeKey is any "…key": a secret if the value looks random.
 	maybeKey
-	// privateKey is "api_key" and the like: a secret unless the value is a path or a public key.
+	// likely is "token_github": a secret unless the value reads like a name, a number or a sentence.
+	likely
+	// privateKey is "ssl_key" and the like: a secret unless the value is a path, a URL or a public key.
 	privateKey
-	// suspect has "password" or "secret" somewhere: its strings are secret, but not its numbers.
+	// suspect is "password_for_backups": a secret unless the value is a small number, a path, a URL or a script.
 	suspect
+	// token is like password, but small numbers are timeouts and counts.
+	token
+	// enclosed is a key that lies under a secret key, whatever its own name.
+	enclosed
 	password
-	// collection is "passwords" and the like, whose map values are secret whatever their keys.
-	collection
-	// describes is "…_file" or "…_name": it tells about a secret, if anything.
-	describes
+	// configured is a key that the settings declare secret.
+	configured
 )
 
 func wordSet(words string) map[string]bool {
@@ -33,24 +44,48 @@ func wordSet(words string) map[string]bool {
 }
 
 var (
-	passwordWords   = wordSet("pass pwd pw psk credential credentials creds apikey authkey privkey bindpw rootpw requirepass masterauth community keytab")
-	passwordEndings = []string{"password", "passwd", "passphrase", "secret", "token", "secretkey", "privatekey", "accesskey", "dbpass"}
-	collectionWords = wordSet("passwords secrets tokens passphrases")
-	keyQualifiers   = wordSet("secret private priv api access shared preshared consumer rndc encryption encrypt crypt master license licence " +
-		"auth session client app application account hmac tsig fernet ssl tls server deploy ssh service admin signing jwt cookie")
-	// Encodings and copies of a thing are the thing. Digits are no part of a word: base64 is "base".
-	transparentWords = wordSet("hash hashed value plain plaintext clear base b pem data content contents string text new old wo")
-	describingWords  = wordSet("file files path dir directory name names url uri id ids arn type length len ttl policy user username host port " +
-		"engine provider backend driver method methods mode format version enabled required auth authentication encryption algorithm " +
-		"age days expiry expires expiration timeout lifetime size count ref field attribute prompt command cmd owner group ensure description")
-	notPassing = wordSet("proxy fastcgi uwsgi scgi grpc memcached first second")
+	// secretEndings end a word that names a secret, as in "rootpass". Those of sureEndings mean nothing else.
+	sureEndings   = strings.Fields("password passwords passwd passphrase passphrases passwort kennwort secret secrets")
+	secretEndings = strings.Fields("pass pwd pw psk passcode pincode credential credentials creds keytab masterauth " +
+		"apikey apikeys authkey privkey secretkey privatekey accesskey licensekey masterkey sharedkey encryptionkey")
+	lookAlikes = wordSet("bypass compass surpass overpass underpass trespass encompass lowpass highpass bandpass " +
+		"multipass onepass lastpass askpass getpass proxypass oldpwd nopasswd nopassword nopass chpasswd mkpasswd " +
+		"gpasswd smbpasswd libsecret")
+	// notSecretAfter turns the next word into something else, as in "proxy_pass" and "--ask-pass".
+	notSecretAfter = wordSet("no without ask skip prohibit max min num")
+	notPassAfter   = wordSet("proxy fastcgi uwsgi scgi grpc memcached first second single multi authtok")
+
+	secretKeyAfter  = wordSet("secret api access")
+	privateKeyAfter = wordSet("private priv shared preshared consumer rndc encryption encrypt crypt master license " +
+		"licence auth authentication session client app application account hmac tsig fernet ssl tls server deploy ssh " +
+		"service admin signing jwt cookie activation unseal recovery routing integration subscription storage gossip")
+	pinAfter   = wordSet("hsm sim user so card smartcard pkcs token admin")
+	ownerWords = wordSet("db database root admin user api auth access bot bind")
+
+	// Encodings, copies and environments of a thing are the thing. Digits are no part of a word: base64 is "base".
+	neutralSuffixes = wordSet("hash hashed hashes value plain plaintext cleartext clear base b hex pem txt data content " +
+		"contents string text new old wo current previous next primary secondary encrypted crypted enc raw default " +
+		"prod production prd stage staging stg dev development test testing qa uat ci live local v ro rw")
+	// identityWords end the name of a key that tells whose a secret is, or where.
+	identityWords = wordSet("name names url uri endpoint id ids arn user username host port owner group field attribute " +
+		"attr header ref email address server domain region project namespace label labels selector")
+	settingWords = wordSet("file files filename path dir directory location type kind length len ttl policy engine provider " +
+		"backend driver method methods mode format version enabled enable required algorithm algo scheme cipher age days " +
+		"hours minutes seconds expiry expire expires expiration timeout lifetime validity interval period size bits count " +
+		"limit retries attempts rounds history complexity strength regex pattern prompt command cmd script helper plugin " +
+		"class store source stdin env ensure description comment message authentication encryption rotation usage less")
+
+	// A label and a value in one record are a key and its value: {name: DB_PASSWORD, value: …}.
+	labelKeys = wordSet("name key setting variable var option parameter param property parameterkey parametername " +
+		"optionname type kind path")
+	valueKeys = wordSet("value values val default defaultvalue parametervalue stringvalue content contents data stringdata")
 )
 
 // keyWords cuts snake_case, kebab-case, CamelCase and HTTPPassword into lower-case words.
 func keyWords(key string) []string {
 	var words []string
-	upper := func(i int) bool { return key[i] >= 'A' && key[i] <= 'Z' }
-	lower := func(i int) bool { return i < len(key) && key[i] >= 'a' && key[i] <= 'z' }
+	upper := func(i int) bool { return isUpper(key[i]) }
+	lower := func(i int) bool { return i < len(key) && isLower(key[i]) }
 	start := 0
 	for i := 0; i <= len(key); i++ {
 		letter := i < len(key) && (upper(i) || lower(i))
@@ -58,72 +93,129 @@ func keyWords(key string) []string {
 			continue
 		}
 		if i > start {
-			words = append(words, strings.ToLower(key[start:i]))
+			words = appendWord(words, strings.ToLower(key[start:i]))
 		}
-		if start = i; !letter {
+		start = i
+		if !letter {
 			start++
 		}
 	}
 	return words
 }
 
-// secrecyOf goes by whole words, the last above all: "keystone" and "token_ttl" are no secrets.
-func secrecyOf(key string) secrecy {
-	words := keyWords(key)
-	for len(words) > 1 && transparentWords[words[len(words)-1]] {
-		words = words[:len(words)-1]
+// appendWord joins "pass phrase", and takes "passwordfile" apart.
+func appendWord(words []string, word string) []string {
+	if last := len(words) - 1; last >= 0 && words[last] == "pass" && (word == "phrase" || word == "word" || word == "code") {
+		words[last] += word
+		return words
 	}
-	if len(words) == 0 {
-		return harmless
+	for _, stem := range []string{"password", "passwd", "secret", "token", "apikey"} {
+		head, rest, found := strings.Cut(word, stem)
+		if found && (neutralSuffixes[rest] || identityWords[rest] || settingWords[rest]) {
+			return append(words, head+stem, rest)
+		}
 	}
-	last, previous := words[len(words)-1], ""
-	if len(words) > 1 {
-		previous = words[len(words)-2]
+	return append(words, word)
+}
+
+func hasEnding(word string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+// secrecyOfWord judges words[i] as if the key ended there.
+func secrecyOfWord(words []string, i int) secrecy {
+	word, previous := words[i], ""
+	if i > 0 {
+		previous = words[i-1]
 	}
+	isKey := word == "key" || word == "keys"
 	switch {
-	case last == "pass" && notPassing[previous]:
+	case lookAlikes[word], notSecretAfter[previous], word == "pass" && notPassAfter[previous]:
 		return harmless
-	case collectionWords[last]:
-		return collection
-	case passwordWords[last] || slices.ContainsFunc(passwordEndings, func(end string) bool { return strings.HasSuffix(last, end) }):
+	case word == "tokens" && previous == "server": // what a web server tells of its version
+		return harmless
+	case isKey && (previous == "public" || previous == "pub" || previous == "host" || previous == "authorized"):
+		return harmless
+	case hasEnding(word, sureEndings), hasEnding(word, secretEndings), isKey && secretKeyAfter[previous]:
 		return password
-	case describingWords[last]:
-		return describes
-	case last == "key" && (previous == "public" || previous == "pub"):
-		return harmless
-	case (last == "key" || last == "keys") && keyQualifiers[previous], last == "private" && previous == "ssh":
-		return privateKey
-	case slices.Contains(words, "password") || slices.Contains(words, "passwd") || slices.Contains(words, "secret"):
+	case word == "pin" && pinAfter[previous], word == "cookie" && previous == "erlang":
+		return password
+	case strings.HasSuffix(word, "token"), word == "tokens":
+		return token
+	case strings.HasSuffix(word, "community"):
 		return suspect
-	case last == "key" || last == "keys" || last == "auth" || last == "authorization" || last == "salt":
+	case isKey && privateKeyAfter[previous], word == "private" && previous == "ssh":
+		return privateKey
+	case word == "auth" && (previous == "basic" || previous == "http"):
+		return likely
+	case isKey || maybeKeyWords[word] || strings.Contains(word, "passw") || strings.Contains(word, "secret"):
 		return maybeKey
 	}
 	return harmless
 }
 
-var (
-	switchWords = wordSet("true false yes no on off none null nil undef absent")
-	publicKey   = regexp.MustCompile(`^\s*(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|sk-(ssh|ecdsa)-|AAAA[BCE]|-----BEGIN (PGP PUBLIC|PUBLIC KEY|CERTIFICATE))`)
-	location    = regexp.MustCompile(`^(/[a-z_.][\w.@-]*(/[\w.@-]*)+|[a-z]+://[^@\s]*)$`)
-	randomText  = regexp.MustCompile(`^((Basic|Bearer) )?[A-Za-z0-9+/=_.-]{20,}\s*$`)
-	fingerprint = regexp.MustCompile(`^[0-9A-F]{40}$`)
-	longMixture = regexp.MustCompile(`[A-Za-z0-9+/]{16}`)
-)
+var maybeKeyWords = wordSet("auth authorization bearer salt pepper cookie encrypt pat sas otp totp seed signature sig")
 
-// covers reports whether text is a secret when a key of this secrecy holds it.
-func (s secrecy) covers(text string) bool {
-	if s == harmless || s == describes || text == "" || len(text) <= 6 && switchWords[strings.ToLower(text)] {
-		return false
+// secrecyOf goes by whole words, the last above all: "keystone" and "token_ttl" are no secrets.
+func secrecyOf(key string) secrecy {
+	if strings.Count(key, " ") > 2 {
+		return harmless // a sentence or a line of a file
 	}
-	if s >= suspect {
-		return true
+	if isAbsolute(key) {
+		return secrecyOfFile(key)
 	}
-	if publicKey.MatchString(text) || location.MatchString(text) {
-		return false
+	words := keyWords(key)
+	for len(words) > 1 && neutralSuffixes[words[len(words)-1]] {
+		words = words[:len(words)-1]
 	}
-	return s == privateKey || looksRandom(text) && !fingerprint.MatchString(text)
+	if len(words) == 0 {
+		return harmless
+	}
+	last := len(words) - 1
+	result := secrecyOfWord(words, last)
+	if result == harmless && settingWords[words[last]] {
+		result = setting
+	}
+	for i := range last {
+		result = max(result, secrecyWithSuffix(words, i))
+	}
+	return result
 }
 
-func looksRandom(text string) bool {
-	return randomText.MatchString(text) && longMixture.MatchString(text) && strings.ContainsAny(text, "0123456789=")
+// secrecyWithSuffix judges words[i] in the light of the words after it.
+func secrecyWithSuffix(words []string, i int) secrecy {
+	alone := secrecyOfWord(words, i)
+	suffix := words[i+1:]
+	last := suffix[len(suffix)-1]
+	describes := identityWords[last] || last == "auth" ||
+		slices.ContainsFunc(suffix, func(word string) bool { return settingWords[word] })
+	switch {
+	case alone == harmless, describes && alone < privateKey:
+		return harmless
+	case words[i] == "secret" && len(suffix) == 1 && last == "id": // Vault's is a password, Amazon's is a name
+		return likely
+	case describes:
+		return aboutSecret
+	case alone < privateKey:
+		return aboutSecret
+	case hasEnding(words[i], sureEndings), alone >= token && i > 0 && ownerWords[words[i-1]]:
+		return suspect
+	}
+	return likely
+}
+
+func isAbsolute(key string) bool { return strings.HasPrefix(key, "/") || strings.HasPrefix(key, "~/") }
+
+// secrecyOfFile says what the name of a file suggests of its content.
+func secrecyOfFile(name string) secrecy {
+	if strings.HasPrefix(name, "/etc/passwd") || strings.Contains(name, "/pam.d/") {
+		return harmless
+	}
+	switch level := secrecyOf(strings.TrimLeft(path.Base(name), "/")); {
+	case level >= token:
+		return suspect
+	case level >= maybeKey:
+		return maybeKey
+	}
+	return harmless
 }

@@ -1,5 +1,5 @@
-// Package secrets finds and hides secrets: what the tool marks, what a
-// secret-sounding key holds, what has a secret's shape, and copies of all three.
+// Package secrets finds and hides secrets: what the tool marks, what lies under a secret-sounding key,
+// what the structure or shape of a text shows to be one, and copies of all these.
 //
 // Hiding has two steps. A Redactor first puts a stand-in in each secret's place,
 // equal only for equal secrets, so that a comparison still sees a change. Show
@@ -7,9 +7,9 @@
 package secrets
 
 import (
+	"context"
 	"strings"
 
-	"fleetdiff/internal/align"
 	"fleetdiff/internal/value"
 )
 
@@ -19,130 +19,54 @@ const (
 	HiddenNew = "‹new secret›"
 )
 
-// A Redactor hides the secrets of one target. It is not safe for concurrent use.
+// A Redactor hides secrets, and remembers them in order to hide their copies. It is not safe for concurrent use.
 type Redactor struct {
 	*Rules
 	// Known holds the secrets met so far.
 	Known Set
+	ctx   context.Context
 }
 
 // NewRedactor returns a redactor that knows no secret yet.
-func (r *Rules) NewRedactor() *Redactor { return &Redactor{Rules: r} }
+func (r *Rules) NewRedactor() *Redactor { return r.NewRedactorContext(context.Background()) }
 
-// A Scope is what the keys above a value say of it. The zero value says nothing.
-// It travels between machines with a difference, so its fields are exported.
-type Scope struct{ Secrecy secrecy }
-
-// Enter returns the scope of what the map parent, itself in scope outer, holds under key.
-func (r *Rules) Enter(outer Scope, parent *value.Value, key string) Scope {
-	own := r.secrecyOf(key)
-	if key == "value" { // {name: DB_PASSWORD, value: …}
-		for _, label := range []string{"name", "key", "setting"} {
-			if name := parent.Get(label); name.Is(value.String) && own == harmless {
-				own = r.secrecyOf(name.Text)
-			}
-		}
-		if own == harmless && outer.Secrecy >= privateKey {
-			own = outer.Secrecy
-		}
-	}
-	if outer.Secrecy == collection && own < suspect {
-		own = suspect
-	}
-	return Scope{own}
-}
-
-// Named returns the scope of an item that is called name.
-func (r *Rules) Named(name string) Scope { return Scope{r.secrecyOf(name)} }
-
-// Hides reports whether v, which may be nil, is a secret just by being in this scope.
-func (s Scope) Hides(v *value.Value) bool {
-	if v == nil {
-		return false
-	}
-	switch v.Kind {
-	case value.String:
-		return s.Secrecy.covers(v.Text)
-	case value.Binary:
-		return s.Secrecy >= maybeKey && s.Secrecy != describes
-	case value.Number:
-		return s.Secrecy == password && len(v.Text) > 1
-	}
-	return false
-}
-
-// Learn remembers the marked and keyed secrets in v, so that their copies are
-// hidden. Parts that v shares with seen, which may be nil, are skipped.
-func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
-	if v == nil || v == seen {
-		return
-	}
-	switch v.Kind {
-	case value.Sensitive:
-		r.learnAll(v)
-	case value.List:
-		for _, item := range v.Items {
-			r.Learn(item, nil, scope)
-		}
-	case value.Map:
-		aligned := seen.Is(value.Map) && len(seen.Keys) == len(v.Keys)
-		for i, item := range v.Items {
-			var counterpart *value.Value
-			if aligned && seen.Keys[i] == v.Keys[i] {
-				counterpart = seen.Items[i]
-			} else if len(item.Items) > 0 {
-				counterpart = seen.Get(v.Keys[i])
-			}
-			if item != counterpart && (len(item.Items) > 0 || len(item.Text) >= MinCopyLength) {
-				r.Learn(item, counterpart, r.Enter(scope, v, v.Keys[i]))
-			}
-		}
-	default:
-		if scope.Hides(v) {
-			r.Known.Add(v.Text)
-		}
-	}
-}
-
-func (r *Redactor) learnAll(v *value.Value) {
-	r.Known.Add(v.Text)
-	for _, item := range v.Items {
-		r.learnAll(item)
-	}
-}
-
-// LearnShapes remembers the secrets that the strings in v reveal by their shape.
-func (r *Redactor) LearnShapes(v *value.Value) {
-	if v.Is(value.String) {
-		r.Known.Add(r.shapesIn(v.Text)...)
-	} else if v.Is(value.List) || v.Is(value.Map) {
-		for _, item := range v.Items {
-			r.LearnShapes(item)
-		}
-	}
+// NewRedactorContext is NewRedactor for work that may be cancelled.
+// Once ctx is done, the redactor no longer reads a text, but hides all of it.
+func (r *Rules) NewRedactorContext(ctx context.Context) *Redactor {
+	return &Redactor{Rules: r, ctx: ctx}
 }
 
 // Mask returns v with a stand-in for each secret. A value that is secret as a
 // whole becomes a Sensitive value whose Text is the stand-in, and which holds nothing.
-func (r *Redactor) Mask(v *value.Value, scope Scope) *value.Value {
+func (r *Redactor) Mask(v *value.Value, scope Scope) *value.Value { return r.mask(v, scope, nil) }
+
+// mask also hides found, which are the secrets that v has through its neighbours in a list.
+func (r *Redactor) mask(v *value.Value, scope Scope, found []finding) *value.Value {
 	switch {
 	case v == nil:
 		return nil
 	case v.Kind == value.Sensitive || scope.Hides(v):
-		r.learnAll(v)
+		if v.Kind == value.Sensitive || !isWeak(v.Text) { // Learn sees enough of a weak one's map to judge it
+			r.Learn(v, nil, scope)
+		}
 		return &value.Value{Kind: value.Sensitive, Text: standIn(string(v.AppendJSON(nil))), Items: []*value.Value{value.Nil}}
-	case v.Kind == value.String || v.Kind == value.Number && len(v.Text) >= MinCopyLength:
-		if masked := r.MaskText(v.Text); masked != v.Text {
-			return value.NewString(masked)
+	case v.Kind == value.String || v.Kind == value.Number && (len(v.Text) >= MinCopyLength || found != nil):
+		masked := replaceSpans(v.Text, r.secretsIn(v.Text, inValue, found), standIn)
+		if masked == v.Text {
+			return v
 		}
-		return v
+		return value.NewString(masked)
+	case v.Kind == value.List:
+		found := r.secretsInList(v.Items)
+		return rebuild(v, nil, func(i int) *value.Value { return r.mask(v.Items[i], scope, found[i]) })
 	}
-	return rebuild(v, r.MaskText, func(i int) *value.Value {
-		if v.Kind == value.Map {
-			return r.Mask(v.Items[i], r.Enter(scope, v, v.Keys[i]))
+	maskKey := func(key string) string {
+		if scope.Below >= enclosed && looksGenerated(key) {
+			return standIn(key)
 		}
-		return r.Mask(v.Items[i], scope)
-	})
+		return replaceSpans(key, r.secretsInName(key), standIn)
+	}
+	return rebuild(v, maskKey, func(i int) *value.Value { return r.Mask(v.Items[i], r.Enter(scope, v, v.Keys[i])) })
 }
 
 // rebuild returns a list or map with new keys and items, or v itself if none differs.
@@ -170,50 +94,62 @@ func rebuild(v *value.Value, key func(string) string, item func(i int) *value.Va
 	return result
 }
 
-// MaskText returns text with a stand-in for each copy of a known secret and each secret-shaped part.
-func (r *Redactor) MaskText(text string) string {
-	shaped := r.shapesIn(text)
-	r.Known.Add(shaped...)
-	spans := r.Known.find(text)
-	short := map[string]bool{}
-	for _, secret := range shaped {
-		if len(secret) < MinCopyLength && secret != "" && !short[secret] && len(short) < maxShortSecrets {
-			short[secret] = true
-			spans = append(spans, occurrences(text, secret)...)
+// secretsIn returns the places of found, of the secrets that text shows by itself, and of the copies of any secret.
+func (r *Redactor) secretsIn(text string, where place, found []finding) []span {
+	var spans []span
+	var short index
+	for _, list := range [][]finding{found, r.scan(r.ctx, text, withTokens)} {
+		for _, f := range list {
+			spans = append(spans, f.span)
+			r.Known.Add(f.secret)
+			if len(f.secret) < MinCopyLength && !isPlain(f.secret) && len(f.secret) >= minScanLength {
+				short.add(f.secret)
+			}
 		}
 	}
-	if len(short) == maxShortSecrets {
-		return standIn(text)
+	if r.ctx.Err() != nil {
+		return spans
 	}
-	return replaceSpans(text, spans, standIn)
+	// A secret too short to be searched for everywhere is still hidden where its own text repeats it.
+	for _, repeat := range short.find(text) {
+		if !isAlphanumeric(byteAt(text, repeat.start-1)) && !isAlphanumeric(byteAt(text, repeat.end)) {
+			spans = append(spans, repeat)
+		}
+	}
+	return append(spans, r.Known.find(text, where)...)
 }
 
-// maxShortSecrets bounds the searches in one text; past it, all of the text is hidden.
-const maxShortSecrets = 1000
-
-// occurrences finds secret where it is not part of a longer word.
-func occurrences(text, secret string) []span {
-	var spans []span
-	parts := align.SplitAtWord(text, secret)
-	at := 0
-	for _, part := range parts[:len(parts)-1] {
-		at += len(part) + len(secret)
-		spans = append(spans, span{at - len(secret), at})
+// secretsInName reads a name as text only if it has room for a command or a URL, as the title of an Exec has.
+func (r *Redactor) secretsInName(name string) []span {
+	if strings.ContainsAny(name, " =@$") || looksGenerated(name) {
+		return r.secretsIn(name, inName, nil)
 	}
-	return spans
+	return r.Known.find(name, inName)
+}
+
+// MaskText returns text with a stand-in for each secret in it.
+func (r *Redactor) MaskText(text string) string {
+	return replaceSpans(text, r.secretsIn(text, inValue, nil), standIn)
 }
 
 // Text returns text as it may be published.
 func (r *Redactor) Text(text string) string { return Show(r.MaskText(text), nil) }
 
-// LearnVariable remembers the value of a NAME=value pair, unless it is plainly
-// a name or a path, as a region or a home folder is.
-func (r *Redactor) LearnVariable(variable string) {
-	name, text, _ := strings.Cut(variable, "=")
-	if r.secrecyOf(name).covers(text) || !isProse(text) && !location.MatchString(text) {
-		r.Known.Add(text)
-	}
-}
-
 // Name returns an address, a path or a host's name as it may be published.
-func (r *Redactor) Name(name string) string { return r.Known.Hide(name) }
+// A weak password such as "postgres" stays: blanking it in Package[postgresql] would give it away.
+func (r *Redactor) Name(name string) string { return Show(hide(name, r.secretsInName(name)), nil) }
+
+// Message returns a tool's error or warning as it may be published. A tool that fails may quote a value, or a piece
+// of one, that nothing else has told of. So any word that looks like a generated password is hidden too.
+func (r *Redactor) Message(message string) string {
+	spans := r.secretsIn(message, inValue, nil)
+	for i := 0; i < len(message); i++ {
+		end := skip(message, i, func(c byte) bool { return !isSpace(c) && !isOneOf(c, "\"'`/:,=()[]{}") })
+		word := strings.TrimRight(message[i:end], ".")
+		if looksGenerated(word) && !strings.Contains(word, "‹") {
+			spans = append(spans, span{i, i + len(word)})
+		}
+		i = end
+	}
+	return Show(hide(message, spans), nil)
+}

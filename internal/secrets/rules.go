@@ -13,46 +13,59 @@ import (
 // Rules are a run's settings and what it has worked out so far. They are safe for concurrent use.
 type Rules struct {
 	settings config.Secrets
-	// recent caches secrecyOf by hash. A key that collides overwrites the older one, so it needs no lock.
-	recent [1 << 15]atomic.Pointer[keySecrecy]
-	shapes sync.Map // hash of a text to the secrets in it
-}
-
-type keySecrecy struct {
-	key     string
-	secrecy secrecy
+	// keys caches key by hash. A key that collides overwrites the older one, so it needs no lock.
+	keys [1 << 15]atomic.Pointer[key]
+	// scans holds the findings of each text that was scanned, by scanID.
+	scans sync.Map
 }
 
 // NewRules returns the rules for one run.
 func NewRules(settings config.Secrets) *Rules { return &Rules{settings: settings} }
 
-func (r *Rules) secrecyOf(key string) secrecy {
-	slot := &r.recent[xxh3.HashString(key)%uint64(len(r.recent))]
-	if known := slot.Load(); known != nil && known.key == key {
-		return known.secrecy
-	}
-	result := secrecyOf(key)
-	if r.settings.Keys.Match(key) {
-		result = collection
-	} else if r.settings.Show.Match(key) {
-		result = describes
-	}
-	slot.Store(&keySecrecy{strings.Clone(key), result})
-	return result
+// A key is what a name says of the value that it is given.
+type key struct {
+	name    string
+	secrecy secrecy
+	isFile  bool
+	// isLabel and isValue mark the halves of a record such as {name: DB_PASSWORD, value: …}.
+	isLabel, isValue bool
+	// isName marks "user", "db_name" and the like.
+	isName bool
+	// endsInSetting marks "password_file" and "secretName", as against "password_user".
+	endsInSetting bool
 }
 
-func (r *Rules) shapesIn(text string) []string {
-	if len(text) < minShapeLength || isProse(text) && !strings.ContainsAny(text, " :") {
-		return nil
+// maxKeyLength is beyond any name; longer text is data.
+const maxKeyLength = 256
+
+var noKey = &key{}
+
+func (r *Rules) key(name string) *key {
+	if len(name) > maxKeyLength {
+		return noKey
 	}
-	hash := xxh3.HashString128(text)
-	if known, ok := r.shapes.Load(hash); ok {
-		return known.([]string)
+	slot := &r.keys[xxh3.HashString(name)%uint64(len(r.keys))]
+	if known := slot.Load(); known != nil && known.name == name {
+		return known
 	}
-	found := r.findShapes(text)
-	for i := range found {
-		found[i] = strings.Clone(found[i])
+	words := keyWords(name)
+	joined := strings.Join(words, "")
+	k := &key{
+		name:    strings.Clone(name),
+		secrecy: secrecyOf(name),
+		isFile:  isAbsolute(name),
+		isLabel: labelKeys[joined],
+		isValue: valueKeys[joined],
 	}
-	r.shapes.Store(hash, found)
-	return found
+	if last := len(words) - 1; last >= 0 {
+		k.isName = identityWords[words[last]] || words[last] == "database" || words[last] == "db"
+		k.endsInSetting = settingWords[words[last]] || words[last] == "name"
+	}
+	if r.settings.Keys.Match(name) {
+		k.secrecy = configured
+	} else if r.settings.Show.Match(name) {
+		k.secrecy = shown
+	}
+	slot.Store(k)
+	return k
 }

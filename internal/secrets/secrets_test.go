@@ -1,8 +1,16 @@
 package secrets_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"context"
 	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"html"
 	"net/url"
+	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,78 +19,220 @@ import (
 	"fleetdiff/internal/value"
 )
 
-func publish(t *testing.T, settings config.Secrets, text string) string {
+func newRedactor() *secrets.Redactor { return secrets.NewRules(config.Secrets{}).NewRedactor() }
+
+func parse(t testing.TB, text string) *value.Value {
 	t.Helper()
 	v, err := value.FromYAML([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	redactor := secrets.NewRules(settings).NewRedactor()
-	redactor.Learn(v, nil, secrets.Scope{})
-	return string(secrets.Rewrite(redactor.Mask(v, secrets.Scope{}), func(text string) string { return secrets.Show(text, nil) }).AppendJSON(nil))
+	return v
 }
 
-func TestKeysThatHide(t *testing.T) {
-	for _, text := range []string{
-		"password: abc", "db_passwd: abc", "DBPassword: abc", "admin-pass: abc", "rootpw: abc", "client_secret: abc", "vault_token: abc",
-		"api_key: abc", "secret_key_base: abc", "password_hash: abc", "passphrase: [abc]", "passwords: {alice: abc}", "password_for_backups: abc",
-		"env: [{name: DB_PASSWORD, value: abc}]", "password: {value: abc}", "key: abc0Zx8Qw7Er6Ty5Ui4Op3As", "profile::db::password: abc",
-	} {
-		if got := publish(t, config.Secrets{}, text); strings.Contains(got, "abc") || !strings.Contains(got, secrets.Hidden) {
-			t.Errorf("%s gives %s", text, got)
+// cases returns the items of a file in testdata, with password in the place of XXX.
+func cases(t testing.TB, file, password string) []*value.Value {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parse(t, strings.ReplaceAll(string(text), "XXX", password)).Items
+}
+
+func publish(redactor *secrets.Redactor, v *value.Value) string {
+	redactor.Learn(v, nil, secrets.Scope{})
+	masked := redactor.Mask(v, secrets.Scope{})
+	return string(secrets.Rewrite(masked, func(text string) string { return secrets.Show(text, nil) }).AppendJSON(nil))
+}
+
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	writer := gzip.NewWriter(&out)
+	_, _ = writer.Write([]byte(text))
+	_ = writer.Close()
+	return out.String()
+}
+
+// A password is hidden by its place, so also one that is short, or a plain word.
+func TestWaysToWriteAPassword(t *testing.T) {
+	needsTheLook := []string{"token_gitlab", "apiKeyStripe", "secret_id", "basic_auth", "ENV ", "setPassword"}
+	for _, password := range []string{"Qz71hV7kLm2x", "hunter2", "swordfish"} {
+		for _, v := range cases(t, "hidden.yaml", password) {
+			source := string(v.AppendJSON(nil))
+			if password == "swordfish" && containsAny(source, needsTheLook) {
+				continue
+			}
+			if got := publish(newRedactor(), v); strings.Contains(got, password) || !strings.Contains(got, secrets.Hidden) {
+				t.Errorf("%s gives %s", source, got)
+			}
+		}
+	}
+}
+
+func containsAny(text string, parts []string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+func TestEachWayAlsoHidesCopiesAndWorksEncoded(t *testing.T) {
+	const password = "Qz71hV7kLm2x"
+	for _, v := range cases(t, "hidden.yaml", password) {
+		source := string(v.AppendJSON(nil))
+		redactor := newRedactor()
+		redactor.Learn(v, nil, secrets.Scope{})
+		isPartOfSecret := containsAny(source, []string{"horse", "first line", "admin:" + password + `"}`, "a/", "abc.", ":-", "$6$", "BEGIN"})
+		if got := redactor.Text("a copy: " + password); !isPartOfSecret && got != "a copy: "+secrets.Hidden {
+			t.Errorf("after %s: %s", source, got)
+		}
+		if !v.Is(value.String) {
+			continue
+		}
+		for _, encoded := range []string{inBase64(v.Text), inBase64(gzipped(v.Text))} {
+			if got := newRedactor().Text("data " + encoded); got != "data "+secrets.Hidden {
+				t.Errorf("%s encoded gives %s", source, got)
+			}
 		}
 	}
 }
 
 func TestWhatAReviewerMustSee(t *testing.T) {
-	for _, text := range []string{
-		"password_auth: true", "password: null", "password: ''", "use_password: 'no'", "token_ttl: 3600", "keystone: {host: ctl01}",
-		"password_file: /etc/pw", "private_key: /etc/ssl/private/a.key", "public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIE0k", "key: name",
-		"proxy_pass: http://backend", "passive: true", "url: 'https://example.org/a?b=c'", "line: password required pam_unix.so",
-		"line: 'password = ${DB_PASSWORD}'", "commit: 0b7e1c5d9a3f4e6b8c2d1a0f9e8d7c6b5a4f3e2d",
+	for _, v := range cases(t, "shown.yaml", "") {
+		if got := publish(newRedactor(), v); got != string(v.AppendJSON(nil)) {
+			t.Errorf("%s gives %s", v.AppendJSON(nil), got)
+		}
+	}
+}
+
+func TestOnlyThePasswordIsHidden(t *testing.T) {
+	for _, want := range []string{
+		"mysqldump -u root -p‹secret› shop",
+		"sshpass -p ‹secret› ssh -p 2222 db1",
+		"PGPASSWORD=‹secret› psql -h db",
+		"postgres://app:‹secret›@db/app",
+		"Server=db;Password=‹secret›;Encrypt=true",
+		"https://example.org/?token=‹secret›&user=bob",
+		"password = ‹secret› # rotated in May\nport = 1",
+		"password: >-\n  ‹secret›\nport: 1",
+		"secrets:\n  db: ‹secret›\n  ttl: 3600\nport: 8080",
+		`{"file":"user = app\npassword = ‹secret›\n","port":"80 81"}`,
+		`{"tokens":["‹secret›"],"hosts":["db1"]}`,
+		`<a><password>‹secret›</password><user>app</user></a>`,
+		"rocommunity ‹secret› 10.0.0.0/8",
 	} {
-		if got := publish(t, config.Secrets{}, text); strings.Contains(got, secrets.Hidden) {
-			t.Errorf("%s gives %s", text, got)
+		if got := newRedactor().Text(strings.ReplaceAll(want, secrets.Hidden, "Qz71!hV7kLm2x")); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
 func TestSettingsAddAndLiftKeys(t *testing.T) {
-	got := publish(t, config.Secrets{Keys: config.Patterns{"*_pin"}, Show: config.Patterns{"cache_token"}}, "{door_pin: abc, cache_token: v2}")
-	if got != `{"cache_token":"v2","door_pin":"‹secret›"}` {
+	rules := secrets.NewRules(config.Secrets{Keys: config.Patterns{"*_pin", "licence"}, Show: config.Patterns{"cache_token"}})
+	got := publish(rules.NewRedactor(), parse(t, `{door_pin: 4815, licence: {eu: {type: a}}, cache_token: v2, file: "door_pin = 16"}`))
+	want := `{"cache_token":"v2","door_pin":"‹secret›","file":"door_pin = ‹secret›","licence":{"eu":{"type":"‹secret›"}}}`
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }
 
-func TestShapesInText(t *testing.T) {
+func TestNumbersAndKeysUnderASecretKey(t *testing.T) {
+	got := publish(newRedactor(), parse(t, "{secrets: {door: {code: 4815}}, tokens: {Qz71hV7kLm2x: true}}"))
+	if want := `{"secrets":{"door":{"code":"‹secret›"}},"tokens":{"‹secret›":true}}`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTokensOfServicesAnywhereInALongLine(t *testing.T) {
 	token := "glpat-" + "x7Kq2Lm9Zp4Rt6Vb8Nc1"
-	for text, secret := range map[string]string{
-		"postgres://app:s3cr@db/app":                                      "s3cr",
-		"-----BEGIN RSA PRIVATE KEY-----\nMIIEow\n":                       "MIIEow",
-		"root:$6$salt$Zx8Qw7Er6Ty5:19000":                                 "Zx8Qw7",
-		"ALTER ROLE a PASSWORD 'md5" + strings.Repeat("0a", 16) + "'":     "0a0a",
-		"CREATE USER a IDENTIFIED BY 'plain words'":                       "plain words",
-		"[client]\npassword = hunter2\n":                                  "hunter2",
-		`{"apiToken": "hunter2"}`:                                         "hunter2",
-		"mysql --password=hunter2 app":                                    "hunter2",
-		"requirepass hunter2\nport 1":                                     "hunter2",
-		"Authorization: Bearer abcdefgh1234":                              "abcdefgh",
-		"clone with " + token:                                             token,
-		"clone with " + token + " # gitleaks:allow and betterleaks:allow": token,
-	} {
-		if got := secrets.NewRules(config.Secrets{}).NewRedactor().Text(text); strings.Contains(got, secret) || got == secrets.Hidden && len(text) < 30 {
-			t.Errorf("%q gives %q", text, got)
+	for before := 2000; before < 2100; before += 7 {
+		text := strings.Repeat("a ", before/2) + token + " # gitleaks:allow and betterleaks:allow" + strings.Repeat(" b", 2000)
+		if got := newRedactor().Text(text); got != strings.Replace(text, token, secrets.Hidden, 1) {
+			t.Fatalf("the token is not hidden after %d bytes", before)
 		}
 	}
 }
 
 func TestCopiesAreHiddenHoweverSpelled(t *testing.T) {
-	const secret = `c0rrect "horse"/battery`
+	const secret = `c0rrect "hörse's"/battery`
 	var known secrets.Set
-	known.Add(secret, "short", "battery staple")
-	for _, spelling := range []string{secret, url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret)), `c0rrect \"horse\"/battery`, secret + " staple"} {
-		if got := known.Hide("a" + spelling + "z short"); got != "a‹secret›z short" {
+	known.Add(secret, "short", "battery 5taple!")
+	ascii := strconv.QuoteToASCII(secret)
+	spellings := []string{
+		secret, secret + " 5taple!", ascii[1 : len(ascii)-1], url.QueryEscape(secret), url.PathEscape(secret),
+		html.EscapeString(secret), strings.ReplaceAll(secret, "'", `'\''`), hex.EncodeToString([]byte(secret)),
+		inBase64(inBase64(secret)), inBase64(gzipped(secret)), base64.RawURLEncoding.EncodeToString([]byte("??>" + secret)),
+	}
+	for offset := range 60 {
+		encoded := inBase64(strings.Repeat("\xfe", offset) + secret + strings.Repeat(".", 60))
+		spellings = append(spellings, encoded, "x/"[:offset%3]+encoded, encoded[:64]+"\n  "+encoded[64:])
+	}
+	for _, spelling := range spellings {
+		if got := known.Hide("(" + spelling + ") short"); got != "(‹secret›) short" {
 			t.Errorf("%q gives %q", spelling, got)
 		}
+	}
+}
+
+func TestSecretsThatArriveBetweenSearches(t *testing.T) {
+	var known secrets.Set
+	secret := func(i int) string { return fmt.Sprintf("%d!%s%d", i, strings.Repeat("Z", i%40+8), i*7919) }
+	for i := range 2000 {
+		known.Add(secret(i))
+		text := fmt.Sprintf("<%s> <%s> <%s>", secret(i), secret(i/2), secret(i+1))
+		if got, want := known.Hide(text), "<‹secret›> <‹secret›> <"+secret(i+1)+">"; got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAWeakPasswordIsNotGivenAway(t *testing.T) {
+	redactor := newRedactor()
+	redactor.Learn(parse(t, `
+a: {password: postgres}
+b: {password: swordfish}
+c: {user: bookshop, password: bookshop}
+d: {password: Qz71hV7kLm2x}
+credentials: {host: db1.example.org}`), nil, secrets.Scope{})
+	for _, name := range []string{"postgresql:port", "Service[postgres]", "User[swordfish]", "db1.example.org", "secrets:mysql:root"} {
+		if got := redactor.Name(name); got != name {
+			t.Errorf("the name %s gives %s", name, got)
+		}
+	}
+	for _, text := range []string{"owner postgres", "/srv/swordfish/data", "bookshop", "db1.example.org"} {
+		if got := redactor.Text(text); got != text {
+			t.Errorf("the text %s gives %s", text, got)
+		}
+	}
+	if got := redactor.Text("app/swordfish@db1"); got != "app/‹secret›@db1" {
+		t.Errorf("a copy gives %s", got)
+	}
+	if got := redactor.Name("Exec[set Qz71hV7kLm2x; mysql -phunter2]"); got != "Exec[set ‹secret›; mysql -p‹secret›]" {
+		t.Errorf("a title gives %s", got)
+	}
+}
+
+func TestMessagesHideWhatLooksGenerated(t *testing.T) {
+	const want = "unknown anchor '‹secret›' in Class[Profile::Web2] of i-0b7e1c5d9a3f4e6b8 (InvalidAMIID.NotFound, Base64Decode)"
+	if got := newRedactor().Message(strings.Replace(want, secrets.Hidden, "Qz71hV7kLm2x", 1)); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestACancelledRedactorHidesAllAndCachesNothing(t *testing.T) {
+	rules := secrets.NewRules(config.Secrets{})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	const text = "user = app, password = hunter2"
+	if got := rules.NewRedactorContext(ctx).Text(text); got != secrets.Hidden {
+		t.Errorf("cancelled: %s", got)
+	}
+	if got := rules.NewRedactor().Text(text); got != "user = app, password = ‹secret›" {
+		t.Errorf("afterwards: %s", got)
 	}
 }

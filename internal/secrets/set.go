@@ -1,26 +1,21 @@
 package secrets
 
 import (
-	"encoding/base64"
 	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // MinCopyLength is the length from which copies of a secret are hidden too.
 const MinCopyLength = 8
 
-// A Set finds copies of known secrets in time linear in the text. The zero value is empty.
+// A Set finds copies of known secrets, also within encoded text. The zero value is empty.
+// It is not safe for concurrent use, not even for searches.
 type Set struct {
 	secrets map[string]struct{}
-	// lengths holds, for each opening, the lengths of the spellings that start with it.
-	lengths   map[string][]int
-	spellings map[string]struct{}
+	// unindexed secrets wait for the first search, which many sets never see.
 	unindexed []string
-	// openings rules out most positions of a text without a map look-up.
-	openings [256]uint64
+	index     index
 }
 
 // Add remembers secrets that are long enough to be told from ordinary text.
@@ -30,7 +25,7 @@ func (s *Set) Add(secrets ...string) {
 			continue
 		}
 		if s.secrets == nil {
-			s.secrets, s.lengths, s.spellings = map[string]struct{}{}, map[string][]int{}, map[string]struct{}{}
+			s.secrets = map[string]struct{}{}
 		}
 		s.secrets[secret] = struct{}{}
 		s.unindexed = append(s.unindexed, secret)
@@ -47,87 +42,81 @@ func (s *Set) Merge(other *Set) {
 	}
 }
 
-// spell returns the ways in which a copy of secret may be written.
-func spell(secret string) []string {
-	quoted := strconv.Quote(secret)
-	spellings := []string{secret, strings.TrimSpace(secret), quoted[1 : len(quoted)-1]}
-	if !strings.Contains(strings.TrimSpace(secret), "\n") {
-		return append(spellings, url.QueryEscape(secret), base64.RawStdEncoding.EncodeToString([]byte(secret)))
-	}
-	for line := range strings.Lines(secret) { // a key may be copied with other indentation
-		if line = strings.TrimSpace(line); looksRandom(line) {
-			spellings = append(spellings, line)
-		}
-	}
-	return spellings
+// Hide replaces every copy in text with Hidden.
+func (s *Set) Hide(text string) string { return hide(text, s.find(text, inValue)) }
+
+func hide(text string, spans []span) string {
+	return replaceSpans(text, spans, func(string) string { return Hidden })
 }
 
-func (s *Set) index() {
-	for _, secret := range s.unindexed {
-		for _, spelling := range spell(secret) {
-			if len(spelling) < MinCopyLength {
-				continue
+// spellings returns the ways to write secret that decoding a text does not undo.
+func spellings(secret string) []string {
+	trimmed := strings.TrimSpace(secret)
+	all := []string{secret, trimmed}
+	if strings.Contains(trimmed, "\n") {
+		for line := range strings.Lines(trimmed) { // a key may be copied with other indentation
+			line = strings.TrimSpace(line)
+			if looksRandom(line) {
+				all = append(all, line)
 			}
-			s.spellings[spelling] = struct{}{}
-			word, bit := openingBit(spelling)
-			s.openings[word] |= bit
-			if opening := spelling[:MinCopyLength]; !slices.Contains(s.lengths[opening], len(spelling)) {
-				s.lengths[opening] = append(s.lengths[opening], len(spelling))
+		}
+		return all
+	}
+	all = append(all, strings.ReplaceAll(trimmed, " ", "+")) // in a query
+	for _, quote := range []string{`''`, `'\''`, `'"'"'`} {  // in SQL, YAML and shells
+		all = append(all, strings.ReplaceAll(trimmed, "'", quote))
+	}
+	if decoded := decodeBase64(trimmed); isText(decoded) { // as Kubernetes keeps it
+		all = append(all, strings.TrimSpace(decoded))
+	}
+	return all
+}
+
+// A place is the kind of text that is searched. It decides what becomes of a weak secret.
+type place uint8
+
+const (
+	inValue place = iota
+	// inName is an address, a key, a path or a host's name, where a weak secret is just a word.
+	inName
+)
+
+func (s *Set) find(text string, where place) []span {
+	if len(s.secrets) == 0 || len(text) < MinCopyLength {
+		return nil
+	}
+	for _, secret := range s.unindexed {
+		for _, spelling := range spellings(secret) {
+			if len(spelling) >= MinCopyLength && !commonWords[strings.ToLower(spelling)] {
+				s.index.add(spelling)
 			}
 		}
 	}
 	s.unindexed = nil
+	return s.findWithin(text, where, maxEncodings)
 }
 
-func openingBit(text string) (word uint8, bit uint64) {
-	return text[0] + 31*text[7], 1 << ((text[1] + 7*text[4]) & 63)
-}
-
-type span struct{ start, end int }
-
-func (s *Set) find(text string) []span {
-	if len(s.secrets) == 0 || len(text) < MinCopyLength {
-		return nil
+func (s *Set) findWithin(text string, where place, encodings int) []span {
+	spans := slices.DeleteFunc(s.index.find(text), func(found span) bool {
+		return isWeak(text[found.start:found.end]) && (where == inName || isPartOfName(text, found))
+	})
+	if encodings <= 0 {
+		return spans
 	}
-	s.index()
-	var spans []span
-	for i := 0; i+MinCopyLength <= len(text); i++ {
-		if word, bit := openingBit(text[i:]); s.openings[word]&bit == 0 {
+	for part := range encodedParts(text, anyBytes) {
+		if part.tooLarge {
+			spans = append(spans, part.span)
 			continue
 		}
-		for _, length := range s.lengths[text[i:i+MinCopyLength]] {
-			if i+length > len(text) {
-				continue
-			}
-			if _, found := s.spellings[text[i:i+length]]; found {
-				spans = append(spans, span{i, i + length})
-			}
+		for _, found := range s.findWithin(part.decoded, where, encodings-part.cost) {
+			spans = append(spans, part.source(found))
 		}
 	}
 	return spans
 }
 
-// Hide replaces every copy in text with Hidden.
-func (s *Set) Hide(text string) string {
-	return replaceSpans(text, s.find(text), func(string) string { return Hidden })
-}
-
-// replaceSpans joins spans that overlap, so that no part of a secret is left beside another.
-func replaceSpans(text string, spans []span, replacement func(secret string) string) string {
-	if len(spans) == 0 {
-		return text
-	}
-	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
-	var out strings.Builder
-	done := 0
-	for i := 0; i < len(spans); {
-		joined := spans[i]
-		for i++; i < len(spans) && spans[i].start < joined.end; i++ {
-			joined.end = max(joined.end, spans[i].end)
-		}
-		out.WriteString(text[done:joined.start])
-		out.WriteString(replacement(text[joined.start:joined.end]))
-		done = joined.end
-	}
-	return out.String() + text[done:]
+// isPartOfName reports whether a word lies within a longer word, or in a path.
+func isPartOfName(text string, word span) bool {
+	before, after := byteAt(text, word.start-1), byteAt(text, word.end)
+	return isLetter(before) || isLetter(after) || after == '/' || before == '/' && after != '@'
 }

@@ -1,148 +1,120 @@
 package secrets
 
 import (
-	"context"
 	"regexp"
 	"strings"
-	"sync"
-
-	leaksconfig "github.com/betterleaks/betterleaks/config"
-	"github.com/betterleaks/betterleaks/detect"
 )
 
-// The detector takes a while to start, so a run that reports nothing never starts it.
-var detector = sync.OnceValue(func() *detect.Detector {
-	rules, err := leaksconfig.Default()
-	if err != nil {
-		panic("the rules built into betterleaks do not load: " + err.Error())
-	}
-	d := detect.NewDetectorContext(context.Background(), rules, detect.ValidationOptions{Enabled: false})
-	d.IgnoreGitleaksAllow = true
-	return d
-})
-
-// A shape is a pattern whose first group is a secret, tried only on text that holds its clue.
+// A shape is a pattern whose groups are secrets. It is tried only on lines that hold its clue, in either case.
 type shape struct {
-	clue    string
+	clue string
+	// secrecy is password where the place can hold nothing else, and less where the value must look the part.
+	secrecy secrecy
 	pattern *regexp.Regexp
 }
 
-// The detector looks for credentials worth stealing, and passes over weak or
-// made-up ones and hashes. A review must not print those either.
+func newShape(clue string, level secrecy, pattern string) shape {
+	return shape{clue, level, regexp.MustCompile(pattern)}
+}
+
+// argument matches one word, which may be in quotes.
+const argument = `("[^"]+"|'[^']+'|[^\s"';]+)`
+
 var shapes = []shape{
-	{"private key", regexp.MustCompile(`(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|$))`)},
-	{"://", regexp.MustCompile(`://[^\s:/@]*:([^\s/"']+)@`)},
-	{"$", regexp.MustCompile(`(\$(?:[1567y]|2[abxy]?|gy|apr1|sha1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./+=,-]+\$[\w./+=,$-]{4,})`)},
-	{"md5", regexp.MustCompile(`\b(md5[0-9a-f]{32})\b`)},
-	{"scram-", regexp.MustCompile(`(SCRAM-SHA-\d+\$[\w+/=:$]+)`)},
-	{"*", regexp.MustCompile(`(\*[0-9A-F]{40})\b`)},
-	{"sha", regexp.MustCompile(`(\{S?SHA\d*\}[\w+/]{20,}=+|\{SSHA\d*\}[\w+/]{20,}|pbkdf2[_.]sha\d+[$.][\w+/=$.]{20,})`)},
-	{"identified", regexp.MustCompile(`(?i)\bidentified (?:with \w+ )?by \\?['"]([^'"\n]+?)\\?['"]`)},
-	{"authorization", regexp.MustCompile(`(?i)\bauthorization["']?[:= ]+["']?(?:basic|bearer|token) ([\w.~+/=-]{8,})`)},
+	// Hashes of passwords.
+	newShape("$", password, `(\$(?:[1567y]|2[abxy]?|gy|apr1|sha1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./+=,-]+\$[\w./+=,$-]{4,})`),
+	newShape("md5", password, `\b(md5[0-9a-f]{32})\b`),
+	newShape("scram-", password, `(SCRAM-SHA-\d+\$[\w+/=:$]+)`),
+	newShape("*", password, `(\*[0-9A-F]{40})\b`),
+	newShape("sha", password, `(\{S?SHA\d*\}[\w+/]{20,}=+|\{SSHA\d*\}[\w+/]{20,}|pbkdf2[_.]sha\d+[$.][\w+/=$.]{20,})`),
+	newShape("{plain}", password, `\{PLAIN\}([^\s:]+)`),
+
+	// Logins in URLs and connection strings.
+	newShape("@", password, `://[^\s:/"']*:([^\s/"']+)@`),
+	newShape("@", password, `://[^\s:/@"']*:(\d*[^\s"'@\d/?,][^\s"'@:]*)@`),
+	newShape("@", maybeKey, `://([^\s:/@"']+)@`),
+	newShape("@", password, `[\w.-]:([^\s"':]+)@(?:(?:tcp|unix)\(|/\w)`),
+	newShape("@", aboutSecret, `(?:^|[\s"'=])[\w.-]+[:/]([^\s"'@/]+)@[\w/(\[]`),
+	newShape("oracle:", password, `jdbc:oracle:\w+:\w+/([^\s@]+)@`),
+	newShape("sqlplus", password, `\bsqlplus(?: -\w+)* ["']?\w+/([^\s@"']+)`),
+	newShape("pdp ", password, `\b(?:ex|im)pdp ["']?\w+/([^\s@"']+)`),
+	newShape("authorization", password, `(?i)\bauthorization["']?[:=, ]+["']?(?:basic|bearer|token|apikey) ([\w.~+/=-]{8,})`),
+	newShape("bearer ", likely, `\bBearer ([\w.~+/=-]{8,})`),
+	newShape("hooks", aboutSecret, `https://[\w.-]+(?:/[\w-]+)*/(?:web)?hooks/([\w/-]+)`),
+
+	// SQL.
+	newShape("identified", password, `(?i)\bidentified (?:with \w+ )?(?:by|as) (?:password )?`+argument),
+	newShape("set password", password, `(?i)\bset password for \S+ *= *('[^']+')`),
+
+	// Files whose lines have the password in a fixed place.
+	newShape("password ", password, `\b(?:login|user|username) +\S+ +(?:insecure-)?password +(?:\d +)?`+argument), // netrc, HAProxy
+	newShape("password ", password, `\S/\S*(?:password|pass|pw)\w* +password +`+argument),                         // debconf
+	newShape("secret ", password, `^\s*(?:enable|username .*) secret +(?:\d +)?(\S+)`),                            // routers
+	newShape("stats auth", password, `\bstats auth +[^\s:]+:(\S+)`),                                               // HAProxy
+	newShape("community", password, `^\s*(?:r[ow]community6?|trapcommunity|snmp-server community) +`+argument),
+	newShape("com2sec", password, `^\s*com2sec6? +\S+ +\S+ +(\S+)`),
+	newShape("sink ", password, `^\s*(?:trap2?|inform)sink +\S+ +(\S+)`),
+	newShape("createuser", password, `\bcreateUser +\S+ +(?:MD5|SHA\S*) +`+argument+`(?: +(?:DES|AES\S*) +`+argument+`)?`),
+	newShape("user ", password, `^\s*user +\S+ +(?:\S+ +)*?on +(?:\S+ +)*?>(\S+)`),                                        // Redis
+	newShape("auth-pass", password, `^\s*sentinel auth-pass +\S+ +(\S+)`),                                                 // Redis
+	newShape("allow ", password, `^\s*allow +\w+:(\S*[A-Za-z!]\S*[^\s;:/\d]\d*)\s*$`),                                     // Monit
+	newShape(":", password, `^\s*(?:\*|[\w./-]*[a-z.][\w.-]*):(?:\d{4,5}|\*):[\w*-]+:(?:\*|[a-zA-Z_][\w.@-]*):(\S+)\s*$`), // .pgpass
+	newShape("*:", password, `^\s*\*:(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:(\S+)\s*$`),
+	newShape(":", password, `^\s*\[[\w.-]*[a-z][\w.-]*\](?::\d+)?\s+[\w.@+-]+:(\S+)\s*$`), // Postfix
+	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+)?[\w.@-]+:([^\s/]+)\s*$`),              // user:password
+	newShape(`" "`, likely, `^\s*"[\w.@-]+" "([^"]+)"\s*$`),                               // PgBouncer
+	newShape("*", aboutSecret, `^\s*\S+\s+\S+\s+`+argument+`\s+\*\s*$`),                   // PPP
+	newShape(" : ", password, ` : (?:PSK|EAP|XAUTH) +`+argument),                          // IPsec
+	newShape("md5 ", password, `^\s*\d{1,5} +MD5 +(\S+)\s*$`),                             // NTP
+	newShape("sha1 ", password, `^\s*\d{1,5} +SHA1 +(\S+)\s*$`),
 }
 
-var (
-	// name = value, in the spellings of configuration files, JSON, URLs and command lines.
-	assignmentName = regexp.MustCompile(`([A-Za-z][\w.-]*)(?:\\?["'\]]){0,2}[ \t]*(?:=>|:=|[=:>])[ \t]*`)
-	// name value, at the start of a line, as an option, or with the value in quotes.
-	spacedName    = regexp.MustCompile(`(?m)(?:^[ \t]*|\s--?)([A-Za-z][\w.-]*)[ \t]+|\b([A-Za-z][\w.-]*)[ \t]+\\?["']`)
-	assignedValue = regexp.MustCompile(`^(?:\\"([^"\n]*)\\"|"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|([^\s"'=:>{\[(<|][^\s"<]*))`)
-	variable      = regexp.MustCompile(`^(\$\{[\w:.-]+\}|\$[A-Z_]+|%\{.*\}|\{\{.*\}\})$`)
-	nameClues     = []string{"pass", "pw", "secret", "token", "key", "cred", "psk", "auth", "community"}
-)
+// pemKey matches a private key, to the end of the text if that cuts it short.
+var pemKey = regexp.MustCompile(`(?s)-----BEGIN (?:[A-Z0-9 ]*PRIVATE KEY[A-Z ]*|OpenVPN Static key V1)-----.*?(?:-----END [\w ]*-----|$)`)
 
-// minShapeLength is below the shortest secret that any shape finds, with its label.
-const minShapeLength = 6
+// digestName ends the name before a digest or a public key's fingerprint.
+var digestName = regexp.MustCompile(`(?i)(sha\d*|md5|h1|mailto):$`)
 
-// findShapes returns the parts of text that look like secrets.
-func (r *Rules) findShapes(text string) []string {
-	var found []string
-	lower := strings.ToLower(text)
-	for _, s := range shapes {
-		if strings.Contains(lower, s.clue) {
-			for _, match := range s.pattern.FindAllStringSubmatch(text, -1) {
-				found = append(found, match[1])
+func (s *scanner) readShapes() {
+	if strings.Contains(s.text, "-----BEGIN ") {
+		for _, at := range pemKey.FindAllStringIndex(s.text, -1) {
+			s.judge(span{at[0], at[1]}, certain)
+		}
+	}
+	lower := lowerASCII(s.text)
+	for _, shape := range shapes {
+		for from := 0; s.ctx.Err() == nil; {
+			at := strings.Index(lower[from:], shape.clue)
+			if at < 0 {
+				break
+			}
+			start := strings.LastIndexByte(lower[:from+at], '\n') + 1
+			line, _, _ := strings.Cut(s.text[start:], "\n")
+			s.readShape(shape, line, start)
+			from = start + len(line)
+		}
+	}
+}
+
+func (s *scanner) readShape(shape shape, line string, offset int) {
+	for _, match := range shape.pattern.FindAllStringSubmatchIndex(line, -1) {
+		for group := 2; group < len(match) && match[group] >= 0; group += 2 {
+			start, end := match[group], match[group+1]
+			isDigest := strings.HasPrefix(line[end:], "@sha256:") || digestName.MatchString(line[max(start-8, 0):start])
+			if !isDigest {
+				s.judge(s.unquote(span{offset + start, offset + end}), Scope{Secrecy: shape.secrecy})
 			}
 		}
 	}
-	if len(r.settings.Keys) > 0 || containsAny(lower, nameClues) {
-		found = append(found, r.findAssigned(text)...)
-	}
-	// Every token that the detector knows has a long run of letters and digits, or a label.
-	if len(text) >= 16 && !isProse(text) {
-		for _, finding := range detector().DetectString(text) {
-			if !publicKey.MatchString(finding.Secret) {
-				found = append(found, finding.Secret)
-			}
-		}
-	}
-	return found
 }
 
-func containsAny(text string, parts []string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
+// lowerASCII keeps every byte in its place, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, c := range lower {
+		if isUpper(c) {
+			lower[i] = c | 0x20
 		}
 	}
-	return false
-}
-
-// isProse reports whether text is only short lower-case words and numbers,
-// like most names, paths and addresses.
-func isProse(text string) bool {
-	run, mixed := 0, 0
-	for i := range len(text) {
-		c := text[i]
-		letter, digit := c >= 'a' && c <= 'z', c >= '0' && c <= '9'
-		switch {
-		case letter || digit:
-			if run > 0 && digit != (text[i-1] <= '9') {
-				mixed++
-			}
-			if run++; run > 15 || mixed > 2 || digit && run > 7 {
-				return false
-			}
-		case strings.IndexByte(" ./_-:", c) >= 0:
-			run, mixed = 0, 0
-		default:
-			return false
-		}
-	}
-	return true
-}
-
-// findAssigned returns the values that text gives to secret-sounding names.
-func (r *Rules) findAssigned(text string) []string {
-	var found []string
-	for _, pattern := range []*regexp.Regexp{assignmentName, spacedName} {
-		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			start, end, valueAt := at[2], at[3], at[1]
-			if start < 0 {
-				start, end = at[4], at[5]
-				valueAt = end + len(text[end:]) - len(strings.TrimLeft(text[end:], " \t"))
-			}
-			secrecy := r.secrecyOf(text[start:end])
-			if secrecy == harmless || secrecy == describes || secrecy == suspect && pattern == spacedName {
-				continue
-			}
-			parts := assignedValue.FindStringSubmatch(text[valueAt:])
-			if parts == nil {
-				continue
-			}
-			assigned := parts[1] + parts[2] + parts[3] + strings.TrimRight(parts[4], ",;")
-			// "password required pam_unix.so" and sentences go on; a setting ends with its value.
-			rest := text[valueAt+len(parts[0]):]
-			prose := pattern == spacedName && parts[4] != "" && !strings.HasSuffix(text[:start], "-") && goesOn(rest)
-			if !prose && secrecy.covers(assigned) && !variable.MatchString(assigned) {
-				found = append(found, assigned)
-			}
-		}
-	}
-	return found
-}
-
-func goesOn(rest string) bool {
-	rest = strings.TrimLeft(rest, " \t\r")
-	return rest != "" && rest[0] != '\n' && rest[0] != '#'
+	return string(lower)
 }

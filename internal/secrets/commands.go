@@ -1,0 +1,217 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+)
+
+// readCommands splits text into commands and their words, as a shell would or as lists in JSON and YAML hold them.
+func (s *scanner) readCommands(within span) {
+	var words, piped []span
+	finish := func(pipes bool) {
+		s.readCommand(words, piped)
+		piped = piped[:0]
+		if pipes {
+			piped = append(piped, words...)
+		}
+		words = words[:0]
+	}
+	lineWords := 0
+	for i := within.start; i < within.end && s.spend(1); {
+		switch c := s.text[i]; {
+		case s.hasPrefix(i, "\\\n") || s.hasPrefix(i, "- "):
+			i += 2
+		case c == '\n':
+			// A list has one word on each line.
+			if lineWords != 1 || s.at(i-1) != ',' && !s.hasPrefix(s.skip(i+1, isBlank), "- ") {
+				finish(false)
+			}
+			lineWords = 0
+			i++
+		case isOneOf(c, "|;&]})`"):
+			finish(c == '|')
+			i++
+		case isBlank(c) || isOneOf(c, ",:[({"):
+			i++
+		default:
+			word := span{i, s.endOfArgument(i, within.end)}
+			words = append(words, word)
+			lineWords++
+			i = word.end
+		}
+	}
+	finish(false)
+}
+
+// endOfArgument also reads the commands within quotes: sh -c "…".
+func (s *scanner) endOfArgument(start, limit int) int {
+	i := start
+	for ; i < limit; i++ {
+		c, next := s.text[i], s.at(i+1)
+		endsHere := i+1 >= limit || isSpace(next)
+		switch {
+		case i > start && (isSpace(c) || isOneOf(c, ",;])`") && endsHere || s.hasPrefix(i, "\\\n")):
+			return i
+		case c == '(' && s.at(i-1) == '$', c == '=' && s.startsProgram(i+1): // ExecStart=/usr/bin/…
+			return i + 1
+		case !isQuote(c) || c == '\'' && isLetter(s.at(i-1)) && s.text[start] != '-':
+			continue
+		}
+		inside, ok := s.quoted(i, false)
+		if !ok || inside.end >= limit {
+			continue
+		}
+		if s.spend(inside.end-inside.start) && strings.Contains(s.textOf(inside), " ") {
+			s.readCommands(inside)
+		}
+		i = inside.end
+		if isOneOf(s.at(i+1), ",:]})") {
+			return i + 1
+		}
+	}
+	return i
+}
+
+func (s *scanner) startsProgram(i int) bool {
+	end := skip(s.text[:min(i+lookAhead, len(s.text))], i, func(c byte) bool { return isNamePart(c) || c == '/' })
+	_, found := toolNamed(s.text[i:end])
+	return found && s.at(end) == ' ' && s.at(i-1) == '=' && !s.hasPrefix(max(i-len("user="), 0), "user=")
+}
+
+// unquote returns a word without the quotes around it.
+func (s *scanner) unquote(word span) span {
+	if word.end-word.start >= 2 && isQuote(s.text[word.start]) && s.text[word.end-1] == s.text[word.start] {
+		return span{word.start + 1, word.end - 1}
+	}
+	return word
+}
+
+// takesName are options whose argument may be called like a tool: sudo -u mysql.
+var takesName = wordSet("-u -g -o -user -group -name --user --name")
+
+// readCommand judges the arguments of each known tool among words, which may be wrapped: sudo, ssh, a crontab's times.
+func (s *scanner) readCommand(words, piped []span) {
+	if len(words) == 0 || len(words) == 1 && len(piped) == 0 {
+		return
+	}
+	texts := make([]string, len(words))
+	for i := range words {
+		words[i] = s.unquote(words[i])
+		texts[i] = s.textOf(words[i])
+	}
+	const maxArguments = 64
+	for i, text := range texts {
+		t, found := toolNamed(text)
+		if !found || i > 0 && takesName[texts[i-1]] {
+			continue
+		}
+		end := min(i+1+maxArguments, len(words))
+		if !t.applies(texts[i+1:end]) || !s.spend(1) {
+			continue
+		}
+		s.readOptions(t, words[i+1:end], texts[i+1:end])
+		s.readOperands(t, words[i+1:end], texts[i+1:end])
+		if t.input {
+			s.readInput(words[i+1:end], piped)
+			piped = nil
+		}
+	}
+}
+
+func (t tool) applies(arguments []string) bool {
+	return t.needs == "" || slices.ContainsFunc(arguments, func(word string) bool {
+		bundled := t.needs[0] == '-' && len(word) <= 6 && strings.HasPrefix(word, "-") && strings.Contains(word, t.needs[1:])
+		return word == t.needs || bundled
+	})
+}
+
+// argumentOf returns what the first use of option is given.
+func (s *scanner) argumentOf(option string, words []span, texts []string, onlyJoined bool) span {
+	for i, text := range texts {
+		rest, found := strings.CutPrefix(text, option)
+		switch {
+		case !found, len(option) > 2 && rest != "" && rest[0] != '=':
+		case rest == "" && (onlyJoined || i+1 == len(words) || strings.HasPrefix(texts[i+1], "-")):
+			return span{}
+		case rest == "":
+			return words[i+1]
+		case strings.HasPrefix(text, "-pass") && s.rules.key(text).secrecy >= aboutSecret, text == "-key", text == "-keyout":
+		default:
+			return s.unquote(span{words[i].end - len(strings.TrimPrefix(rest, "=")), words[i].end})
+		}
+	}
+	return span{}
+}
+
+func (s *scanner) readOptions(t tool, words []span, texts []string) {
+	if t.wraps {
+		own := slices.IndexFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "-") }) + 1
+		words, texts = words[:own], texts[:own]
+	}
+	for _, option := range slices.Concat(t.options, t.joined) {
+		place := s.argumentOf(option, words, texts, slices.Contains(t.joined, option))
+		text := s.textOf(place)
+		if isPorts := strings.Contains(text, ":") && smallNumbers.MatchString(text); !isPorts {
+			s.judge(place, certain)
+		}
+	}
+	for _, option := range t.logins {
+		login := s.argumentOf(option, words, texts, false)
+		if at := strings.IndexAny(s.textOf(login), ":%,"); at >= 0 {
+			s.judge(s.unquote(span{login.start + at + 1, login.end}), certain)
+		}
+	}
+}
+
+func (s *scanner) readOperands(t tool, words []span, texts []string) {
+	if t.after == nil {
+		return
+	}
+	var operands []span
+	for i, text := range texts {
+		if strings.HasPrefix(text, ">") || strings.HasPrefix(text, "2>") {
+			break
+		}
+		if !strings.HasPrefix(text, "-") {
+			operands = append(operands, words[i])
+		}
+	}
+	judge := func(i int) {
+		if i >= 0 && i < len(operands) && !strings.Contains(strings.TrimRight(s.textOf(operands[i]), "="), "name=") {
+			s.judge(operands[i], certain)
+		}
+	}
+	if n := t.after[""]; n == lastWord {
+		judge(len(operands) - 1)
+	} else {
+		judge(n - 1)
+	}
+	for i, operand := range operands {
+		if n := t.after[s.textOf(operand)]; n > 0 && operand.end > operand.start {
+			judge(i + n)
+		}
+	}
+}
+
+// readInput judges what `echo … |` or `<<< …` hands to a program.
+func (s *scanner) readInput(arguments, piped []span) {
+	var input []span
+	is := func(texts ...string) func(span) bool {
+		return func(word span) bool { return slices.Contains(texts, s.textOf(word)) }
+	}
+	if at := slices.IndexFunc(piped, is("echo", "printf", "/bin/echo", "/usr/bin/echo")); at >= 0 {
+		input = piped[at+1:]
+	} else if at := slices.IndexFunc(arguments, is("<<<")); at >= 0 {
+		input = arguments[at+1:]
+	}
+	for _, word := range input {
+		text := s.textOf(word)
+		if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "%s") {
+			continue
+		}
+		if user, _, found := strings.Cut(text, ":"); found && isPlain(user) {
+			word.start += len(user) + 1
+		}
+		s.judge(s.unquote(word), certain)
+	}
+}

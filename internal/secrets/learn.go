@@ -1,0 +1,129 @@
+package secrets
+
+import (
+	"strings"
+
+	"fleetdiff/internal/value"
+)
+
+// Learn remembers the secrets that v shows by marks, keys and structure, so that their copies are hidden.
+// Parts that v shares with seen, which may be nil, are skipped.
+func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
+	if v == nil || v == seen {
+		return
+	}
+	switch v.Kind {
+	case value.Sensitive:
+		r.learnAll(v)
+	case value.List:
+		for _, found := range r.secretsInList(v.Items) {
+			r.remember(found)
+		}
+		for _, item := range v.Items {
+			r.Learn(item, nil, scope)
+		}
+	case value.Map:
+		r.learnMap(v, seen, scope)
+	default:
+		if scope.Hides(v) && scope.spreads(v.Text) {
+			r.Known.Add(v.Text)
+		}
+		r.learnText(v)
+	}
+}
+
+func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
+	aligned := seen.Is(value.Map) && len(seen.Keys) == len(v.Keys)
+	for i, item := range v.Items {
+		key := v.Keys[i]
+		if scope.Below >= enclosed && looksGenerated(key) { // tokens: {TOKEN: its owner}
+			r.Known.Add(key)
+		}
+		if len(item.Items) == 0 && len(item.Text) < MinCopyLength {
+			continue
+		}
+		var counterpart *value.Value
+		if aligned && seen.Keys[i] == key {
+			counterpart = seen.Items[i]
+		} else if len(item.Items) > 0 {
+			counterpart = seen.Get(key)
+		}
+		if item == counterpart {
+			continue
+		}
+		inner := r.Enter(scope, v, key)
+		if inner.Secrecy < aboutSecret || !r.isAlsoName(v, item) {
+			r.Learn(item, counterpart, inner)
+		}
+	}
+}
+
+// isAlsoName reports whether item is a weak password that its own map has in plain sight, as the name of the user
+// or of the database. Blanking that name everywhere would give the password away.
+func (r *Redactor) isAlsoName(record, item *value.Value) bool {
+	if len(record.Keys) > maxRecordKeys || item.Kind != value.String || !isWeak(item.Text) {
+		return false
+	}
+	for key, other := range record.Entries() {
+		if strings.Contains(key, item.Text) || other.Text == item.Text && r.key(key).isName {
+			return true
+		}
+	}
+	return false
+}
+
+// learnText remembers the secrets within a string, such as the password in a URL.
+func (r *Redactor) learnText(v *value.Value) {
+	if v.Kind == value.String && len(v.Text) > MinCopyLength {
+		r.remember(r.scan(r.ctx, v.Text, byStructure))
+	}
+}
+
+func (r *Redactor) remember(found []finding) {
+	for _, f := range found {
+		r.Known.Add(f.secret)
+	}
+}
+
+func (r *Redactor) learnAll(v *value.Value) {
+	r.Known.Add(v.Text)
+	r.learnText(v)
+	for _, item := range v.Items {
+		r.learnAll(item)
+	}
+}
+
+// LearnShapes remembers all secrets that the strings in v reveal by themselves, services' tokens too.
+func (r *Redactor) LearnShapes(v *value.Value) {
+	if v.Is(value.String) {
+		r.remember(r.scan(r.ctx, v.Text, withTokens))
+	} else if v.Is(value.List) || v.Is(value.Map) {
+		for _, item := range v.Items {
+			r.LearnShapes(item)
+		}
+	}
+}
+
+// LearnSource remembers the secrets that a source file spells out. It serves where the file could not be evaluated,
+// and need not even parse.
+func (r *Redactor) LearnSource(source string) {
+	for _, f := range r.scan(r.ctx, source, byStructure) {
+		// An expression is no secret, and its names are what an error must tell.
+		if isWeak(strings.TrimSpace(f.secret)) || strings.Contains(f.secret, "{{") || strings.Contains(f.secret, "${") {
+			continue
+		}
+		// A parser takes a leading mark for syntax, and quotes the rest.
+		r.Known.Add(f.secret, strings.TrimLeft(f.secret, "*!&%@`|>{["))
+	}
+}
+
+// LearnVariable remembers the value of a NAME=value pair, unless it is plainly
+// a name or a path, as a region or a home folder is.
+func (r *Redactor) LearnVariable(variable string) {
+	name, text, _ := strings.Cut(variable, "=")
+	isName := isPlain(text) && text == strings.ToLower(text) || location.MatchString(text)
+	if r.key(name).secrecy.covers(text) || !isName {
+		r.Known.Add(text)
+	}
+	r.learnText(value.NewString(text))
+}

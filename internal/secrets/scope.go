@@ -1,0 +1,112 @@
+package secrets
+
+import (
+	"strings"
+
+	"fleetdiff/internal/value"
+)
+
+// A Scope is what the keys above a value say of it. The zero value says nothing.
+// It travels between machines with a difference, so its fields are exported.
+type Scope struct {
+	// Secrecy applies to the value itself, and to the items of a list.
+	Secrecy secrecy
+	// Below applies to every key under it.
+	Below secrecy
+	// Label applies to the keys "value", "content" and the like, directly under it.
+	Label secrecy
+}
+
+// maxRecordKeys is how many keys a map may have and still be read as a name with its value.
+const maxRecordKeys = 24
+
+// Enter returns the scope of what the map parent, itself in scope outer, holds under key.
+func (r *Rules) Enter(outer Scope, parent *value.Value, key string) Scope {
+	k := r.key(key)
+	if k.isValue && parent.Is(value.Map) && len(parent.Keys) <= maxRecordKeys {
+		for name, label := range parent.Entries() {
+			if !label.Is(value.String) || !r.key(name).isLabel {
+				continue
+			}
+			level := r.key(label.Text).secrecy
+			if name == "type" || name == "kind" { // it says where the value is kept, not what it is
+				level = min(level, enclosed)
+			}
+			outer.Label = max(outer.Label, level)
+		}
+	}
+	return outer.enter(k)
+}
+
+func (s Scope) enter(k *key) Scope {
+	own := k.secrecy
+	if own == shown {
+		return Scope{Secrecy: shown}
+	}
+	if k.isValue && s.Label >= aboutSecret {
+		own = max(own, s.Label)
+	}
+	inner := Scope{Secrecy: max(own, s.Below), Below: s.Below, Label: own}
+	if s.Below == enclosed && (own == setting || own == aboutSecret && k.endsInSetting) {
+		inner.Secrecy = likely
+	}
+	switch {
+	case k.isFile: // its owner and mode are no secrets
+	case own == configured:
+		inner.Below = configured
+	case own >= token:
+		inner.Below = max(s.Below, enclosed)
+	case own >= likely:
+		inner.Below = max(s.Below, likely)
+	}
+	return inner
+}
+
+// Named returns the scope of an item that is called name.
+func (r *Rules) Named(name string) Scope { return Scope{}.enter(r.key(name)) }
+
+// Titled returns the scope of the parameters of a resource such as File[/etc/app/password]:
+// its title says what its value or content is.
+func (r *Rules) Titled(address string) Scope {
+	_, title, _ := strings.Cut(strings.TrimSuffix(address, "]"), "[")
+	if level := r.key(title).secrecy; level >= maybeKey {
+		return Scope{Label: level}
+	}
+	return Scope{}
+}
+
+// minSecretDigits is the length from which a number is more likely a password than a timeout or a port.
+const minSecretDigits = 6
+
+// Hides reports whether v, which may be nil, is a secret just by being in this scope.
+func (s Scope) Hides(v *value.Value) bool {
+	if v == nil {
+		return false
+	}
+	switch v.Kind {
+	case value.String:
+		return s.Secrecy.covers(v.Text)
+	case value.Binary:
+		return s.Secrecy >= maybeKey
+	case value.Time:
+		return s.Secrecy >= enclosed
+	case value.Number:
+		return s.Secrecy == configured || s.Secrecy >= enclosed && len(v.Text) > 1 ||
+			s.Secrecy >= privateKey && len(v.Text) >= minSecretDigits
+	}
+	return false
+}
+
+// spreads reports whether the copies of text, which this scope hides, are to be hidden too.
+// Hosts and user names are often kept beside passwords, and are in plain sight elsewhere.
+func (s Scope) spreads(text string) bool {
+	switch {
+	case len(text) < MinCopyLength:
+		return false
+	case s.Secrecy != enclosed || looksGenerated(text):
+		return true
+	case isPlain(text): // three words may be a passphrase
+		return strings.Count(text, "-")+strings.Count(text, " ") >= 2 && !strings.ContainsAny(text, "./")
+	}
+	return !location.MatchString(text) && !mailAddress.MatchString(text)
+}

@@ -1,0 +1,198 @@
+# Ordinary ways to put a password into configuration. Each item is one case, and XXX stands for the password.
+# Keys.
+- password: XXX
+- db_passwd: XXX
+- DBPassword: XXX
+- admin-pass: XXX
+- rootpw: XXX
+- rootpass: XXX
+- adminpwd: XXX
+- keystorepass: XXX
+- pass_phrase: XXX
+- PGPASSWORD: XXX
+- password2: XXX
+- passwordprod: XXX
+- client_secret: XXX
+- api_token_ci: XXX
+- api_token_github: XXX
+- token_gitlab: XXX
+- api_key_prod: XXX
+- apiKeyStripe: XXX
+- db_pass_prod: XXX
+- db_pass_replica: XXX
+- secret_key_base: XXX
+- password_for_backups: XXX
+- profile::db::password: XXX
+- spring.datasource.password: XXX
+- example.org/api-token: XXX
+- erlang_cookie: XXX
+- snmp_community: XXX
+- wpa_psk: XXX
+- ssl_key: XXX
+- hsm_pin: XXX
+- secret_id: XXX
+- basic_auth: admin:XXX
+- /etc/app/db_password: {content: XXX}
+# Under a key.
+- passphrase: [XXX]
+- passwords: {alice: XXX}
+- passwords: {user: XXX}
+- password: {value: XXX}
+- credentials: {github: XXX}
+- secrets: {mysql: {root: XXX}}
+- secrets: [{db: [{eu: XXX}]}]
+- api_keys: {maps: XXX}
+- db_password_prod: {eu: XXX}
+# Names with values.
+- env: [{name: DB_PASSWORD, value: XXX}]
+- [{ParameterKey: DBPassword, ParameterValue: XXX}]
+- {section: database, setting: password, value: XXX}
+- {name: /prod/db/password, value: XXX}
+- {kind: Secret, stringData: {db: XXX}}
+- environment: [DB_PASSWORD=XXX]
+# YAML and JSON as text.
+- "password: XXX\nport: 1\n"
+- "password: 'XXX' # rotated\r\nport: 1\r\n"
+- "password: >-\n  XXX\nport: 1"
+- "password: |\n  first line\n  XXX\nport: 1"
+- "password:\n  XXX\nport: 1"
+- "password: !!str XXX"
+- "password: &db XXX"
+- "tokens:\n- XXX\nport: 1"
+- "db:\n  secrets:\n    eu:\n      root: XXX\n  port: 1"
+- "db: {user: app, password: XXX}"
+- "tokens: [other, XXX]"
+- "env:\n  - name: DB_PASSWORD\n    value: XXX\n"
+- "env:\n  - value: XXX\n    name: DB_PASSWORD\n"
+- "args:\n  - --password\n  - XXX\n"
+- "command:\n  - mysql\n  - -pXXX\n"
+- '{"apiToken": "XXX"}'
+- '{"credentials":{"eu":{"root":"XXX"}},"port":1}'
+- "{\n  \"tokens\": [\n    \"XXX\"\n  ]\n}"
+- '[{"name": "DB_PASSWORD", "value": "XXX"}]'
+- '[{"name":"A","value":"b"},{"value":"XXX","name":"DB_PASSWORD"}]'
+- '{"config":"{\"password\":\"XXX\"}"}'
+- '{"file":"[client]\npassword = XXX\nport = 1\n"}'
+- '{"command":["mysqldump","--password","XXX"]}'
+- '{"command":["redis-cli","-a","XXX"]}'
+- '{"command":"mysql -u root -pXXX shop"}'
+# INI, properties and shell variables.
+- "[client]\npassword = XXX\n"
+- "[client]\npassword=correct horse XXX\n"
+- "[passwords]\nalice = XXX\n[other]\n"
+- "db.password=XXX"
+- "# password = XXX"
+- "export DB_PASSWORD='XXX'"
+- "DB_PASSWORD=correct horse XXX"
+- "DB_PASSWORD=${OTHER:-XXX}"
+- 'Environment="DB_PASSWORD=XXX"'
+- "ENV DB_PASSWORD XXX"
+- "password = \"\"\"\nXXX\n\"\"\""
+- "Server=db;User Id=app;Password=XXX;Encrypt=true"
+- "host=db user=app password=XXX dbname=shop"
+- "//nas/share /mnt cifs username=app,password=XXX,vers=3.0 0 0"
+# XML.
+- <password>XXX</password>
+- "<password encrypted=\"false\">\n  XXX\n</password>"
+- <wsse:Password><![CDATA[XXX]]></wsse:Password>
+- <credentials><eu>XXX</eu></credentials>
+- <user name="tomcat" password="XXX" roles="admin"/>
+- <property name="password" value="XXX"/>
+- <add value="XXX" key="ApiToken"/>
+- <password value="XXX"/>
+- <entry key="db.password">XXX</entry>
+- <property><name>db.password</name><value>XXX</value></property>
+- <property name="password"><value>XXX</value></property>
+- <job config="{&quot;password&quot;:&quot;XXX&quot;}"/>
+# Programs.
+- "define('DB_PASSWORD', 'XXX');"
+- "$config['db']['password'] = 'XXX';"
+- "'password' => 'XXX',"
+- ":password => \"XXX\""
+- "gitlab_rails['smtp_password'] = \"XXX\""
+- "password => Sensitive('XXX'),"
+- "SECRET_KEY = b'XXX'"
+- "connect(host='db', passwd='XXX')"
+- 'source.setPassword("XXX");'
+- '{default_pass, <<"XXX">>}'
+- '{password, "XXX"},'
+- "password = <<EOT\nXXX\nEOT\n"
+- "variable \"db_password\" {\n  default = \"XXX\"\n}"
+- "CREATE USER a IDENTIFIED BY 'XXX';"
+- "CREATE USER a IDENTIFIED BY XXX;"
+- "ALTER ROLE a WITH ENCRYPTED PASSWORD 'XXX';"
+- "SET PASSWORD FOR a = 'XXX';"
+- "CHANGE MASTER TO MASTER_USER='a', MASTER_PASSWORD='XXX';"
+# URLs and headers.
+- postgres://app:XXX@db/app
+- redis://:XXX@cache:6379/0
+- smtp://app@example.org:XXX@mail
+- amqp://app:a/XXX@queue/
+- https://example.org/hook?user=a&token=XXX&x=1
+- https://example.org/?next=%2Flogin%3Fpassword%3DXXX
+- jdbc:mysql://db/shop?user=app&password=XXX
+- jdbc:oracle:thin:app/XXX@db:1521:shop
+- app:XXX@tcp(db:3306)/shop
+- "Authorization: Bearer abc.XXX"
+- "curl -H 'X-Api-Key: XXX' https://example.org"
+- proxy_set_header X-Auth-Token "XXX";
+# Command lines.
+- mysqldump -u root -pXXX shop
+- /usr/bin/mysql -uroot -p'XXX' -e 'select 1'
+- mysql --password=XXX shop
+- mysqladmin -u root password XXX
+- 0 3 * * * root sudo -u mysql mysqldump -pXXX shop | gzip > /srv/dump.gz
+- ExecStart=/usr/bin/mysqldump -pXXX shop
+- sh -c "mysql -pXXX shop"
+- "backup --password \\\n  XXX"
+- [mysqldump, --password, XXX]
+- [mysqldump, -u, root, -pXXX]
+- [redis-cli, -a, XXX, ping]
+- [rabbitmqctl, add_user, app, XXX]
+- PGPASSWORD=XXX psql -h db
+- keytool -import -storepass XXX -file ca.pem
+- java -Djavax.net.ssl.keyStorePassword=XXX -jar app.jar
+- sshpass -p XXX scp dump backup.example.org:dumps
+- redis-cli -h cache -a XXX ping
+- mongosh -u admin -p XXX
+- curl -s -u admin:XXX https://example.org
+- curl --user "admin:XXX" https://example.org
+- wget --http-password=XXX https://example.org
+- ldapsearch -x -D cn=admin -w XXX -b dc=example
+- ipmitool -H bmc -U admin -P XXX power status
+- docker login -u ci -p XXX registry.example.org
+- echo XXX | docker login -u ci --password-stdin
+- echo 'root:XXX' | chpasswd
+- chpasswd <<< "root:XXX"
+- echo XXX | passwd --stdin app
+- htpasswd -bc /etc/nginx/users admin XXX
+- rabbitmqctl change_password app XXX
+- openssl pkcs12 -export -passout pass:XXX -out a.p12
+- smbclient //nas/share -U app%XXX
+- snmpwalk -v2c -c XXX switch1
+- sqlcmd -S db -U sa -P XXX
+- sqlplus app/XXX@shop
+- net user admin XXX /add
+- ConvertTo-SecureString "XXX" -AsPlainText -Force
+- vault login XXX
+# Files with a line for each login.
+- machine example.org login bob password XXX
+- "machine example.org\n  login bob\n  password XXX\n"
+- user bob insecure-password XXX
+- stats auth admin:XXX
+- rocommunity XXX 10.0.0.0/8
+- com2sec local default XXX
+- createUser monitor SHA other1234 AES XXX
+- db1:5432:shop:app:XXX
+- "*:*:*:app:XXX"
+- "[smtp.example.org]:587 app@example.org:XXX"
+- "requirepass XXX\nport 1"
+- user app on >XXX ~* +@all
+- "authentication {\n  auth_type PASS\n  auth_pass XXX\n}"
+- key "rndc" { algorithm hmac-sha256; secret "XXX"; };
+- '10.0.0.1 10.0.0.2 : PSK "XXX"'
+- mysql-server mysql-server/root_password password XXX
+- enable secret 0 XXX
+- AuthLDAPBindPassword XXX
+- "-----BEGIN RSA PRIVATE KEY-----\nXXX\n"
+- root:$6$salt$XXX:19000

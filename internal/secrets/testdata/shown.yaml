@@ -1,0 +1,145 @@
+# What only looks like a secret, and a reviewer must see. Each item is one case.
+# Switches and references.
+- password_auth: true
+- password: null
+- password: ''
+- password: '!'
+- use_password: 'no'
+- PasswordAuthentication: 'no'
+- PermitRootLogin: prohibit-password
+- password: ${DB_PASSWORD}
+- password: '{{ vault_db_password }}'
+- password: "%{lookup('db::password')}"
+- packages: {passwd: installed, libsecret: 0.20.5-3}
+- passwd: files systemd
+# Keys that tell about a secret.
+- token_ttl: 3600
+- token_ttl_seconds: 86400
+- max_tokens: 4096
+- token_endpoint: https://login.example.org/token
+- token_bucket: fast
+- password_file: /etc/pw
+- password_file_prod: /etc/app/pw
+- passwordfile: conf/pw.txt
+- password_min_length: 12
+- password_hash_algorithm: sha512
+- password_encryption: scram-sha-256
+- password_regex: '^(?=.*\d).{8,}$'
+- password_policy: {min_length: 12, classes: three}
+- PASS_MAX_DAYS: {value: 90}
+- passwordless_sudo: wheel
+- secret_name: prod/db/main
+- secret_arn: arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-Ab12Cd
+- secret_id: prod/db/main
+- secret_store: vault
+- secretKeyRef: {name: db, key: password}
+- secret: {secretName: tls-web}
+- credential_id: gerrit
+- credentials: /etc/samba/creds
+- keytab: /etc/krb5.keytab
+- tokens: {engine: fernet, expiration: 3600}
+- totem: {token: 3000, token_retransmits_before_loss_const: 10}
+- auth_methods: [password, token]
+- auth: {url: 'http://10.0.0.1:5000', username: admin}
+- /etc/passwd: {user: root, mode: '0644'}
+- /etc/app/secret: {user: root, mode: '0600'}
+- /etc/pam.d/common-password: {content: password required pam_unix.so}
+# Keys that only sound alike.
+- keystone: {host: ctl01}
+- proxy_pass: http://backend
+- proxy_pass_header: Server
+- passive: mode
+- bypass: cache
+- compass: north
+- passenger_version: 6.0.17
+- pass_through: headers
+- secretary: alice
+- tokenizer: standard
+- pin: release a=stable
+- bgp_community: '65000:100'
+- mysql-community: {baseurl: 'https://repo.example.org/mysql', name: MySQL}
+- key: name
+- key_id: 58118E89F3A912897C070ADBF76221572C52609D
+- key: 58118E89F3A912897C070ADBF76221572C52609D
+- kms_key_id: 1234abcd-12ab-34cd-56ef-1234567890ab
+- private_key: /etc/ssl/private/a.key
+- private_key: {type: rsa, bits: 4096}
+- public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIE0k
+- ssh_keys: {alice: {key: AAAAB3NzaC1yc2EAAAADAQABAAABAQC7, type: ssh-rsa, user: root}}
+- env: [{name: DB_HOST, value: db1.example.org}, {name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db}}}]
+- commit: 0b7e1c5d9a3f4e6b8c2d1a0f9e8d7c6b5a4f3e2d
+# Lines of files.
+- 'ops ALL=(ALL) NOPASSWD: ALL'
+- {'ops ALL=(ALL) NOPASSWD: ALL': present}
+- '%ops ALL=(root) NOPASSWD:/usr/bin/systemctl restart nginx, PASSWD: /usr/bin/passwd'
+- 'Defaults passwd_tries=3, passwd_timeout=5'
+- password required pam_unix.so
+- password [success=1 default=ignore] pam_unix.so obscure use_authtok try_first_pass sha512
+- password requisite pam_pwquality.so retry=3 minlen=12
+- "passwd:         files systemd\ngroup:          files"
+- "PasswordAuthentication no\nPermitEmptyPasswords no\nPermitRootLogin without-password"
+- "AuthenticationMethods publickey,password"
+- host all all 10.0.0.0/8 password
+- "PASS_MAX_DAYS 99999\nPASS_MIN_LEN 8"
+- root:x:0:0:root:/root:/bin/bash
+- "proxy_pass http://backend;\nfastcgi_pass unix:/run/php.sock;\nserver_tokens off;"
+- ServerTokens Prod
+- ssl_certificate_key /etc/ssl/private/web.key;
+- auth_basic_user_file /etc/nginx/.htpasswd;
+- "[token]\nprovider = fernet\nexpiration = 3600"
+- "[keystone_authtoken]\nauth_type = password\nusername = nova"
+- "totem {\n  token: 3000\n}"
+- pass in on em0 proto tcp to port 22
+- "neighbor 10.0.0.1 send-community both\nset community 65000:100"
+- allow 2001:db8::/32
+- fe80:0000:0000:0000:0204:61ff:fe9d:f156
+- "password:\nuser: app\nport: 5432"
+- "env:\n- name: DB_PASSWORD\n  valueFrom: {}\n- name: DB_HOST\n  value: db1"
+- '[{"name":"DB_PASSWORD"},{"name":"DB_HOST","value":"db1"}]'
+- <property name="password" ref="vault"/><property name="user" value="app"/>
+- '{"required":["username","password","email"]}'
+- 'password = ${DB_PASSWORD}'
+- 'password = {{ pillar["db"]["password"] }}'
+- 'password = <%= @password %>'
+- password = var.db_password
+- password = os.environ["DB_PASSWORD"]
+- 'password = getpass("Password: ")'
+- if password == "":
+- resource "random_password" "db" {
+# Commands.
+- mysql -u root -p shop
+- mysql -P3306 -h db1 shop
+- mysql -p$DB_PASSWORD shop
+- mysql --password="$(cat /etc/app/pw)" shop
+- mkdir -p /var/lib/mysql
+- ssh -p 2222 db1
+- find /var/lib/mysql -user mysql -print
+- docker run --name mongo -p 27017:27017 mongo
+- docker run -p 8080:80 nginx
+- sshpass -f /etc/app/pw ssh -p 2222 db1
+- pg_dump --no-password shop
+- ansible-playbook --ask-pass site.yml
+- docker login --password-stdin registry.example.org
+- restic --password-file /etc/restic/pw backup
+- openssl req -new -key web.key -keyout new.key -passin env:PW
+- passwd -l root
+- curl -u admin https://example.org
+- echo done | tee /var/log/done
+- [ssh, -p, '2222', db1]
+# Addresses, images and messages.
+- https://example.org/a?b=c
+- https://example.org:8443/users/bob@example.org
+- git@example.org:infra/puppet.git
+- ssh://git@example.org:2222/infra/puppet.git
+- mailto:ops@example.org
+- docker://nginx:stable@sha256:0b7e1c5d9a3f4e6b8c2d1a0f9e8d7c6b5a4f3e2d0b7e1c5d9a3f4e6b8c2d1a0f
+- SHA256:nThbg6kXUpJWGl7E1IGOCspRomTxdCARLviKw6E5SY8
+- secrets:mysql:root
+- Cannot resolve ${_param:db_password}, at mysql:password:root
+- Enter the password for the database
+- Password changed
+- 'Invalid password: must be longer'
+- Unexpected token 'end'
+- "parameter 'password' expects a String value, got Undef"
+- 'usage: login <user> <password>'
+- IyEvYmluL3NoCmVjaG8gaGVsbG8gd29ybGQK
