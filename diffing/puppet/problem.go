@@ -24,6 +24,11 @@ var (
 	}
 	evaluatorPlace = regexp.MustCompile(` ?\(file: ([^\n]+?), line: (\d+)(?:, column: \d+)?\)`)
 
+	// yamlName is how Psych quotes an unquoted password that starts with *.
+	yamlName = regexp.MustCompile(`(Unknown alias|An alias referenced an unknown anchor): \S+`)
+	// receiver is how Ruby quotes the value, or all the variables, that a template or function stumbled on.
+	receiver = regexp.MustCompile(`(?s)(undefined (?:local variable or )?method \S+) for (?:#<(\w+(?:::\w+)*).*>|["{\[].*["}\]]:(\w+))`)
+
 	environmentDir = regexp.MustCompile(`^/.*?/environments/[^/]+/`)
 )
 
@@ -65,6 +70,8 @@ func parseProblem(message string, inRepository func(path string) (string, bool))
 	}
 	message = onNode.ReplaceAllString(strings.TrimSpace(message), "")
 	message = forNode.ReplaceAllString(preamble.ReplaceAllString(message, ""), "$1")
+	message = yamlName.ReplaceAllString(message, "$1; quote a value that starts with *")
+	message = receiver.ReplaceAllString(message, "$1 for an instance of $2$3")
 	message = places[0].ReplaceAllString(message, "")
 	message = evaluatorPlace.ReplaceAllStringFunc(message, func(place string) string {
 		match := evaluatorPlace.FindStringSubmatch(place)

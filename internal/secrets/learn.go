@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"hash/maphash"
 	"strings"
 
 	"fleetdiff/internal/value"
@@ -10,6 +11,9 @@ import (
 // Parts that v shares with seen, which may be nil, are skipped.
 func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 	if v == nil || v == seen {
+		return
+	}
+	if len(v.Items) > 0 && v.Leaves() <= maxVisitedLeaves && r.hasVisited(visit{v, "", scope}) {
 		return
 	}
 	switch v.Kind {
@@ -32,6 +36,35 @@ func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 	}
 }
 
+// A visit is a value that Learn has read, with all that decided what it made of it.
+type visit struct {
+	value *value.Value
+	key   string
+	scope Scope
+}
+
+// maxVisitedLeaves keeps the memory of visits from holding whole hosts alive.
+const maxVisitedLeaves = 200
+
+var visitSeed = maphash.MakeSeed()
+
+// ExpectSharing makes Learn skip values that it has lately read. That pays
+// for a redactor that learns from many hosts, which share most of their values.
+func (r *Redactor) ExpectSharing() { r.visited = new([1 << 14]visit) }
+
+// hasVisited also notes the visit, in the place of whichever had its slot.
+func (r *Redactor) hasVisited(v visit) bool {
+	if r.visited == nil {
+		return false
+	}
+	slot := &r.visited[(maphash.Comparable(visitSeed, v.value)+uint64(len(v.key)))%uint64(len(r.visited))]
+	if *slot == v {
+		return true
+	}
+	*slot = v
+	return false
+}
+
 func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 	aligned := seen.Is(value.Map) && len(seen.Keys) == len(v.Keys)
 	for i, item := range v.Items {
@@ -49,6 +82,10 @@ func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 			counterpart = seen.Get(key)
 		}
 		if item == counterpart {
+			continue
+		}
+		// In a map too large to be a record, siblings have no say in what a value is.
+		if len(v.Keys) > maxRecordKeys && len(item.Items) == 0 && r.hasVisited(visit{item, key, scope}) {
 			continue
 		}
 		inner := r.Enter(scope, v, key)
@@ -101,19 +138,6 @@ func (r *Redactor) LearnShapes(v *value.Value) {
 		for _, item := range v.Items {
 			r.LearnShapes(item)
 		}
-	}
-}
-
-// LearnSource remembers the secrets that a source file spells out. It serves where the file could not be evaluated,
-// and need not even parse.
-func (r *Redactor) LearnSource(source string) {
-	for _, f := range r.scan(r.ctx, source, byStructure) {
-		// An expression is no secret, and its names are what an error must tell.
-		if isWeak(strings.TrimSpace(f.secret)) || strings.Contains(f.secret, "{{") || strings.Contains(f.secret, "${") {
-			continue
-		}
-		// A parser takes a leading mark for syntax, and quotes the rest.
-		r.Known.Add(f.secret, strings.TrimLeft(f.secret, "*!&%@`|>{["))
 	}
 }
 

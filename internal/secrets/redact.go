@@ -25,6 +25,8 @@ type Redactor struct {
 	// Known holds the secrets met so far.
 	Known Set
 	ctx   context.Context
+	// visited is nil until ExpectSharing.
+	visited *[1 << 14]visit
 }
 
 // NewRedactor returns a redactor that knows no secret yet.
@@ -138,18 +140,3 @@ func (r *Redactor) Text(text string) string { return Show(r.MaskText(text), nil)
 // Name returns an address, a path or a host's name as it may be published.
 // A weak password such as "postgres" stays: blanking it in Package[postgresql] would give it away.
 func (r *Redactor) Name(name string) string { return Show(hide(name, r.secretsInName(name)), nil) }
-
-// Message returns a tool's error or warning as it may be published. A tool that fails may quote a value, or a piece
-// of one, that nothing else has told of. So any word that looks like a generated password is hidden too.
-func (r *Redactor) Message(message string) string {
-	spans := r.secretsIn(message, inValue, nil)
-	for i := 0; i < len(message); i++ {
-		end := skip(message, i, func(c byte) bool { return !isSpace(c) && !isOneOf(c, "\"'`/:,=()[]{}") })
-		word := strings.TrimRight(message[i:end], ".")
-		if looksGenerated(word) && !strings.Contains(word, "‹") {
-			spans = append(spans, span{i, i + len(word)})
-		}
-		i = end
-	}
-	return Show(hide(message, spans), nil)
-}

@@ -15,7 +15,9 @@ type Rules struct {
 	settings config.Secrets
 	// keys caches key by hash. A key that collides overwrites the older one, so it needs no lock.
 	keys [1 << 15]atomic.Pointer[key]
-	// scans holds the findings of each text that was scanned, by scanID.
+	// clean holds, in the same way, the hashes of texts in which a scan found nothing.
+	clean [1 << 16]atomic.Uint64
+	// scans holds the findings of the other texts, by scanID.
 	scans sync.Map
 }
 

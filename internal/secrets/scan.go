@@ -99,13 +99,13 @@ func (s *scanner) judge(place span, scope Scope) bool {
 var certain = Scope{Secrecy: password}
 
 // How far a scan goes.
-type depth bool
+type depth uint8
 
 const (
 	// byStructure is quick enough for all that a run evaluates.
-	byStructure depth = false
+	byStructure depth = iota
 	// withTokens also knows the tokens of particular services, and is kept for what is printed.
-	withTokens depth = true
+	withTokens
 )
 
 type scanID struct {
@@ -120,12 +120,20 @@ func (r *Rules) scan(ctx context.Context, text string, how depth) []finding {
 		return nil
 	}
 	id := scanID{xxh3.HashString128(text), how}
+	clean, mark := &r.clean[id.hash.Hi%uint64(len(r.clean))], id.hash.Lo^uint64(how)
+	if clean.Load() == mark {
+		return nil
+	}
 	if known, ok := r.scans.Load(id); ok {
 		return known.([]finding)
 	}
 	found := r.scanWithin(ctx, text, how, maxEncodings)
 	if ctx.Err() != nil {
 		return []finding{{span: span{0, len(text)}}}
+	}
+	if len(found) == 0 {
+		clean.Store(mark)
+		return nil
 	}
 	for i := range found {
 		found[i].secret = strings.Clone(found[i].secret) // or the cache would keep every text alive

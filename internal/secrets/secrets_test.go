@@ -2,6 +2,7 @@ package secrets_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/base64"
@@ -234,5 +235,38 @@ func TestACancelledRedactorHidesAllAndCachesNothing(t *testing.T) {
 	}
 	if got := rules.NewRedactor().Text(text); got != "user = app, password = ‹secret›" {
 		t.Errorf("afterwards: %s", got)
+	}
+}
+
+func TestErrorsRepeatNoPieceOfASecretInTheSource(t *testing.T) {
+	for _, c := range []struct{ file, source, message, want string }{
+		{"a.yml", "password: *hunter", "unknown anchor 'hunter' referenced", "unknown anchor '‹secret›' referenced"},
+		{"a.yml", "password: *hunter\nb: *base", "unknown anchor 'base' referenced", ""},
+		{"a.sls", "password: ab{%fish!", "Encountered unknown tag 'fish'.", "Encountered unknown tag '‹secret›'."},
+		{"a.sls", "password: {{ salt['vault.read']('db') }}", "no attribute 'vault.read'", ""},
+		{"a.pp", "$password = \"a1$fish\"", "Unknown variable: 'fish'.", "Unknown variable: '‹secret›'."},
+		{"a.tfvars", `db_password = "tr0ub4dor"`, `cannot decode "tr0ub4dor"`, `cannot decode "‹secret›"`},
+		{"a.tf", "password = aws_thing.db2_main.result", `undeclared resource "db2_main"`, ""},
+		{"a.yml", "password: postgres", "no class 'postgres'", ""},
+		{"a.yml", "", "parameter 'pw' expects a match for /x/, got 'fish'", "parameter 'pw' expects a match for /x/, got '‹secret›'"},
+		{"a.yml", "", "parameter 'mode' expects a match for /x/, got 'fish'", ""},
+	} {
+		redactor := newRedactor()
+		got := redactor.Message(secrets.HidePieces(c.message, redactor.SecretsInSource(c.file, c.source)))
+		if want := cmp.Or(c.want, c.message); got != want {
+			t.Errorf("%q: got %q, want %q", c.source, got, want)
+		}
+	}
+}
+
+func TestASharedValueIsLearntUnderEachOfItsKeys(t *testing.T) {
+	redactor := newRedactor()
+	redactor.ExpectSharing()
+	shared := parse(t, "{eu: Qz71hV7kLm2x}")
+	for _, key := range []string{"regions", "passwords"} {
+		redactor.Learn(value.NewMap(map[string]*value.Value{key: shared}), nil, secrets.Scope{})
+	}
+	if got := redactor.Known.All(); len(got) != 1 {
+		t.Errorf("learnt %q", got)
 	}
 }

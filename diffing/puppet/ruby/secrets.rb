@@ -17,15 +17,17 @@ module Fleetdiff
       def add(value)
         case value
         when String then Fleetdiff.answer['secrets'] << Fleetdiff.text(value) if value.bytesize >= MIN_LENGTH
+        when Integer then add(value.to_s)
         when Array then value.each { |item| add(item) }
         when Hash then add(value.values)
         end
       end
 
-      # The strings of a value that could be secrets, under their keys; fleetdiff judges the keys.
+      # The strings and numbers of a value that could be secrets, under their keys; fleetdiff judges the keys.
       def long_strings(value)
         case value
         when String then Fleetdiff.text(value) if value.bytesize >= MIN_LENGTH
+        when Integer then value if value.to_s.size >= MIN_LENGTH
         when Array then value.filter_map { |item| long_strings(item) }
         when Hash then value.to_h { |key, item| [Fleetdiff.text(key.to_s), long_strings(item)] }.compact
         end
@@ -46,7 +48,7 @@ module Fleetdiff
       def lookup(key, *)
         super.tap do |value|
           strings = Secrets.long_strings(value)
-          Fleetdiff.answer['lookups'][Fleetdiff.text(key)] = strings unless strings.nil? || strings.empty?
+          Fleetdiff.answer['lookups'][Fleetdiff.text(key)] = strings unless strings.nil? || strings == [] || strings == {}
         end
       end
     end

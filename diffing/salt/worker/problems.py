@@ -11,6 +11,10 @@ from tracing import Tracer
 
 # Salt hands some failures on as the text of a traceback.
 FRAME = re.compile(r'File "([^"]+)", line (\d+)')
+# An unquoted password that starts with *, & or ! is read as an alias, an anchor or a tag, and quoted as one.
+YAML_NAME = re.compile(r"\b(alias|anchor|tag handle|tag) (['\"]).*\2")
+# Python quotes the value that it could not convert.
+UNCONVERTED = re.compile(r"(invalid literal for \w+\(\) with base \d+|could not convert string to float): .*")
 TEMPLATE_MARKS = ("{{", "{%", "{#", "#!")
 
 
@@ -41,9 +45,12 @@ def _is_template(path: str) -> bool:
 
 def _yaml_problem(error: yaml.MarkedYAMLError, path: str) -> tuple[str, int]:
     line = error.problem_mark.line + 1 if error.problem_mark else 0
+    problem, names = YAML_NAME.subn(r"\1", str(error.problem))
+    if names:
+        problem += "; quote a value that starts with *, & or !"
     if _is_template(path):  # the line is one of the template's output
-        return f"the template's output is not valid YAML: {error.problem}", 0
-    return f"not valid YAML: {error.problem}", line
+        return f"the template's output is not valid YAML: {problem}", 0
+    return f"not valid YAML: {problem}", line
 
 
 def describe(error: BaseException, path: str, tracer: Tracer) -> dict[str, Any]:
@@ -66,4 +73,5 @@ def describe(error: BaseException, path: str, tracer: Tracer) -> dict[str, Any]:
         message = text.strip().splitlines()[-1]
     else:
         message = text if hasattr(error, "error") else f"{type(error).__name__}: {text}"
-    return {"message": message.strip().partition("\n")[0], "file": file, "line": line}
+    message = UNCONVERTED.sub(r"\1", message.strip().partition("\n")[0])
+    return {"message": message, "file": file, "line": line}
