@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -38,10 +37,15 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	repo := &Repo{dir: dir, scratch: scratch, env: []string{
 		"GIT_OBJECT_DIRECTORY=" + scratch,
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(objects),
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quotePath(objects),
 	}}
 	repo.blobs.repo = repo
 	return repo, nil
+}
+
+// quotePath spells a path as git's C-style quoting does. That knows no \u escape, so other characters stay as they are.
+func quotePath(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
 }
 
 // Close ends the repository's processes. Its trees cannot be read afterwards.

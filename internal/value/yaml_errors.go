@@ -40,6 +40,9 @@ func syntaxError(data []byte, err error) error {
 	match := yamlSyntaxError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1]) // 0 if there is none
 	alias := unknownAnchor.FindStringSubmatch(match[2])
+	if strings.Contains(match[2], "cannot start any token") {
+		match[2] += "; indent with spaces, and quote a value that starts with @, % or a backtick"
+	}
 	if alias == nil {
 		return &LineError{line, "not valid YAML: " + match[2]}
 	}

@@ -16,7 +16,11 @@ import (
 	"fleetdiff/internal/value"
 )
 
-const pieceSize = 64 << 10
+const (
+	pieceSize = 64 << 10
+	// maxKeyLine is above the 1,024 characters that YAML allows a key.
+	maxKeyLine = 8 << 10
+)
 
 var errBadCut = errors.New("the YAML cannot be cut here")
 
@@ -40,7 +44,7 @@ func convert(ctx context.Context, text []byte, limit, pieceSize int) ([]byte, er
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if s.isFull() {
+	if s.full {
 		return nil, pieceErr
 	}
 	// The fault may lie in a cut, so the document as a whole has the last word if it is small enough.
@@ -158,7 +162,7 @@ var (
 
 // largeEntry descends into an entry whose value is a block. Any other is parsed whole.
 func (s *splitter) largeEntry(b block, start, end int) error {
-	entry := s.text[start:end]
+	entry := s.text[start:min(end, start+maxKeyLine)]
 	if b.isList {
 		match := keyInItem.FindSubmatch(entry)
 		if match == nil {
@@ -179,7 +183,7 @@ func (s *splitter) largeEntry(b block, start, end int) error {
 	}
 	keyEnd := len(s.out)
 	err = s.below(body, end, b.column+1, b.depth+1)
-	if err != nil && len(s.out) <= keyEnd+1 { // such as a long string that starts on the next line
+	if err != nil && !s.full && len(s.out) <= keyEnd+1 { // such as a long string that starts on the next line
 		s.out = s.out[:written]
 		return s.piece(b, start, end)
 	}

@@ -1,7 +1,6 @@
 package yamljson
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -17,6 +16,8 @@ const anchorCost = 100
 type writer struct {
 	out   []byte
 	limit int
+	// full is set once something did not fit the limit.
+	full bool
 	// anchors has the JSON of the anchors in earlier pieces, and kept is how much that is.
 	anchors map[string][]byte
 	kept    int
@@ -30,8 +31,6 @@ func newWriter(size, limit int) *writer {
 }
 
 func (w *writer) reset() { w.out, w.kept = w.out[:0], 0 }
-
-func (w *writer) isFull() bool { return len(w.out)+w.kept > w.limit }
 
 // separate writes the comma before a key or item, unless it is the first.
 func (w *writer) separate() {
@@ -58,18 +57,20 @@ func (w *writer) close(isList bool) {
 
 // copyAnchored grows the output in few steps, since aliases can make it many times the size of the input.
 func (w *writer) copyAnchored(json []byte) error {
-	if len(w.out)+len(json) > cap(w.out) {
-		w.out = slices.Grow(w.out, min(3*len(w.out), max(w.limit-len(w.out), 0))+len(json))
+	size := len(w.out) + len(json)
+	if size+w.kept > w.limit {
+		return w.tooLarge()
+	}
+	if size > cap(w.out) {
+		w.out = append(make([]byte, 0, min(8*size, w.limit)), w.out...)
 	}
 	w.out = append(w.out, json...)
-	return w.checkSize()
+	return nil
 }
 
-func (w *writer) checkSize() error {
-	if w.isFull() {
-		return fmt.Errorf("it holds more than the limit of %d MiB once its aliases are expanded", w.limit>>20)
-	}
-	return nil
+func (w *writer) tooLarge() error {
+	w.full = true
+	return fmt.Errorf("it holds more than the limit of %d MiB once its aliases are expanded", w.limit>>20)
 }
 
 func (w *writer) write(node *yaml.Node) error {
@@ -79,8 +80,11 @@ func (w *writer) write(node *yaml.Node) error {
 	}
 	if node.Kind == yaml.ScalarNode {
 		scalar, err := value.YAMLScalar(node)
+		if len(w.out)+len(node.Value)+w.kept > w.limit {
+			return w.tooLarge()
+		}
 		w.out = scalar.AppendJSON(w.out)
-		return cmp.Or(err, w.checkSize())
+		return err
 	}
 	if err := value.CheckYAMLTag(node); err != nil {
 		return err
