@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
 )
 
@@ -56,14 +57,14 @@ func puppetCompare(b *bench) ([]result, error) {
 	if err := cmp.Or(err, otherErr); err != nil {
 		return nil, err
 	}
-	load := func(data []byte) map[string]diffing.Loader {
-		return map[string]diffing.Loader{"large": func() (*diffing.Snapshot, error) {
+	load := func(data []byte) map[string]engine.Loader {
+		return map[string]engine.Loader{"large": func() (*engine.Snapshot, error) {
 			_, snapshot, err := puppet.ReadCatalog(data)
 			return snapshot, err
 		}}
 	}
 	ours, err := inProcess(func() error {
-		report, err := diffing.Run(b.ctx, &diffing.Job{}, diffing.Saved(puppet.Traits(), load(before), load(after)))
+		report, err := diffing.Run(b.ctx, &diffing.Job{}, engine.Saved(puppet.Info(), load(before), load(after)))
 		if err == nil && (report.Targets[0].Changed != 2 || report.Targets[0].Total != catalogSize) {
 			err = fmt.Errorf("the catalogs differ in 2 resources, but the report has %+v", report.Targets[0])
 		}

@@ -19,7 +19,7 @@ import (
 	"fleetdiff/bot/forge"
 	"fleetdiff/bot/internal/mirror"
 	"fleetdiff/bot/internal/store"
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 )
 
@@ -29,7 +29,7 @@ type Options struct {
 	Store *store.Store
 	// Forges are known by the last part of their webhook's address.
 	Forges  map[string]forge.Forge
-	Engines []diffing.Opener
+	Engines []engine.Finder
 	Grants  config.GrantsFile
 	// GitCAFile, if set, holds all the certificates that git trusts.
 	GitCAFile string

@@ -99,7 +99,7 @@ func (w *workspace) fillCache(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	session, err := diffing.Open(w.job(tree, tree, true), w.bot.options.Engines...)
+	session, err := diffing.Open(ctx, w.job(tree, tree, true), w.bot.options.Engines...)
 	if err != nil {
 		return err
 	}

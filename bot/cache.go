@@ -5,12 +5,11 @@ import (
 	"path/filepath"
 
 	"fleetdiff/bot/internal/store"
-	"fleetdiff/diffing"
 	"fleetdiff/internal/cache"
 )
 
 type boundedCache interface {
-	diffing.Cache
+	cache.Store
 	Trim(limit int64)
 }
 
@@ -28,7 +27,7 @@ type projectCache struct {
 	writable bool
 }
 
-func (b *Bot) cacheFor(project store.Key, writable bool) diffing.Cache {
+func (b *Bot) cacheFor(project store.Key, writable bool) cache.Store {
 	return projectCache{b, fmt.Sprintf("%q %q ", project.Forge, project.Project), writable}
 }
 

@@ -1,13 +1,11 @@
 package bot_test
 
 import (
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -18,46 +16,33 @@ import (
 	"fleetdiff/bot/forge"
 	"fleetdiff/bot/gitlab"
 	"fleetdiff/bot/internal/store"
-	"fleetdiff/diffing"
-	"fleetdiff/diffing/report"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/git"
 	"fleetdiff/internal/testkit/bottest"
+	"fleetdiff/internal/testkit/enginetest"
 	fake "fleetdiff/internal/testkit/gitlabfake"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
 
-// A cachingEngine has one host, which gets the file "value". It notes the bases that it found no cache entry for.
-type cachingEngine struct {
-	job    *diffing.Job
-	missed func(content string)
-}
-
-func (cachingEngine) Traits() report.Engine {
-	return report.Engine{Name: "test", Noun: "host", Unit: "key", Caches: true}
-}
-
-func (cachingEngine) Candidates(context.Context) ([]diffing.Candidate, error) {
-	return []diffing.Candidate{{Name: "web1", InBase: true, InHead: true, Touched: true}}, nil
-}
-
-func (e cachingEngine) Evaluate(_ context.Context, side diffing.Side, _ string) (*diffing.Snapshot, error) {
-	content, err := e.job.Tree(side).ReadFile("value")
-	if err != nil {
-		return nil, err
+// cachingEngine has one host, which gets the file "value". It notes the bases that it found no cache entry for.
+func cachingEngine(missed func(content string)) engine.Finder {
+	return func(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
+		return enginetest.Scripted{Info: engine.Info{Name: "test", Noun: "host", Unit: "key", Cached: true},
+			Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
+				content, err := tree.ReadFile("value")
+				if tree == trees[0] && request.Saved == nil {
+					missed(string(content))
+				}
+				return &engine.Snapshot{Items: []engine.Item{{Address: "value", Value: value.NewString(string(content))}},
+					Inputs: []engine.Input{{Kind: engine.File, Path: "value"}}, Saved: content}, err
+			}}.Find(setup)
 	}
-	if _, found := e.job.Cache.Get(string(content)); !found && side == diffing.Base {
-		e.job.Cache.Put(string(content), content)
-		e.missed(string(content))
-	}
-	parsed, err := value.FromJSON([]byte(strconv.Quote(string(content))))
-	return &diffing.Snapshot{Items: []diffing.Item{{Address: "value", Value: parsed}}}, err
 }
-
-func (cachingEngine) Close() error { return nil }
 
 // serveInProcess runs a bot with an engine that the real program lacks.
-func (s *site) serveInProcess(open diffing.Opener) {
+func (s *site) serveInProcess(open engine.Finder) {
 	t := s.t
 	database, err := store.Open(t.Context(), "", s.DataDir)
 	must(t, err)
@@ -65,7 +50,7 @@ func (s *site) serveInProcess(open diffing.Opener) {
 		&http.Client{}, zerolog.Nop())
 	must(t, err)
 	worker := bot.New(bot.Options{
-		Store: database, Forges: map[string]forge.Forge{"gitlab": client}, Engines: []diffing.Opener{open},
+		Store: database, Forges: map[string]forge.Forge{"gitlab": client}, Engines: []engine.Finder{open},
 		Log: zerolog.Nop(),
 		Server: config.Server{Projects: []string{"**"}, DataDir: s.DataDir, PublicURL: bottest.PublicURL, Runs: 1,
 			ShardSize: 1, CacheMiB: 1,
@@ -85,16 +70,14 @@ func (s *site) serveInProcess(open diffing.Opener) {
 
 func TestCacheIsFilledByTrustedBranchesAndKeptToOneProject(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, files{"value": "first"})
+	s := newSite(t, files{"value": "first", "hosts/web1": ""})
 	var mu sync.Mutex
 	var misses []string
-	s.serveInProcess(func(job *diffing.Job) ([]diffing.Engine, error) {
-		return []diffing.Engine{cachingEngine{job, func(content string) {
-			mu.Lock()
-			defer mu.Unlock()
-			misses = append(misses, content)
-		}}}, nil
-	})
+	s.serveInProcess(cachingEngine(func(content string) {
+		mu.Lock()
+		defer mu.Unlock()
+		misses = append(misses, content)
+	}))
 	missed := func(want ...string) bool {
 		mu.Lock()
 		defer mu.Unlock()

@@ -114,24 +114,22 @@ func (w *workspace) stillHolds(ctx context.Context, old *store.Run, result *repo
 // touched returns the targets, by engine and name, that may differ between two
 // trees. With uncached it skips the engines that would have to evaluate the first to know.
 func (w *workspace) touched(ctx context.Context, base, head *git.Tree, uncached bool) (map[[2]string]bool, error) {
+	session, err := diffing.Open(ctx, w.job(base, head, false), w.bot.options.Engines...)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	selection, err := session.Select(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(selection.Errors) > 0 {
+		return nil, errors.New(selection.Errors[0])
+	}
 	touched := map[[2]string]bool{}
-	job := w.job(base, head, false)
-	for _, open := range w.bot.options.Engines {
-		engines, err := open(job)
-		for _, engine := range engines {
-			if traits := engine.Traits(); err == nil && (!uncached || traits.Instant || !traits.Caches) {
-				var candidates []diffing.Candidate
-				candidates, err = engine.Candidates(ctx)
-				for _, one := range candidates {
-					if one.Touched || one.InBase != one.InHead {
-						touched[[2]string{traits.Name, one.Name}] = true
-					}
-				}
-			}
-			_ = engine.Close()
-		}
-		if err != nil {
-			return nil, err
+	for _, task := range selection.Work {
+		if task.Touched && (!uncached || !task.Cached) {
+			touched[[2]string{task.Engine, task.Name}] = true
 		}
 	}
 	return touched, nil

@@ -13,6 +13,7 @@ import (
 	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
+	"fleetdiff/internal/config"
 	"fleetdiff/internal/selector"
 )
 
@@ -133,7 +134,7 @@ func (r *reconciler) loadRun(ctx context.Context) error {
 		return nil
 	case !run.Over() && time.Since(run.Created) > r.options.RunTimeout+r.options.Lease:
 		// No worker took the run up, or it would have ended by itself.
-		if err := r.store.Finish(ctx, run, diffing.Failed(run.Change, r.timedOut())); err != nil {
+		if err := r.store.Finish(ctx, run, diffing.Failed(run.Change, r.timedOut(), config.Gate{})); err != nil {
 			return err
 		}
 		run.Finished = time.Now()

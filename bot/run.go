@@ -123,9 +123,7 @@ func (b *Bot) fail(ctx context.Context, w *workspace, cause error, retry bool) e
 	if w.run.Retry = retry; retry {
 		cause = fmt.Errorf("%w. fleetdiff will try again by itself", cause)
 	}
-	report := diffing.Failed(w.run.Change, cause)
-	report.Verdict = diffing.Judge(report, w.settings.Gate)
-	return b.finish(ctx, w.run, report)
+	return b.finish(ctx, w.run, diffing.Failed(w.run.Change, cause, w.settings.Gate))
 }
 
 func (b *Bot) finish(ctx context.Context, run *store.Run, report *report.Report) error {

@@ -114,7 +114,7 @@ func (w *workspace) session(ctx context.Context) (*diffing.Session, error) {
 	job := w.job(base, head, w.run.Shared)
 	job.Selectors, job.Notes = selector.FromAuthor(append(selector.HostsLines(messages), w.run.Selectors...))
 	job.Notes, job.Started = slices.Concat(w.run.Notes, job.Notes), w.run.Started
-	session, err := diffing.Open(job, w.bot.options.Engines...)
+	session, err := diffing.Open(ctx, job, w.bot.options.Engines...)
 	if err != nil {
 		return nil, refusal{err}
 	}

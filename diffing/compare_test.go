@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 )
 
 func TestWhatAnEditShows(t *testing.T) {
@@ -28,18 +28,18 @@ func TestWhatAnEditShows(t *testing.T) {
 			"a\n-…word word word word word word old word word word word word word…\n+…word word word word word word new word word word word word word…"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			report := compareOne(t, c.before, c.after)
-			if got := editsText(report); got != c.want || report.Targets[0].State != diffing.Changed {
-				t.Errorf("the host is %s, with\n%s\nwant\n%s", report.Targets[0].State, got, c.want)
+			result := compareOne(t, c.before, c.after)
+			if got := editsText(result); got != c.want || result.Targets[0].State != report.Changed {
+				t.Errorf("the host is %s, with\n%s\nwant\n%s", result.Targets[0].State, got, c.want)
 			}
 		})
 	}
 }
 
 func TestKeyOrderAndSpellingChangeNothing(t *testing.T) {
-	report := compareOne(t, "{a: yes, b: 'x', c: 0x10}", "{c: 16, b: x, a: true}")
-	if len(report.Edits) > 0 || report.Targets[0].State != diffing.Unchanged || !report.Verdict.Pass {
-		t.Errorf("got %s", asJSON(t, report))
+	result := compareOne(t, "{a: yes, b: 'x', c: 0x10}", "{c: 16, b: x, a: true}")
+	if len(result.Edits) > 0 || result.Targets[0].State != report.Unchanged || !result.Verdict.Pass {
+		t.Errorf("got %s", asJSON(t, result))
 	}
 }
 
@@ -55,7 +55,7 @@ func TestPercentIsZeroOrAllOnlyIfItIs(t *testing.T) {
 		part, whole int
 		want        float64
 	}{{0, 10, 0}, {0, 0, 0}, {1, 1_000_000, 0.01}, {1, 3, 33.33}, {2, 3, 66.67}, {999_999, 1_000_000, 99.99}, {7, 7, 100}} {
-		if got := diffing.Percent(c.part, c.whole); got != c.want {
+		if got := report.Percent(c.part, c.whole); got != c.want {
 			t.Errorf("%d of %d is %v%%, want %v%%", c.part, c.whole, got, c.want)
 		}
 	}
@@ -91,7 +91,7 @@ func TestWhollyDifferentTextsAreCutAndSaySo(t *testing.T) {
 		}
 		return "t: |\n" + lines.String()
 	}
-	diff := compareOne(t, text("old"), text("new")).Edits[0].Fields[0].Diff
+	diff := compareOne(t, text("old"), text("new")).Edits[0].Fields[0].Lines()
 	if last := diff[len(diff)-1]; len(diff) != 5001 || last != "@35000 more lines are left out" {
 		t.Errorf("the diff has %d lines, and ends with %q", len(diff), last)
 	}

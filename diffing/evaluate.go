@@ -3,22 +3,18 @@ package diffing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
-	"fleetdiff/internal/secrets"
-)
+	"golang.org/x/sync/errgroup"
 
-// Findings are what evaluating some tasks gave: only the differences, each once.
-// They survive a trip through JSON. They hold secrets, and must be kept private.
-type Findings struct {
-	Targets  []Target
-	Edits    []Edit
-	Failures []Failure
-	Notes    []Note
-	// Secrets are those of the targets that have something to report.
-	Secrets []string
-}
+	"fleetdiff/diffing/compare"
+	"fleetdiff/diffing/compare/plan"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
+)
 
 // Evaluate compares the two sides of each task. It fails only if ctx ends:
 // whatever goes wrong with a target is part of the result.
@@ -30,115 +26,219 @@ func (s *Session) Evaluate(ctx context.Context, tasks []Task) (*Findings, error)
 			fmt.Errorf("the time budget of %s ran out; raise `time_budget`", budget))
 		defer cancel()
 	}
-	var (
-		mu    sync.Mutex
-		all   = newCollection()
-		known secrets.Set
-	)
-	inParallel(s.job.Workers(), tasks, func(task Task) {
-		c := s.evaluate(within, task)
-		found := &Findings{Targets: []Target{c.target}, Edits: c.edits, Failures: c.failures, Notes: c.notes}
+	var mu sync.Mutex
+	all := newCollector()
+	_ = inParallel(s.job.Workers(), tasks, func(task Task) error {
+		one := &evaluation{session: s, task: task, idleWorkers: 2*len(tasks) <= s.job.Workers()}
+		found := one.findings(within)
 		mu.Lock()
 		defer mu.Unlock()
-		all.add(found)
-		if c.target.State != Unchanged || len(c.edits) > 0 {
-			known.Merge(&c.redactor.Known)
-		}
-		if s.job.Progress != nil {
+		if all.add(found); s.job.Progress != nil {
 			s.job.Progress(len(all.targets), len(tasks))
 		}
+		return nil
 	})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	part := all.findings()
-	part.Secrets = known.All()
-	return part, nil
+	return all.findings(), nil
 }
 
-func (s *Session) evaluate(ctx context.Context, task Task) *comparison {
-	c := &comparison{session: s, target: task.target(), redactor: s.newRedactor()}
-	if err := c.run(ctx, task); err != nil {
+// An evaluation is one task in hand.
+type evaluation struct {
+	compare.Comparison
+	session     *Session
+	engine      *openEngine
+	task        Task
+	idleWorkers bool
+	// neighbour is what an added host was compared with.
+	neighbour       *engine.Snapshot
+	read, maybeRead []string
+	gaps            []Gap
+}
+
+func (ev *evaluation) findings(ctx context.Context) *Findings {
+	ev.Options, ev.Target = ev.session.options, ev.task.target()
+	if err := ev.run(ctx); err != nil {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		c.target, c.edits, c.failures = task.target(), nil, nil
-		c.target.State = Unchecked
-		c.fail([]Problem{{Message: err.Error()}})
+		ev.Target, ev.Differences, ev.Failures = ev.task.target(), nil, nil
+		ev.Fail(report.Unchecked, engine.Problem{Message: err.Error()})
 	}
-	return c
+	found := &Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures, Gaps: ev.gaps, Read: ev.read}
+	for _, text := range ev.Notes {
+		found.Notes = append(found.Notes, report.Note{Text: text, Targets: []string{ev.task.Name}})
+	}
+	if ev.Target.State.Affected() { // which shows that some of what it may read was read
+		found.Read = append(found.Read, ev.maybeRead...)
+	}
+	if ev.Target.State != report.Unchanged || len(ev.Differences) > 0 { // a target with nothing to report does not pay for this
+		found.Secrets = learn(ev.Secrets.NewRedactor(), ev.Before, ev.After, ev.neighbour).Known.All()
+	}
+	return found
 }
 
-func (c *comparison) run(ctx context.Context, task Task) (err error) {
+func (ev *evaluation) run(ctx context.Context) (err error) {
 	// One odd input must cost one target, not the server.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("fleetdiff itself failed; please report this: %v", cause)
-		}
-	}()
-	engine, err := c.session.engine(task.Engine)
-	if err != nil || ctx.Err() != nil {
+	defer recoverInto(&err)
+	if ev.engine, err = ev.session.engine(ev.task.Engine); err != nil || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
-	if task.InBase {
-		if c.before, err = engine.Evaluate(ctx, Base, task.Name); err != nil {
-			return err
-		}
+	if err := ev.evaluateSides(ctx); err != nil {
+		return err
 	}
-	if task.InHead {
-		if c.after, err = engine.Evaluate(ctx, Head, task.Name); err != nil {
-			return err
-		}
+	if err := ev.account(ctx); err != nil {
+		return err
 	}
-	c.target.Evaluated = true
-	if c.after != nil {
-		for _, text := range c.after.Notes {
-			c.note(text)
-		}
+	ev.Target.Evaluated = true
+	if err := ev.compare(ctx); err != nil {
+		return err
 	}
-	switch {
-	case c.after.failed() && c.before.failed():
-		c.target.State = Failing
-		c.fail(c.after.Problems)
-	case c.after.failed():
-		c.target.State = Broken
-		c.fail(c.after.Problems)
-	case c.before.failed() && c.after != nil:
-		c.target.State = Fixed
-		c.fail(c.before.Problems)
-		c.compareAlone(engine.Traits(), nil, c.after)
-	case c.before.failed():
-		c.target.State = Removed
-	case c.before == nil:
-		c.target.State = Added
-		c.compareAlone(engine.Traits(), nil, c.after)
-	case c.after == nil:
-		c.target.State = Removed
-		c.compareAlone(engine.Traits(), c.before, nil)
-	case engine.Traits().Plans:
-		c.comparePlans(c.before, c.after)
-	default:
-		if err := c.compareItems(ctx, engine); err != nil {
-			return err
-		}
+	if ev.Target.Changed > 0 && ev.Target.State == report.Unchanged {
+		ev.Target.State = report.Changed
 	}
-	if c.target.Changed > 0 && c.target.State == Unchanged {
-		c.target.State = Changed
-	}
-	c.target.Percent = Percent(c.target.Changed, c.target.Total)
+	ev.Target.Percent = report.Percent(ev.Target.Changed, ev.Target.Total)
 	return nil
 }
 
-func (s *Snapshot) failed() bool { return s != nil && len(s.Problems) > 0 }
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("fleetdiff itself failed; please report this: %v", cause)
+	}
+}
 
-// Percent returns part of whole with two decimals. It is 0 only if part is,
-// and 100 only if part is all.
-func Percent(part, whole int) float64 {
-	if part <= 0 {
-		return 0
+// evaluateSides spares the head if the base's inputs show that it would give the same.
+func (ev *evaluation) evaluateSides(ctx context.Context) (err error) {
+	e, task := ev.engine, ev.task
+	base := func() (err error) {
+		defer recoverInto(&err)
+		if task.InBase {
+			ev.Before, err = e.evaluateBase(ctx, task.Name)
+		}
+		return err
 	}
-	if part >= whole {
-		return 100
+	head := func() (err error) {
+		if task.InHead {
+			ev.After, err = e.head.Evaluate(ctx, engine.Request{Target: task.Name})
+		}
+		return err
 	}
-	return float64(min(max((part*20000/whole+1)/2, 1), 9999)) / 100
+	if e.info.BothAtOnce && ev.idleWorkers && task.Decided {
+		var group errgroup.Group
+		group.Go(base)
+		err = head()
+		return cmp.Or(group.Wait(), err)
+	}
+	if err := base(); err != nil {
+		return err
+	}
+	if !task.Decided && task.InBase && task.InHead {
+		touch, err := ev.session.touch(ctx, e, ev.Before, ev.Before.Failed())
+		if err != nil {
+			return err
+		}
+		ev.Target.Touched, ev.Target.Reason = touch.reason != "", cmp.Or(touch.reason, task.Reason)
+	}
+	if ev.Target.Touched || task.Requested || ev.session.selects(ev.Before.Contents) {
+		return head()
+	}
+	ev.After = ev.Before
+	return nil
+}
+
+// evaluateBase takes a snapshot from the cache if a record holds, and otherwise records it.
+func (e *openEngine) evaluateBase(ctx context.Context, target string) (*engine.Snapshot, error) {
+	if !e.info.Cached {
+		return e.base.Evaluate(ctx, engine.Request{Target: target})
+	}
+	if record := e.records.Find(ctx, target); record != nil {
+		if saved := e.records.Saved(record); saved != nil {
+			if snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target, Saved: saved}); err == nil {
+				snapshot.Inputs = record.Inputs
+				return snapshot, nil
+			}
+		}
+	}
+	snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target})
+	if err == nil {
+		e.records.Keep(ctx, target, snapshot)
+	}
+	return snapshot, err
+}
+
+// account notes what the snapshots read of the change, and what they could not see.
+func (ev *evaluation) account(ctx context.Context) error {
+	var inputs []engine.Input
+	var gaps []engine.Gap
+	for _, snapshot := range slices.Compact([]*engine.Snapshot{ev.Before, ev.After}) {
+		if snapshot != nil {
+			inputs, gaps = append(inputs, snapshot.Inputs...), append(gaps, snapshot.Gaps...)
+		}
+	}
+	for _, snapshot := range []*engine.Snapshot{ev.After, ev.Before} { // the base has the last word, as its record does
+		if snapshot != nil {
+			ev.Target.Kind = cmp.Or(snapshot.Kind, ev.Target.Kind)
+		}
+	}
+	difference, err := ev.engine.comparer.Compare(ctx, inputs...)
+	if err != nil {
+		return err
+	}
+	if unseen := ev.engine.comparer.Unseen(difference); unseen != "" {
+		return errors.New(unseen)
+	}
+	ev.Edited, ev.read, ev.maybeRead = difference.Parts(), difference.Read, difference.MaybeRead
+	ev.gaps = ev.session.gapsHit(ctx, ev.engine, ev.task.Name, gaps)
+	if ev.After != nil {
+		ev.Notes = slices.Clone(ev.After.Notes)
+	}
+	return nil
+}
+
+// compare gives the target its state and differences.
+func (ev *evaluation) compare(ctx context.Context) error {
+	before, after := ev.Before, ev.After
+	switch {
+	case after.Failed() && before.Failed():
+		ev.Fail(report.Failing, after.Problems...)
+		return nil
+	case after.Failed():
+		ev.Fail(report.Broken, after.Problems...)
+		return nil
+	case after == nil:
+		if ev.Target.State = report.Removed; before.Failed() {
+			return nil
+		}
+	case before.Failed():
+		ev.Fail(report.Fixed, before.Problems...)
+		before = nil
+	case before == nil:
+		ev.Target.State = report.Added
+	}
+	switch {
+	case ev.engine.info.Plans:
+		plan.Compare(&ev.Comparison, before, after)
+	case after == nil:
+		ev.Removed()
+	case before == nil:
+		ev.Gained()
+		if nearest := ev.Distinguish(ev.engine.evaluateNeighbours(ctx, ev.task.Neighbours)); nearest != nil {
+			ev.neighbour = nearest.Snapshot
+		}
+	default:
+		return ev.Items(ev.resampler(ctx))
+	}
+	return nil
+}
+
+func (ev *evaluation) resampler(ctx context.Context) *compare.Resampler {
+	if !ev.engine.info.Unstable {
+		return nil
+	}
+	request := engine.Request{Target: ev.task.Name, Fresh: true}
+	return &compare.Resampler{
+		Base: func() (*engine.Snapshot, error) { return ev.engine.base.Evaluate(ctx, request) },
+		Head: func() (*engine.Snapshot, error) { return ev.engine.head.Evaluate(ctx, request) },
+	}
 }

@@ -6,24 +6,30 @@ import (
 	"strconv"
 	"strings"
 
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/redact"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
-	"fleetdiff/internal/words"
 )
 
 // A KeyHistory is a value at the head, redacted, with the places that made it in order.
 type KeyHistory struct {
 	Lines   []string
-	Origins []Origin
+	Origins []engine.Origin
 }
 
 // ExplainKey tells where a target gets a pillar key, written a:b:c, or a resource.
-func (s *Session) ExplainKey(ctx context.Context, engine, target, key string) (*KeyHistory, error) {
-	c, err := s.evaluateHead(ctx, Task{Engine: engine, Candidate: Candidate{Name: target}})
+func (s *Session) ExplainKey(ctx context.Context, engineName, target, key string) (*KeyHistory, error) {
+	e, err := s.engine(engineName)
 	if err != nil {
-		return nil, fmt.Errorf("%s does not render:\n%s", target, c.secrets().Text(err.Error()))
+		return nil, err
 	}
-	for _, item := range c.after.Items {
+	snapshot, err := e.evaluateHead(ctx, target)
+	redactor := learn(s.newRedactor(), snapshot)
+	if err != nil {
+		return nil, fmt.Errorf("%s does not render:\n%s", target, redactor.Text(err.Error()))
+	}
+	for _, item := range snapshot.Items {
 		var keys []string
 		if rest, found := strings.CutPrefix(key, item.Address+":"); found {
 			keys = splitKeys(item.Value, rest)
@@ -35,10 +41,15 @@ func (s *Session) ExplainKey(ctx context.Context, engine, target, key string) (*
 		}
 		v, scope := item.Value, secrets.Scope{}
 		for _, name := range keys {
-			v, scope = v.Get(name), c.redactor.Enter(scope, v, name)
+			v, scope = v.Get(name), redactor.Enter(scope, v, name)
 		}
-		lines := rewriteAll(display(c.secrets().Mask(v, scope)), func(line string) string { return words.Printable(secrets.Show(line, nil)) })
-		return &KeyHistory{lines, c.after.origins(item.Address, keys)}, nil
+		history := &KeyHistory{Lines: redact.Lines(redactor, v, scope)}
+		if snapshot.Origins != nil {
+			difference, err := e.comparer.Compare(ctx, snapshot.Inputs...)
+			history.Origins = snapshot.Origins(item.Address, keys, difference.Parts())
+			return history, err
+		}
+		return history, nil
 	}
 	return nil, fmt.Errorf("%s has no %q; `fleetdiff render %s` shows what it has", target, key, target)
 }

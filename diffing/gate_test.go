@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/gate"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 )
 
@@ -47,9 +49,9 @@ func TestCommentOnlyPassesAndKeepsItsReasons(t *testing.T) {
 }
 
 func TestARunThatFailedBlocksWhateverIsAllowed(t *testing.T) {
-	report := diffing.Failed(diffing.Change{}, errors.New("cannot fetch https://bot:hunter2hunter2@git.example.org/"))
+	result := diffing.Failed(report.Change{}, errors.New("cannot fetch https://bot:hunter2hunter2@git.example.org/"), config.Gate{})
 	everything := config.Gate{Allow: []string{"broken", "failing", "unchecked", "removed_root", "delete", "replace"}}
-	if verdict := diffing.Judge(report, everything); verdict.Pass || verdict.Reasons[0] != "cannot fetch https://bot:‹secret›@git.example.org/" {
+	if verdict := gate.JudgeSaved(result, everything); verdict.Pass || verdict.Reasons[0] != "cannot fetch https://bot:‹secret›@git.example.org/" {
 		t.Errorf("got %+v", verdict)
 	}
 }

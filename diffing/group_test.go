@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
 )
 
 func TestTheSameEditIsOneEntry(t *testing.T) {
@@ -56,13 +57,13 @@ func randomFleets(random *rand.Rand) (before, after fleet) {
 }
 
 // ownEdits spells the lines that go and come on one host, with its name in place of the marks.
-func ownEdits(report *diffing.Report, host string) (texts []string) {
-	for _, edit := range report.Edits {
+func ownEdits(result *report.Report, host string) (texts []string) {
+	for _, edit := range result.Edits {
 		if !slices.Contains(edit.Targets, host) {
 			continue
 		}
 		lines := slices.DeleteFunc(strings.Split(editText(edit), "\n"), func(line string) bool { return line[0] == ' ' || line[0] == '@' })
-		texts = append(texts, strings.NewReplacer(diffing.HostMark, host, diffing.ShortHostMark, host[:4]).Replace(strings.Join(lines, "\n")))
+		texts = append(texts, strings.NewReplacer(report.HostMark, host, report.ShortHostMark, host[:4]).Replace(strings.Join(lines, "\n")))
 	}
 	slices.Sort(texts)
 	return texts
@@ -90,7 +91,7 @@ func TestAnySharingOfTheWorkGivesTheSameBytes(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 60 {
 		open := saved(randomFleets(random))
-		session, err := diffing.Open(&diffing.Job{Jobs: 3}, open)
+		session, err := diffing.Open(t.Context(), &diffing.Job{Jobs: 3}, open)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -111,8 +112,8 @@ func TestAnySharingOfTheWorkGivesTheSameBytes(t *testing.T) {
 		if shared, whole := asJSON(t, session.Join(plan, parts...)), asJSON(t, run(t, &diffing.Job{Jobs: 1}, open)); shared != whole {
 			t.Fatalf("shared:\n%s\nwhole:\n%s", shared, whole)
 		}
-		if report := session.Join(plan, parts[1:]...); report.Verdict.Pass || report.Failures[0].State != diffing.Unchecked {
-			t.Fatalf("a lost share gives %s", asJSON(t, report))
+		if result := session.Join(plan, parts[1:]...); result.Verdict.Pass || result.Failures[0].State != report.Unchecked {
+			t.Fatalf("a lost share gives %s", asJSON(t, result))
 		}
 	}
 }

@@ -6,36 +6,38 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/value"
 )
 
-var pillarTraits = diffing.Traits{Name: "pillar", Noun: "host", Unit: "key"}
+var pillarInfo = engine.Info{Name: "pillar", Noun: "host", Unit: "key"}
 
 // A fleet maps hosts to their pillars in YAML. A pillar that starts with "error: " does not render.
 type fleet map[string]string
 
-func pillar(text string) (*diffing.Snapshot, error) {
+func pillar(text string) (*engine.Snapshot, error) {
 	if message, fails := strings.CutPrefix(text, "error: "); fails {
-		return &diffing.Snapshot{Problems: []diffing.Problem{{Message: message}}}, nil
+		return &engine.Snapshot{Problems: []engine.Problem{{Message: message}}}, nil
 	}
 	parsed, err := value.FromYAML([]byte(text))
-	return &diffing.Snapshot{Items: []diffing.Item{{Address: "parameters", Role: diffing.Keys, Value: parsed}}}, err
+	return &engine.Snapshot{Items: []engine.Item{{Address: "parameters", Role: engine.Keys, Value: parsed}}}, err
 }
 
-func (f fleet) loaders() map[string]diffing.Loader {
-	loaders := map[string]diffing.Loader{}
+func (f fleet) loaders() map[string]engine.Loader {
+	loaders := map[string]engine.Loader{}
 	for host, text := range f {
-		loaders[host] = func() (*diffing.Snapshot, error) { return pillar(text) }
+		loaders[host] = func() (*engine.Snapshot, error) { return pillar(text) }
 	}
 	return loaders
 }
 
-func saved(before, after fleet) diffing.Opener {
-	return diffing.Saved(pillarTraits, before.loaders(), after.loaders())
+func saved(before, after fleet) engine.Finder {
+	return engine.Saved(pillarInfo, before.loaders(), after.loaders())
 }
 
-func run(t testing.TB, job *diffing.Job, open diffing.Opener) *diffing.Report {
+func run(t testing.TB, job *diffing.Job, open engine.Finder) *report.Report {
 	t.Helper()
 	report, err := diffing.Run(t.Context(), job, open)
 	if err != nil {
@@ -44,12 +46,12 @@ func run(t testing.TB, job *diffing.Job, open diffing.Opener) *diffing.Report {
 	return report
 }
 
-func compare(t testing.TB, before, after fleet) *diffing.Report {
+func compare(t testing.TB, before, after fleet) *report.Report {
 	t.Helper()
 	return run(t, &diffing.Job{}, saved(before, after))
 }
 
-func compareOne(t testing.TB, before, after string) *diffing.Report {
+func compareOne(t testing.TB, before, after string) *report.Report {
 	t.Helper()
 	return compare(t, fleet{"host": before}, fleet{"host": after})
 }
@@ -64,15 +66,15 @@ func jobWith(t testing.TB, settings string) *diffing.Job {
 }
 
 // editText spells an edit as "address path" lines, each followed by its diff.
-func editText(edit diffing.Edit) string {
+func editText(edit report.Edit) string {
 	var lines []string
 	for _, field := range edit.Fields {
-		lines = append(append(lines, edit.Address+field.Path), field.Diff...)
+		lines = append(append(lines, edit.Address+field.Path), field.Lines()...)
 	}
 	return strings.Join(lines, "\n")
 }
 
-func editsText(report *diffing.Report) string {
+func editsText(report *report.Report) string {
 	var texts []string
 	for _, edit := range report.Edits {
 		texts = append(texts, editText(edit))

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/redact"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/value"
@@ -21,47 +23,57 @@ type Rendering struct {
 	Error string
 }
 
+// A renderSlot is one target of a batch, with a buffer that later batches use again.
+type renderSlot struct {
+	Rendering
+	engine *openEngine
+	// named is set if the target was asked for whatever it holds.
+	named, skipped bool
+}
+
 // Render evaluates the head of the targets that names pick, or of all targets,
 // and hands them to emit in order. Secrets are hidden unless showSecrets is set.
 func (s *Session) Render(ctx context.Context, names selector.Set, showSecrets bool, emit func(Rendering) error) error {
-	tasks, err := s.headTargets(ctx, names)
+	slots, err := s.renderSlots(ctx, names)
 	if err != nil {
 		return err
 	}
-	type slot struct {
-		task Task
-		Rendering
-	}
-	models := &jsonModels{}
-	models.byClasses.Limit = 48
 	// Working in batches keeps the order without holding the whole fleet.
-	reused := make([]slot, 16*s.job.Workers())
-	for batch := range slices.Chunk(tasks, len(reused)) {
-		slots := make([]*slot, len(batch))
-		for i, task := range batch {
-			slots[i], reused[i].task = &reused[i], task
+	buffers := make([][]byte, 16*s.job.Workers())
+	for batch := range slices.Chunk(slots, len(buffers)) {
+		for i, slot := range batch {
+			slot.JSON = buffers[i][:0]
 		}
-		inParallel(s.job.Workers(), slots, func(one *slot) { one.Rendering = s.render(ctx, one.task, showSecrets, models, one.JSON) })
-		for _, one := range slots {
-			if err := cmp.Or(ctx.Err(), emit(one.Rendering)); err != nil {
-				return err
+		_ = inParallel(s.job.Workers(), batch, func(slot *renderSlot) error {
+			s.render(ctx, slot, names, showSecrets)
+			return nil
+		})
+		for i, slot := range batch {
+			if !slot.skipped {
+				if err := cmp.Or(ctx.Err(), emit(slot.Rendering)); err != nil {
+					return err
+				}
 			}
+			buffers[i], slot.JSON = slot.JSON, nil
 		}
 	}
 	return nil
 }
 
-func (s *Session) headTargets(ctx context.Context, names selector.Set) ([]Task, error) {
-	var tasks []Task
+func (s *Session) renderSlots(ctx context.Context, names selector.Set) (slots []*renderSlot, err error) {
+	surveys, problems := s.Survey(ctx)
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
 	matched := make([]bool, len(names))
-	for _, engine := range s.engines {
-		candidates, err := engine.Candidates(ctx)
+	for _, survey := range surveys {
+		e, err := s.engine(survey.Name)
 		if err != nil {
-			return nil, s.redactError(fmt.Errorf("%s: %w", engine.Traits().Name, err))
+			return nil, err
 		}
-		for _, candidate := range candidates {
-			if candidate.InHead && (matchName(names, candidate.Name, matched) || candidate.Requested || len(names) == 0) {
-				tasks = append(tasks, Task{Engine: engine.Traits().Name, Candidate: candidate})
+		for _, name := range survey.Targets {
+			if named := matchName(names, name, matched) || len(names) == 0; named || names.NeedsContent() && !e.info.Plans {
+				slots = append(slots, &renderSlot{Rendering: Rendering{Name: name}, engine: e, named: named})
 			}
 		}
 	}
@@ -70,51 +82,48 @@ func (s *Session) headTargets(ctx context.Context, names selector.Set) ([]Task, 
 			return nil, fmt.Errorf("there is no host %q; `fleetdiff render` with no host prints them all", one)
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b Task) int { return strings.Compare(a.Name, b.Name) })
-	return tasks, nil
+	slices.SortStableFunc(slots, func(a, b *renderSlot) int { return strings.Compare(a.Name, b.Name) })
+	return slots, nil
 }
 
-func (s *Session) evaluateHead(ctx context.Context, task Task) (*comparison, error) {
-	c := &comparison{session: s, redactor: s.newRedactor()}
-	engine, err := s.engine(task.Engine)
-	if err == nil {
-		c.after, err = engine.Evaluate(ctx, Head, task.Name)
+// evaluateHead turns problems into an error, and returns their snapshot with it.
+func (e *openEngine) evaluateHead(ctx context.Context, target string) (*engine.Snapshot, error) {
+	snapshot, err := e.head.Evaluate(ctx, engine.Request{Target: target})
+	if err != nil || !snapshot.Failed() {
+		return snapshot, err
 	}
-	if err == nil && c.after.failed() {
-		var lines []string
-		for _, problem := range c.after.Problems {
-			lines = append(lines, problem.String())
+	var lines []string
+	for _, problem := range snapshot.Problems {
+		lines = append(lines, problem.String())
+	}
+	return snapshot, errors.New(strings.Join(lines, "\n"))
+}
+
+func (s *Session) render(ctx context.Context, slot *renderSlot, names selector.Set, showSecrets bool) {
+	snapshot, err := slot.engine.evaluateHead(ctx, slot.Name)
+	// Of a target that fails before it has any contents, nothing says that the selectors do not pick it.
+	if !slot.named && snapshot != nil && (err == nil || len(snapshot.Contents.Classes) > 0) {
+		if slot.skipped = !names.MatchContent(snapshot.Contents.Classes, snapshot.Contents.Types); slot.skipped {
+			return
 		}
-		err = errors.New(strings.Join(lines, "\n"))
 	}
-	return c, err
-}
-
-func (s *Session) render(ctx context.Context, task Task, showSecrets bool, models *jsonModels, buffer []byte) Rendering {
-	c, err := s.evaluateHead(ctx, task)
-	if err != nil && showSecrets {
-		return Rendering{Name: task.Name, Error: err.Error()}
-	} else if err != nil {
-		return Rendering{Name: task.Name, Error: c.secrets().Text(err.Error())}
+	if err != nil {
+		if slot.Error = err.Error(); !showSecrets {
+			slot.Error = learn(s.newRedactor(), snapshot).Text(slot.Error)
+		}
+		return
 	}
-	var classes *value.Value
-	items := make(map[string]*value.Value, len(c.after.Items))
-	for _, item := range c.after.Items {
+	items := make(map[string]*value.Value, len(snapshot.Items))
+	for _, item := range snapshot.Items {
 		if item.Value != nil {
 			items[item.Address] = item.Value
-		}
-		if item.Role == Uncounted {
-			classes = item.Value
 		}
 	}
 	data := value.NewMap(items)
 	if !showSecrets {
-		data = c.publish(data, secrets.Scope{})
+		redactor := learn(s.newRedactor(), snapshot)
+		redactor.LearnShapes(data)
+		data = redact.Value(redactor, data, secrets.Scope{})
 	}
-	return Rendering{Name: task.Name, JSON: models.append(buffer[:0], data, classes)}
-}
-
-func (c *comparison) publish(v *value.Value, scope secrets.Scope) *value.Value {
-	c.secrets().LearnShapes(v)
-	return secrets.Rewrite(c.secrets().Mask(v, scope), func(text string) string { return secrets.Show(text, nil) })
+	slot.JSON = data.AppendJSON(slot.JSON)
 }

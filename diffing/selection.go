@@ -3,56 +3,90 @@ package diffing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"fleetdiff/internal/config"
-	"fleetdiff/internal/git"
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/selector"
 )
 
-// A Selection is the outcome of selection. It survives a trip through JSON.
+// A Selection says what to evaluate. It survives a trip through JSON.
 type Selection struct {
-	// Work is what to evaluate, in the best order.
+	// Work is in the best order.
 	Work []Task
 	// LeftOut are the other targets, as the report will list them.
-	LeftOut []Target
-	Notes   []string
-	Errors  []string
+	LeftOut []report.Target
+	// Known is what the sources and records of the targets tell without an evaluation.
+	Known  *Findings
+	Notes  []string
+	Errors []string
 }
 
 // A Task is one target to evaluate.
 type Task struct {
-	Engine string
-	Candidate
-	// Instant repeats the engine's trait.
-	Instant bool
+	Engine, Name, Kind string
+	InBase, InHead     bool
+	// Decided is set if the target's inputs are known, so that Touched is final.
+	// Otherwise Touched is set until the base's evaluation tells.
+	Decided, Touched bool
+	// Requested is set if both sides must be evaluated even if the target is not touched.
+	Requested bool
+	// Reason completes "selected because …". `Backticks` mark names.
+	Reason string
+	Cost   float64
+	// Neighbours are the hosts that an added one is most likely to resemble.
+	Neighbours []string
+	// Instant and Cached repeat the engine's Info.
+	Instant, Cached bool
 }
 
-// Select decides which targets to evaluate.
+func (t Task) target() report.Target {
+	return report.Target{Name: t.Name, Engine: t.Engine, Kind: t.Kind, State: report.Unchanged, Touched: t.Touched, Reason: t.Reason}
+}
+
+// Select decides which targets to evaluate. It fails only if no engine can list its targets.
 func (s *Session) Select(ctx context.Context) (*Selection, error) {
-	plan := &Selection{}
+	selection, known := &Selection{}, newCollector()
 	matched := make([]bool, len(s.job.Selectors))
-	for _, engine := range s.engines {
-		traits := engine.Traits()
-		candidates, err := engine.Candidates(ctx)
+	failures := slices.Clone(s.failures)
+	for _, e := range s.engines {
+		candidates, err := s.candidates(ctx, e)
 		if err != nil {
-			return nil, s.redactError(fmt.Errorf("%s: %w", traits.Name, err))
+			failures = append(failures, err)
+			continue
 		}
-		plan.LeftOut = slices.Grow(plan.LeftOut, len(candidates))
-		for _, candidate := range candidates {
-			candidate.Requested = matchName(s.job.Selectors, candidate.Name, matched) || candidate.Requested
-			candidate.Kind = cmp.Or(candidate.Kind, kindOf(candidate.Name))
-			s.place(plan, Task{traits.Name, candidate, traits.Instant})
+		s.findNeighbours(e, candidates)
+		selection.LeftOut = slices.Grow(selection.LeftOut, len(candidates))
+		for _, c := range candidates {
+			c.Requested = matchName(s.job.Selectors, c.Name, matched) || c.Requested
+			known.addRead(c.read)
+			if s.isWanted(c) {
+				selection.Work = append(selection.Work, c.Task)
+			} else if target, listed := s.leaveOut(ctx, e, c, known); listed {
+				selection.LeftOut = append(selection.LeftOut, target)
+			}
 		}
 	}
-	plan.noteUnmatched(s.job.Selectors, matched)
-	plan.order()
-	if s.job.Base != nil {
-		s.checkOtherFiles(plan)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	return plan, nil
+	if len(failures) == len(s.failures)+len(s.engines) {
+		return nil, s.redactError(errors.Join(failures...))
+	}
+	for _, err := range failures {
+		selection.Errors = append(selection.Errors, "One engine could not run. "+err.Error())
+	}
+	for i, one := range s.job.Selectors {
+		if one.ByName() && !matched[i] {
+			selection.Notes = append(selection.Notes, fmt.Sprintf("The selector `%s` matches no target.", one))
+		}
+	}
+	selection.Known = known.findings()
+	selection.order()
+	s.checkOtherFiles(selection)
+	return selection, nil
 }
 
 // matchName reports whether any selector picks name, and notes in matched which do.
@@ -65,83 +99,60 @@ func matchName(selectors selector.Set, name string, matched []bool) (picked bool
 	return picked
 }
 
-const leftOutBySelectors = "the change may touch it, but the selectors leave it out; add `auto` to them"
-
-func (s *Session) place(plan *Selection, task Task) {
-	task.Touched = task.Touched || task.InBase != task.InHead
-	automatic := task.Touched && (!s.job.Only || s.job.Selectors.Auto())
+// isWanted reports whether to evaluate a candidate, and if so leaves the reason in it.
+func (s *Session) isWanted(c *candidate) bool {
+	automatic := !s.job.Only || s.job.Selectors.Auto()
 	switch {
-	case automatic:
-	case task.Requested:
-		task.Reason = "it was asked for"
+	case c.unevaluable():
+		return false
+	case automatic && c.Touched:
+	case c.Requested:
+		c.Reason = "it was asked for"
 	case s.job.All:
-		task.Reason = "all targets were asked for"
+		c.Reason = "all targets were asked for"
+	case automatic && c.mayFail:
+		c.Reason = "its code cannot all be read"
 	default:
-		target := task.target()
-		if task.Touched {
-			target.State, target.Reason = Unchecked, leftOutBySelectors
-		}
-		if task.Note != "" && !slices.Contains(plan.Notes, task.Note) {
-			plan.Notes = append(plan.Notes, task.Note)
-		}
-		plan.LeftOut = append(plan.LeftOut, target)
-		return
+		return false
 	}
-	plan.Work = append(plan.Work, task)
+	c.Requested = c.Requested || s.job.All
+	return true
 }
 
-func (t Task) target() Target {
-	return Target{Name: t.Name, Engine: t.Engine, Kind: t.Kind, State: Unchanged, Touched: t.Touched, Reason: t.Reason}
-}
-
-// kindOf takes hosts that differ only from their number on to be alike.
-func kindOf(name string) string {
-	if end := strings.IndexAny(name, "0123456789."); end > 0 {
-		return cmp.Or(strings.TrimRight(name[:end], "-_"), name)
-	}
-	return name
-}
-
-func (p *Selection) noteUnmatched(selectors selector.Set, matched []bool) {
-	for i, one := range selectors {
-		if one.ByName() && !matched[i] {
-			p.Notes = append(p.Notes, fmt.Sprintf("The selector `%s` matches no target.", one))
+// leaveOut adds what is known of a target that is not evaluated, and returns it as the report lists it, if at all.
+func (s *Session) leaveOut(ctx context.Context, e *openEngine, c *candidate, known *collector) (_ report.Target, listed bool) {
+	target, gaps := c.target(), s.gapsHit(ctx, e, c.Name, c.gaps)
+	if !c.InBase && c.after.Placeholder {
+		for i := range gaps {
+			gaps[i].Placeholder = true
 		}
+		known.addGaps(gaps)
+		return target, false
 	}
+	if c.Touched {
+		target.State = report.Unchecked
+		target.Reason = "the change may touch it, but the selectors leave it out; add `auto` to them"
+		known.addFailure(report.Failure{Engine: c.Engine, State: report.Unchecked, Targets: []string{c.Name}, Message: target.Reason})
+	}
+	known.addGaps(gaps)
+	known.addNotes(c.Name, c.notes)
+	return target, true
 }
 
 // order puts one target of each kind first, in case time runs out, and then
 // the dearest, so that the workers finish together.
-func (p *Selection) order() {
-	slices.SortFunc(p.Work, func(a, b Task) int {
+func (s *Selection) order() {
+	slices.SortFunc(s.Work, func(a, b Task) int {
 		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Engine, b.Engine), strings.Compare(a.Name, b.Name))
 	})
 	var first, rest []Task
 	seen := map[[2]string]bool{}
-	for _, task := range p.Work {
+	for _, task := range s.Work {
 		if kind := [2]string{task.Engine, task.Kind}; seen[kind] {
 			rest = append(rest, task)
 		} else {
 			first, seen[kind] = append(first, task), true
 		}
 	}
-	p.Work = append(first, rest...)
-}
-
-// checkOtherFiles looks at the changes that no engine can judge.
-func (s *Session) checkOtherFiles(plan *Selection) {
-	for _, change := range git.Changes(s.job.Base, s.job.Head) {
-		switch {
-		case change.Before.Mode == git.Submodule || change.After.Mode == git.Submodule:
-			plan.Errors = append(plan.Errors,
-				fmt.Sprintf("The submodule `%s` changed, and fleetdiff cannot see inside submodules; review it by other means.", change.Path))
-		case change.After.Mode == git.Symlink:
-			plan.Notes = append(plan.Notes, fmt.Sprintf("The symlink `%s` leads to no file of the repository, and was not followed.", change.Path))
-		case slices.Contains(config.FileNames, change.Path):
-			if _, err := config.Load(s.job.Head); err != nil {
-				plan.Errors = append(plan.Errors, "The new settings are not valid: "+err.Error())
-			}
-			plan.Notes = append(plan.Notes, fmt.Sprintf("This change edits `%s`. It is judged by the settings as they were before.", change.Path))
-		}
-	}
+	s.Work = append(first, rest...)
 }

@@ -4,95 +4,157 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"fleetdiff/diffing/compare"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/inputs"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/cache"
+	"fleetdiff/internal/git"
+	"fleetdiff/internal/memo"
 	"fleetdiff/internal/secrets"
 )
 
 // Run does a whole job: it selects the targets, evaluates them and reports.
-func Run(ctx context.Context, job *Job, openers ...Opener) (*Report, error) {
-	session, err := Open(job, openers...)
+func Run(ctx context.Context, job *Job, finders ...engine.Finder) (*report.Report, error) {
+	session, err := Open(ctx, job, finders...)
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
-	plan, err := session.Select(ctx)
+	selection, err := session.Select(ctx)
 	if err != nil {
 		return nil, err
 	}
-	part, err := session.Evaluate(ctx, plan.Work)
+	findings, err := session.Evaluate(ctx, selection.Work)
 	if err != nil {
 		return nil, err
 	}
-	return session.Join(plan, part), nil
+	return session.Join(selection, findings), nil
 }
 
 // A Session is a job with its engines open. It lets the steps of Run be shared
 // among machines: one Select, an Evaluate for each share of the work, one Join.
 type Session struct {
 	job     *Job
-	engines []Engine
-	rules   *secrets.Rules
-	edited  editedLines
-	// stable holds the places where two evaluations of the base were seen to agree.
-	stable sync.Map
+	change  *inputs.Change
+	options *compare.Options
+	engines []*openEngine
+	// failures say why other engines could not start.
+	failures []error
+}
+
+// An openEngine is an engine at both trees of a job.
+type openEngine struct {
+	engine.Engine
+	info       engine.Info
+	base, head engine.Evaluator
+	comparer   *inputs.Comparer
+	records    *inputs.Records
+	// gapFiles holds the changed files that lead into each gap.
+	gapFiles memo.Map[engine.Input, []string]
+	// neighbours holds a few hosts at the head, for added ones to be compared with.
+	neighbours memo.Map[string, *engine.Snapshot]
 }
 
 // ErrNothingToCompare is returned for a repository in which no engine finds work.
 var ErrNothingToCompare = errors.New("found no reclass inventory, Puppet environment, Salt pillar or Terraform root; " +
 	"say where they are in .fleetdiff.yml (`fleetdiff init` writes one)")
 
-// Open finds the engines for a job. It evaluates nothing.
-func Open(job *Job, openers ...Opener) (*Session, error) {
+// Open finds the engines for a job, and evaluates nothing. It fails only if no engine can
+// start: one that cannot blocks the change, and the others still report.
+func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, error) {
 	own := *job
 	if own.Started.IsZero() {
 		own.Started = time.Now()
 	}
-	if own.Cache == nil {
-		own.Cache = noCache{}
+	var trees []*git.Tree
+	if own.Base == nil {
+		own.Base, own.Head = &git.Tree{}, &git.Tree{}
+	} else {
+		trees = []*git.Tree{own.Base, own.Head}
 	}
-	s := &Session{job: &own, rules: secrets.NewRules(job.Settings.Secrets), edited: editedLines{base: job.Base, head: job.Head}}
-	for _, open := range openers {
-		engines, err := open(s.job)
-		s.engines = append(s.engines, engines...)
+	s := &Session{job: &own, change: inputs.NewChange(own.Base, own.Head)}
+	s.options = &compare.Options{
+		Secrets: secrets.NewRules(own.Settings.Secrets), Lines: compare.NewEditedLines(s.change),
+		Ignore: own.Settings.Ignore, Protected: own.Settings.Gate.ProtectedResources, KeepItems: own.KeepItems,
+	}
+	setup := &engine.Setup{Settings: own.Settings, Grants: own.Grants, Workers: own.Workers(), Downloads: cache.Compressed{Store: own.Cache}}
+	for _, find := range finders {
+		found, err := find(setup, trees...)
 		if err != nil {
-			s.Close()
-			return nil, s.redactError(err)
+			s.failures = append(s.failures, err)
+		}
+		for _, one := range found {
+			if err := s.open(ctx, one); err != nil {
+				s.failures = append(s.failures, fmt.Errorf("%s: %w", one.Info().Name, err))
+			}
 		}
 	}
-	if len(s.engines) == 0 {
-		return nil, ErrNothingToCompare
+	switch {
+	case len(s.engines) > 0:
+		return s, nil
+	case len(s.failures) > 0:
+		return nil, s.redactError(errors.Join(s.failures...))
 	}
-	return s, nil
+	return nil, ErrNothingToCompare
+}
+
+func (s *Session) open(ctx context.Context, found engine.Engine) (err error) {
+	e := &openEngine{Engine: found, info: found.Info()}
+	e.neighbours.Limit = 2 * maxNeighbours
+	e.base, err = found.Open(ctx, s.job.Base, s.job.Base)
+	if e.head = e.base; err == nil && s.job.Head != s.job.Base {
+		e.head, err = found.Open(ctx, s.job.Head, s.job.Base)
+	}
+	if err != nil {
+		e.close()
+		return err
+	}
+	e.comparer = inputs.NewComparer(s.change, e.base, e.head)
+	e.records = inputs.NewRecords(s.job.Cache, e.info.Name, s.job.Base, e.base)
+	s.engines = append(s.engines, e)
+	return nil
 }
 
 // Close ends the engines' processes and removes their files.
 func (s *Session) Close() {
-	for _, engine := range s.engines {
-		_ = engine.Close() // the report does not depend on it
+	for _, e := range s.engines {
+		e.close()
 	}
 }
 
-// Warm evaluates the base of every target that a cache would spare later runs.
-// The job's two trees should be the same.
+// close drops errors, since the report does not depend on them.
+func (e *openEngine) close() {
+	for _, evaluator := range []engine.Evaluator{e.base, e.head} {
+		if evaluator != nil {
+			_ = evaluator.Close()
+		}
+	}
+	_ = e.Close()
+}
+
+// Warm fills the cache from the base, so that later runs evaluate less. The job's two trees should be the same.
 func (s *Session) Warm(ctx context.Context) error {
-	for _, engine := range s.engines {
-		if !engine.Traits().Caches {
+	for _, e := range s.engines {
+		if !e.info.Cached && !e.info.Instant {
 			continue
 		}
-		candidates, err := engine.Candidates(ctx)
+		candidates, err := s.candidates(ctx, e)
 		if err != nil {
 			return s.redactError(err)
 		}
-		var once sync.Once
-		inParallel(s.job.Workers(), candidates, func(candidate Candidate) {
-			if !candidate.Touched || !candidate.InBase || ctx.Err() != nil {
-				return
+		err = inParallel(s.job.Workers(), candidates, func(c *candidate) error {
+			if c.Decided || !c.InBase || ctx.Err() != nil {
+				return nil
 			}
-			if _, failure := engine.Evaluate(ctx, Base, candidate.Name); failure != nil {
-				once.Do(func() { err = fmt.Errorf("evaluating %s: %w", candidate.Name, failure) })
+			if _, err := e.evaluateBase(ctx, c.Name); err != nil {
+				return fmt.Errorf("evaluating %s: %w", c.Name, err)
 			}
+			return nil
 		})
 		if err != nil {
 			return s.redactError(err)
@@ -101,51 +163,32 @@ func (s *Session) Warm(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (s *Session) engine(name string) (Engine, error) {
-	for _, engine := range s.engines {
-		if engine.Traits().Name == name {
-			return engine, nil
+func (s *Session) engine(name string) (*openEngine, error) {
+	for _, e := range s.engines {
+		if e.info.Name == name {
+			return e, nil
 		}
 	}
 	return nil, fmt.Errorf("this job has no %s engine; do all workers have the same version and grants?", name)
 }
 
-// newRedactor returns a redactor that knows the credentials which engines were granted.
-func (s *Session) newRedactor() *secrets.Redactor {
-	redactor := s.rules.NewRedactor()
-	for _, variable := range s.job.Grants.Environment() {
-		redactor.LearnVariable(variable)
-	}
-	return redactor
-}
-
-// redactError keeps err as it is, for errors.Is, unless its text holds a secret.
-func (s *Session) redactError(err error) error {
-	if text := s.newRedactor().Text(err.Error()); text != err.Error() {
-		return errors.New(text)
-	}
-	return err
-}
-
-// inParallel calls do for each item, starting them in order.
-func inParallel[T any](workers int, items []T, do func(T)) {
+// inParallel calls do for each item, starting them in order, and returns the first error.
+func inParallel[T any](workers int, items []T, do func(T) error) error {
 	queue := make(chan T, len(items))
 	for _, item := range items {
 		queue <- item
 	}
 	close(queue)
-	var group sync.WaitGroup
+	var group errgroup.Group
 	for range min(workers, len(items)) {
-		group.Go(func() {
+		group.Go(func() (first error) {
 			for item := range queue {
-				do(item)
+				if err := do(item); first == nil {
+					first = err
+				}
 			}
+			return first
 		})
 	}
-	group.Wait()
+	return group.Wait()
 }
-
-type noCache struct{}
-
-func (noCache) Get(string) ([]byte, bool) { return nil, false }
-func (noCache) Put(string, []byte)        {}

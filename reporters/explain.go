@@ -36,7 +36,7 @@ func History(key string, history *diffing.KeyHistory) string {
 	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, origin := range history.Origins {
 		place := words.Printable(outline.Place(origin.File, origin.Line))
-		fmt.Fprintf(columns, "  %s\t%s\t%s\n", origin.Part, place, words.Printable(origin.Key))
+		fmt.Fprintf(columns, "  %s\t%s\t%s\n", origin.Relation, place, words.Printable(origin.Key))
 	}
 	_ = columns.Flush() // a strings.Builder does not fail
 	return out.String()

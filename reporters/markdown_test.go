@@ -6,18 +6,19 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 	"fleetdiff/reporters"
 )
 
-func fileWith(content string) *diffing.Snapshot {
-	return &diffing.Snapshot{Items: []diffing.Item{resource("File[/etc/motd]",
+func fileWith(content string) *engine.Snapshot {
+	return &engine.Snapshot{Items: []engine.Item{resource("File[/etc/motd]",
 		map[string]*value.Value{"content": value.NewString(content)}), resource("Service[ssh]", nil)}}
 }
 
-func failing(message string) *diffing.Snapshot {
-	return &diffing.Snapshot{Problems: []diffing.Problem{{Message: message, File: "site.pp", Line: 3}}}
+func failing(message string) *engine.Snapshot {
+	return &engine.Snapshot{Problems: []engine.Problem{{Message: message, File: "site.pp", Line: 3}}}
 }
 
 func TestAHugeChangeFitsAndKeepsWhatBreaks(t *testing.T) {

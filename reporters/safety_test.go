@@ -12,32 +12,33 @@ import (
 	"golang.org/x/net/html"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/value"
 	"fleetdiff/reporters"
 )
 
-type snapshots map[string]*diffing.Snapshot
+type snapshots map[string]*engine.Snapshot
 
 func reportOf(t testing.TB, job *diffing.Job, before, after snapshots) *report.Report {
 	t.Helper()
-	loaders := func(side snapshots) map[string]diffing.Loader {
-		all := map[string]diffing.Loader{}
+	loaders := func(side snapshots) map[string]engine.Loader {
+		all := map[string]engine.Loader{}
 		for host, snapshot := range side {
-			all[host] = func() (*diffing.Snapshot, error) { return snapshot, nil }
+			all[host] = func() (*engine.Snapshot, error) { return snapshot, nil }
 		}
 		return all
 	}
 	result, err := diffing.Run(t.Context(), job,
-		diffing.Saved(report.Engine{Name: "puppet", Noun: "host", Unit: "resource"}, loaders(before), loaders(after)))
+		engine.Saved(engine.Info{Name: "puppet", Noun: "host", Unit: "resource"}, loaders(before), loaders(after)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return result
 }
 
-func resource(address string, parameters map[string]*value.Value) diffing.Item {
-	return diffing.Item{Address: address, Value: value.NewMap(parameters)}
+func resource(address string, parameters map[string]*value.Value) engine.Item {
+	return engine.Item{Address: address, Value: value.NewMap(parameters)}
 }
 
 // Each of these would act on a forge, a browser or a terminal. Those that name a target say "evil".
@@ -58,12 +59,12 @@ func hostileReport(t testing.TB, random *rand.Rand) *report.Report {
 	for n := range 4 {
 		host, address, key := text(), "File["+text()+"]", text()
 		for _, side := range []snapshots{before, after} {
-			side[host] = &diffing.Snapshot{Notes: []string{text()}, Items: []diffing.Item{
+			side[host] = &engine.Snapshot{Notes: []string{text()}, Items: []engine.Item{
 				resource(address, map[string]*value.Value{key: value.NewString(text()),
 					"list": value.NewStrings([]string{text()})}), resource(text(), nil)}}
 		}
 		if n == 0 {
-			after[host].Problems = []diffing.Problem{{Message: text(), File: text(), Line: 1, Key: text()}}
+			after[host].Problems = []engine.Problem{{Message: text(), File: text(), Line: 1, Key: text()}}
 		}
 	}
 	result := reportOf(t, &diffing.Job{Change: report.Change{Head: "1234567", BaseName: text(), HeadName: text(),
@@ -152,25 +153,25 @@ func TestAPlantedSecretReachesNoOutput(t *testing.T) {
 		func(s string) parameters { return parameters{"dsn": text("mysql://app:" + s + "@db/app")} },
 		func(s string) parameters { return parameters{"content": text("user = app\npassword = " + s + "\n")} },
 	}
-	copyInto := []func(snapshot *diffing.Snapshot, secret, side string){
-		func(o *diffing.Snapshot, s, _ string) { o.Items = append(o.Items, resource("Exec[login "+s+"]", nil)) },
-		func(o *diffing.Snapshot, s, _ string) { o.Notes = append(o.Notes, "saw "+s) },
-		func(o *diffing.Snapshot, s, side string) {
+	copyInto := []func(snapshot *engine.Snapshot, secret, side string){
+		func(o *engine.Snapshot, s, _ string) { o.Items = append(o.Items, resource("Exec[login "+s+"]", nil)) },
+		func(o *engine.Snapshot, s, _ string) { o.Notes = append(o.Notes, "saw "+s) },
+		func(o *engine.Snapshot, s, side string) {
 			o.Items = append(o.Items,
 				resource("Exec[a]", parameters{"command": text("login -p" + s + " " + side), s: text(side)}))
 		},
-		func(o *diffing.Snapshot, s, side string) {
+		func(o *engine.Snapshot, s, side string) {
 			o.Items = append(o.Items, resource("File[z]",
 				parameters{"content": text("one\n" + s + "\n" + side + "\n"),
 					"l": value.NewStrings([]string{s, side})}))
 		},
-		func(o *diffing.Snapshot, s, side string) {
+		func(o *engine.Snapshot, s, side string) {
 			o.Items = append(o.Items, resource("File[b]",
 				parameters{"line": text(strings.Repeat("pad ", 60) + s + strings.Repeat(" ", 20) + side)}))
 		},
-		func(o *diffing.Snapshot, s, side string) {
+		func(o *engine.Snapshot, s, side string) {
 			if side == "after" {
-				o.Problems = []diffing.Problem{{Message: "cannot use '" + s + "'"}}
+				o.Problems = []engine.Problem{{Message: "cannot use '" + s + "'"}}
 			}
 		},
 	}
@@ -186,7 +187,7 @@ func TestAPlantedSecretReachesNoOutput(t *testing.T) {
 					for _, side := range []string{"before", "after"} {
 						secret := "Plant3dQx" + map[bool]string{true: side}[rotated && c < len(copyInto)-1] + "Zv9Tail"
 						mark := resource("Notify[n]", parameters{"message": text(side)})
-						sides[side] = snapshots{"a": {Items: []diffing.Item{resource("File[c]", reveal[r](secret)),
+						sides[side] = snapshots{"a": {Items: []engine.Item{resource("File[c]", reveal[r](secret)),
 							mark}}, "b": {}}
 						copyInto[c](sides[side][copyOn], secret, side)
 					}

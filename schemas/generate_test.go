@@ -114,9 +114,9 @@ func allowEmpty(schema *jsonschema.Schema) {
 }
 
 func reportSchema(t *testing.T) *jsonschema.Schema {
-	reflector := newReflector(t, "diffing", "json")
+	reflector := newReflector(t, "diffing/report", "json")
 	reflector.AllowAdditionalProperties = true // a later release may add fields
-	constants := stringConstants(t, "../diffing/report.go")
+	constants := stringConstants(t, "../diffing/report/report.go")
 	reflector.Mapper = func(typ reflect.Type) *jsonschema.Schema {
 		if values := constants[typ.Name()]; values != nil {
 			return &jsonschema.Schema{Type: "string", Enum: values}

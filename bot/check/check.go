@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"fleetdiff/bot/forge"
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/words"
 )
 
@@ -16,7 +16,7 @@ import (
 type Checker struct {
 	Out io.Writer
 	// Engines find out which tools a repository needs.
-	Engines []diffing.Opener
+	Engines []engine.Finder
 
 	started       bool
 	bad, doubtful int

@@ -9,10 +9,6 @@ import (
 
 	"fleetdiff/bot/forge"
 	"fleetdiff/diffing"
-	"fleetdiff/diffing/puppet"
-	"fleetdiff/diffing/salt"
-	"fleetdiff/diffing/survey"
-	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
@@ -40,23 +36,42 @@ func (c *Checkup) Machine(ctx context.Context, noSandbox bool) {
 // Repository tests the settings of a job whose two trees are the same, and the tools that they call for.
 func (c *Checkup) Repository(ctx context.Context, job *diffing.Job) []forge.Finding {
 	findings := []forge.Finding{checkGate(job.Settings.Gate).OfGate()}
-	engines, err := survey.Take(ctx, job, c.Engines...)
+	session, err := diffing.Open(ctx, job, c.Engines...)
 	if err != nil {
 		return append(findings, Outcome("", err))
 	}
-	if len(engines) == 0 {
-		findings = append(findings, forge.Found(forge.Bad, "there are no hosts or roots to compare").
-			Mended("say where they are in %s; `fleetdiff init` writes one", config.FileName))
+	defer session.Close()
+	surveys, problems := session.Survey(ctx)
+	for _, problem := range problems {
+		findings = append(findings, Outcome("", problem))
 	}
-	for _, engine := range engines {
-		text := engine.Name + ": " + words.Count(len(engine.Targets), "target")
-		version, err := checkTool(ctx, engine.Name, job)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", engine.Name, err)
-		} else if version != "" {
-			text += ", with " + version
+	for _, survey := range surveys {
+		findings = append(findings, tryEngine(ctx, session, survey)...)
+	}
+	return findings
+}
+
+// tryEngine starts an engine's tool and evaluates a few targets, of which one at least must work.
+func tryEngine(ctx context.Context, session *diffing.Session, survey diffing.Survey) []forge.Finding {
+	trial, err := session.Try(ctx, survey)
+	if err != nil {
+		return []forge.Finding{Outcome("", fmt.Errorf("%s: %w", survey.Name, err))}
+	}
+	text := survey.Name + ": " + words.Count(len(survey.Targets), "target")
+	if trial.Version != "" {
+		text += ", with " + trial.Version
+	}
+	if len(trial.Worked) == 0 {
+		err := fmt.Errorf("%s, and none that was tried evaluates", text)
+		if len(trial.Failed) > 0 {
+			err = fmt.Errorf("%w: %w", err, trial.Failed[0])
 		}
-		findings = append(findings, Outcome(text, err))
+		return []forge.Finding{Outcome("", err)}
+	}
+	findings := []forge.Finding{Outcome(fmt.Sprintf("%s; %d evaluated", text, len(trial.Worked)), nil)}
+	for _, failure := range trial.Failed {
+		findings = append(findings, forge.Found(forge.Doubtful, "%s: %v", survey.Name, failure).
+			Mended("mend it, or name it under gate.known_failing in %s", config.FileName))
 	}
 	return findings
 }
@@ -73,17 +88,4 @@ func checkGate(gate config.Gate) forge.Finding {
 		return forge.Found(forge.Good, "the settings are valid; the gate allows %s", strings.Join(gate.Allow, ", "))
 	}
 	return forge.Found(forge.Good, "the settings are valid")
-}
-
-// checkTool starts an engine's program as a run would. Listing the targets has already tried the others.
-func checkTool(ctx context.Context, engine string, job *diffing.Job) (version string, err error) {
-	switch tool, _, _ := strings.Cut(engine, ":"); tool { // each of several Puppet environments is puppet:FOLDER
-	case "puppet":
-		return puppet.Check(ctx, job.Grants)
-	case "salt":
-		return salt.Check(ctx, job.Grants)
-	case "terraform":
-		return terraform.Check(ctx, job.Settings, job.Grants)
-	}
-	return "", nil
 }

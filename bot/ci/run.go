@@ -7,6 +7,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
+	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 )
 
@@ -38,7 +39,7 @@ func (r *Run) Do(ctx context.Context) (*report.Report, error) {
 	change := report.Change{Head: r.Head, HeadName: r.Source, BaseName: r.Target, FileURL: r.FileURL}
 	report, failure := r.diff(ctx, &change)
 	if failure != nil {
-		report = diffing.Failed(change, failure)
+		report = diffing.Failed(change, failure, config.Gate{})
 	}
 	r.accept(&report.Verdict)
 	if server != nil && ctx.Err() == nil {

@@ -170,7 +170,8 @@ func TestALongResultFitsTheSizeLimit(t *testing.T) {
 				outcome.Report.Edits = append(outcome.Report.Edits, report.Edit{ID: fmt.Sprint(i), Engine: "reclass",
 					Action: report.Update, Attribution: report.Caused, Address: fmt.Sprint("key", i),
 					Targets: []string{fmt.Sprint("web", i)},
-					Fields:  []report.Field{{Diff: []string{"-old", "+" + strings.Repeat(test.text, 100)}}}})
+					Fields: []report.Field{{Diff: []report.Line{{Op: report.Minus, Text: "old"},
+						{Op: report.Plus, Text: strings.Repeat(test.text, 100)}}}}})
 			}
 			number := s.upload("a", workers(8))
 			if err := s.publish(s.client(), number, outcome); (err != nil) != (test.atLeast == 0) {

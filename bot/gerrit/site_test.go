@@ -10,7 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"fleetdiff/bot/forge"
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/gate"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/gerritfake"
@@ -130,7 +130,7 @@ func result(key string, state report.State, files ...string) forge.Outcome {
 		r.Failures = append(r.Failures, report.Failure{Engine: "reclass", State: state, Targets: []string{"web1"},
 			Message: "`${port}` is not defined", Causes: []report.Cause{{File: file, Line: 3}}})
 	}
-	r.Verdict = diffing.Judge(r, config.Gate{})
+	r.Verdict = gate.JudgeSaved(r, config.Gate{})
 	return forge.Outcome{Stage: forge.Done, Key: key, Report: r, ReportURL: "https://fleetdiff.example.org/reports/1"}
 }
 

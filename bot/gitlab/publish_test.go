@@ -16,6 +16,7 @@ import (
 
 	"fleetdiff/bot/forge"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/gate"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	fake "fleetdiff/internal/testkit/gitlabfake"
@@ -88,7 +89,7 @@ func (d *fixture) expect(state string, mergeable bool) {
 
 func done(state report.State, failures ...report.Failure) forge.Outcome {
 	result := &report.Report{Targets: []report.Target{{Name: "web1", State: state}}, Failures: failures}
-	result.Verdict = diffing.Judge(result, config.Gate{})
+	result.Verdict = gate.JudgeSaved(result, config.Gate{})
 	return forge.Outcome{Stage: forge.Done, Report: result}
 }
 
@@ -235,7 +236,7 @@ func TestInlineCommentsFollowTheErrors(t *testing.T) {
 		want    []string
 	}{
 		{onLine, []string{"open text 0 2"}},
-		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(report.Change{}, errors.New("a conflict"))},
+		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(report.Change{}, errors.New("a conflict"), config.Gate{})},
 			[]string{"open text 0 2"}},
 		{done(report.Unchecked), []string{"open text 0 2"}},
 		{removed, []string{"resolved text 0 2", "open text 2 0"}},

@@ -20,7 +20,7 @@ import (
 	"fleetdiff/bot"
 	"fleetdiff/bot/forge"
 	"fleetdiff/bot/internal/store"
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
 )
@@ -37,7 +37,7 @@ const (
 const defaultListen = "127.0.0.1:8080"
 
 // Run runs the bot until ctx ends, and then drains.
-func Run(ctx context.Context, role Role, engines []diffing.Opener) error {
+func Run(ctx context.Context, role Role, engines []engine.Finder) error {
 	settings, err := Load(ctx)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func Run(ctx context.Context, role Role, engines []diffing.Opener) error {
 	return run(ctx, role, settings.Listen, options, registry)
 }
 
-func (s *Settings) options(registry prometheus.Registerer, engines []diffing.Opener) (bot.Options, error) {
+func (s *Settings) options(registry prometheus.Registerer, engines []engine.Finder) (bot.Options, error) {
 	options := bot.Options{
 		Server: s.Server, Forges: map[string]forge.Forge{}, Engines: engines, Log: s.Logger(), Metrics: registry,
 	}

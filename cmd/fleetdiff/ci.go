@@ -86,7 +86,6 @@ func (f *ciFlags) diff(cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo
 	if err != nil {
 		return nil, err
 	}
-	job.Notes = append(job.Notes, "Terraform is judged by the plans that the job handed over; a root without one was not checked.")
-	job.Settings.Disable = append(job.Settings.Disable, "terraform")
-	return f.out.run(cmd, job, slices.Concat(engines, handedOver)...)
+	job.Notes = append(job.Notes, "Terraform is judged by the plans that the job handed over.")
+	return f.out.run(cmd, job, slices.Concat(enginesBut("terraform"), handedOver)...)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"fleetdiff/diffing/survey"
+	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/words"
@@ -77,7 +77,7 @@ func completeHosts(cmd *cobra.Command, _ []string, typed string) ([]string, cobr
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	found, _ := survey.Glance(ctx, tree, *settings, engines...)
+	found, _ := diffing.SurveyTree(ctx, tree, *settings, engines...)
 	earlier := typed[:strings.LastIndex(typed, ",")+1]
 	var names []string
 	for _, own := range found {

@@ -3,28 +3,33 @@ package main
 import (
 	"slices"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/command"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/reclass"
 	"fleetdiff/diffing/salt"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/internal/git"
 )
 
-// engines are the openers of every engine that works from a repository.
-var engines = []diffing.Opener{
-	unlessDisabled("reclass", reclass.Open),
-	unlessDisabled("puppet", puppet.Open),
-	unlessDisabled("terraform", terraform.Open),
-	unlessDisabled("salt", salt.Open),
-	command.Open,
-}
+// engines find every engine that works from a repository.
+var engines = enginesBut("")
 
-func unlessDisabled(name string, open diffing.Opener) diffing.Opener {
-	return func(job *diffing.Job) ([]diffing.Engine, error) {
-		if slices.Contains(job.Settings.Disable, name) {
-			return nil, nil
+// enginesBut leaves out the one that the `disable` setting knows by the given name.
+func enginesBut(leftOut string) []engine.Finder {
+	unlessDisabled := func(name string, find engine.Finder) engine.Finder {
+		return func(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
+			if name == leftOut || slices.Contains(setup.Settings.Disable, name) {
+				return nil, nil
+			}
+			return find(setup, trees...)
 		}
-		return open(job)
+	}
+	return []engine.Finder{
+		unlessDisabled("reclass", reclass.Find),
+		unlessDisabled("puppet", puppet.Find),
+		unlessDisabled("terraform", terraform.Find),
+		unlessDisabled("salt", salt.Find),
+		command.Find,
 	}
 }

@@ -28,7 +28,7 @@ func newExplainCommand() *cobra.Command {
 }
 
 func explain(cmd *cobra.Command, job *diffing.Job, host string, keys []string) error {
-	session, err := diffing.Open(job, engines...)
+	session, err := diffing.Open(cmd.Context(), job, engines...)
 	if err != nil {
 		return err
 	}

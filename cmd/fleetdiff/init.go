@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fleetdiff/diffing/survey"
+	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/starter"
@@ -60,7 +60,7 @@ func (f *initFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	targets, problems := survey.Glance(cmd.Context(), tree, *settings, engines...)
+	targets, problems := diffing.SurveyTree(cmd.Context(), tree, *settings, engines...)
 	if !recognised && len(targets) == 0 {
 		return fmt.Errorf("found no reclass, Puppet, Salt, Terraform or Ansible code in %s; for another tool, see `commands` in docs/command.md", top)
 	}
@@ -112,7 +112,7 @@ func createFile(name, content string) error {
 	return err
 }
 
-func describeDraft(out io.Writer, name string, found []survey.Engine, problems []error) {
+func describeDraft(out io.Writer, name string, found []diffing.Survey, problems []error) {
 	fmt.Fprintf(out, "Wrote %s\n", name)
 	for _, own := range found {
 		fmt.Fprintf(out, "  %s: %s (%s)\n", own.Name, words.Count(len(own.Targets), own.Noun), words.Printable(words.Hosts(own.Targets, 3)))

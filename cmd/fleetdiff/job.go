@@ -94,7 +94,7 @@ func (f *engineFlags) allGrants() (config.Grants, error) {
 }
 
 // openCache returns this repository's cache, or nil if there is no place for one.
-func (f *engineFlags) openCache() diffing.Cache {
+func (f *engineFlags) openCache() cache.Store {
 	dir := f.cacheDir
 	if dir == "" {
 		home, homeErr := os.UserCacheDir()

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/reporters"
 )
@@ -51,14 +52,14 @@ func (o *output) addFlags(cmd *cobra.Command) {
 }
 
 // run does a job, with a progress bar on a terminal.
-func (o *output) run(cmd *cobra.Command, job *diffing.Job, openers ...diffing.Opener) (*report.Report, error) {
+func (o *output) run(cmd *cobra.Command, job *diffing.Job, finders ...engine.Finder) (*report.Report, error) {
 	job.KeepItems = o.dir != ""
 	if isTerminal(cmd.ErrOrStderr()) {
 		bar := &progressBar{out: cmd.ErrOrStderr()}
 		defer bar.clear()
 		job.Progress = bar.show
 	}
-	return diffing.Run(cmd.Context(), job, openers...)
+	return diffing.Run(cmd.Context(), job, finders...)
 }
 
 // emit prints the report, writes its files, and returns errBlocked if the gate blocks.

@@ -52,8 +52,7 @@ func (f *renderFlags) run(cmd *cobra.Command, hosts []string) error {
 	if err != nil {
 		return err
 	}
-	job.All, job.Selectors = len(names) == 0, names
-	session, err := diffing.Open(job, engines...)
+	session, err := diffing.Open(cmd.Context(), job, engines...)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/gate"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/saved"
 )
@@ -61,13 +62,13 @@ func reportOn(cmd *cobra.Command, out *output, configFile string, args, basePlan
 	}
 	if report := found.Report; report != nil && len(basePlans) == 0 {
 		if configFile != "" {
-			report.Verdict = diffing.Judge(report, settings.Gate)
+			report.Verdict = gate.JudgeSaved(report, settings.Gate)
 		}
 		return report, nil
 	}
-	openers, err := found.Openers(cmd.Context(), basePlans)
+	finders, err := found.Finders(cmd.Context(), basePlans)
 	if err != nil {
 		return nil, err
 	}
-	return out.run(cmd, &diffing.Job{Settings: *settings}, openers...)
+	return out.run(cmd, &diffing.Job{Settings: *settings}, finders...)
 }

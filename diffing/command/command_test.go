@@ -28,7 +28,7 @@ func compare(t *testing.T, repo string, edits testenv.Files) (*report.Report, er
 	if err != nil {
 		t.Fatal(err)
 	}
-	return diffing.Run(t.Context(), &diffing.Job{Base: base, Head: head, Settings: *settings}, Open)
+	return diffing.Run(t.Context(), &diffing.Job{Base: base, Head: head, Settings: *settings}, Find)
 }
 
 func summary(result *report.Report, err error) string {
@@ -88,7 +88,7 @@ func TestListAndShow(t *testing.T) {
 		"YAML and JSON alike":     {testenv.Files{"hosts/a": `{"x": 2}`, "hosts/b c;$(d)": "x: 2\n"}, "pass true\ncaused update x [a b c;$(d)]"},
 		"no effect":               {testenv.Files{"hosts/a": "# A comment.\nx: 1\n"}, "pass true"},
 		"a removed target":        {testenv.Files{"hosts/a": testenv.Deleted}, "pass true\nremoved a"},
-		"an added target":         {testenv.Files{"hosts/n": "[1]"}, "pass true\nadded n"},
+		"an added target":         {testenv.Files{"hosts/n": "[1]"}, "pass true\ndistinct create value [n]\ndistinct delete x [n]\nadded n"},
 		"no output":               {testenv.Files{"hosts/a": ""}, "pass false\nbroken [a] `cat` printed nothing"},
 		"cut-off output":          {testenv.Files{"hosts/a": "{\n\"password\": \"hunter2"}, "pass false\nbroken [a] what `cat` printed is not JSON or YAML: line 2: the JSON is cut short at column 21"},
 		"a name like an option":   {testenv.Files{"hosts/--version": "x: 1"}, "pass false\nunchecked [--version] `cat` would take its name for an option"},
@@ -105,12 +105,13 @@ func TestScriptsAndFailures(t *testing.T) {
 	t.Setenv("FLEETDIFF_GITLAB_TOKEN", "not-for-scripts")
 	const script = "#!/bin/sh\necho \"a: {site: $SITE, at: $PWD, nonce: $(cat /proc/sys/kernel/random/uuid | md5sum | tr -dc 0-9a-f)x}\"\n"
 	for name, test := range map[string]struct{ settings, edited, want string }{
-		"a script of the repository": {"list: [./print], env: {SITE: x}", script + `echo "b$FLEETDIFF_GITLAB_TOKEN: {}"`, "pass true\nunstable update nonce [a]\nadded b"},
-		"a deleted script":           {"list: [./print]", testenv.Deleted, "pass false\nbroken [a] `print` does not exist, or is not executable"},
-		"a missing program":          {"list: [no-such-tool]", script, "own: no-such-tool is not installed, or not on the PATH"},
-		"too slow":                   {"list: [sleep, '600'], timeout: 50ms", script, "own: sleep did not finish within 50ms"},
-		"no targets":                 {"list: [echo, '{}']", script, "own: `echo` lists no targets"},
-		"a wrong list_at":            {"list: [./print], list_at: [hosts]", script, "own: `./print` did not print a map from each target to its data at `hosts`"},
+		"a script of the repository": {"list: [./print], env: {SITE: x}", script + `echo "b$FLEETDIFF_GITLAB_TOKEN: {}"`,
+			"pass true\ndistinct delete at [b]\ndistinct delete nonce [b]\nunstable update nonce [a]\ndistinct delete site [b]\nadded b"},
+		"a deleted script":  {"list: [./print]", testenv.Deleted, "pass false\nbroken [a] `print` does not exist, or is not executable"},
+		"a missing program": {"list: [no-such-tool]", script, "own: no-such-tool is not installed, or not on the PATH"},
+		"too slow":          {"list: [sleep, '600'], timeout: 50ms", script, "own: sleep did not finish within 50ms"},
+		"no targets":        {"list: [echo, '{}']", script, "own: `echo` lists no targets"},
+		"a wrong list_at":   {"list: [./print], list_at: [hosts]", script, "own: `./print` did not print a map from each target to its data at `hosts`"},
 	} {
 		repo := testenv.NewRepo(t, testenv.Files{config.FileName: "commands: [{name: own, " + test.settings + "}]", "print": script})
 		if err := os.Chmod(repo+"/print", 0o755); err != nil {

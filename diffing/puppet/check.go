@@ -4,18 +4,12 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
-	"fleetdiff/internal/config"
 )
 
 // Check starts Puppet as a compile would, and tries what the grants name. It
 // returns what it found, or an error that says what to mend.
-func Check(ctx context.Context, grants config.Grants) (string, error) {
-	if err := grants.Puppet.Validate(); err != nil {
-		return "", fmt.Errorf("the grants: %w", err)
-	}
-	w := &workspace{grants: grants}
-	defer w.remove() //nolint:errcheck // a temporary folder
+func (e *Engine) Check(ctx context.Context) (string, error) {
+	w, grants := &e.workspace, e.setup.Grants
 	box, found, _, err := w.box()
 	if err != nil {
 		return "", err

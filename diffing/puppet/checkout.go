@@ -27,7 +27,7 @@ type checkout struct {
 	box      sandbox.Box
 	puppet   installation
 	script   func(name string) string
-	// dir holds all of this side's files, and code the tree.
+	// dir holds all of this tree's files, and code the tree.
 	dir, code string
 	// outer maps the absolute folders that the code knows to those of this machine.
 	outer map[string]string
@@ -36,7 +36,7 @@ type checkout struct {
 	arguments []string
 }
 
-func newCheckout(ctx context.Context, w *workspace, settings *config.Puppet, tree *git.Tree, name string) (*checkout, error) {
+func newCheckout(ctx context.Context, w *workspace, settings *config.Puppet, tree *git.Tree) (*checkout, error) {
 	c := &checkout{settings: settings}
 	var err error
 	if c.box, c.puppet, c.script, err = w.box(); err != nil {
@@ -47,7 +47,9 @@ func newCheckout(ctx context.Context, w *workspace, settings *config.Puppet, tre
 	if err := cmp.Or(err, folderErr); err != nil {
 		return nil, err
 	}
-	c.dir = filepath.Join(parent, name)
+	if c.dir, err = os.MkdirTemp(parent, "tree-"); err != nil {
+		return nil, err
+	}
 	c.code = filepath.Join(c.dir, "environments", settings.Environment)
 	c.box.Grants, c.box.Timeout = w.grants, settings.Timeout
 	if err := cmp.Or(tree.Checkout(c.code), os.Mkdir(filepath.Join(c.dir, "conf"), 0o700)); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -50,7 +51,7 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 		app + "files/tree/x.bak":   "ignored by the agent\n",
 		"facts/code.yaml":          "role: typed\n",
 		"facts/new.json":           "\ufeff" + `{"name": "new", "values": {"role": "typed"}}`,
-	}), puppet.Open)
+	}), puppet.Find)
 	wantState(t, result, report.Changed, strings.Fields(everyHost)...)
 	wantState(t, result, report.Added, "new")
 	text := everything(t, result)
@@ -159,7 +160,7 @@ func TestCompileThatNeverEndsIsUnchecked(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	found, err := puppet.Check(t.Context(), siteAt(t, "").grants)
+	found, err := enginetest.One(t, newSite(t, oneClass("", nil)).job(t, "main"), puppet.Find).Check(t.Context())
 	if err != nil || !strings.HasPrefix(found, "Puppet ") || !strings.Contains(found, ".") {
 		t.Errorf("got %q, %v", found, err)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -40,6 +39,8 @@ type result struct {
 	Secrets []string        `json:"secrets,omitzero"`
 	Notes   []string        `json:"notes,omitzero"`
 	Problem *engine.Problem `json:"problem,omitzero"`
+	// LacksModules is set if the tree's Puppetfile could not be installed.
+	LacksModules bool `json:"lacks_modules,omitzero"`
 }
 
 // uses is what the tracer saw. Its paths, too, are the repository's once compile returns.
@@ -54,14 +55,15 @@ type uses struct {
 	Backend string `json:"backend"`
 	// Everything says why the compile may have read any file.
 	Everything string `json:"everything"`
+	// Network is set if the compile, or an earlier one whose answers it may remember, opened a socket.
+	Network bool `json:"network"`
 }
 
 // A compiler compiles the hosts of one tree.
 type compiler struct {
 	*checkout
-	warm *worker.Pool
-	// notes are about the tree as a whole.
-	notes []string
+	warm         *worker.Pool
+	lacksModules bool
 }
 
 func newCompiler(c *checkout, jobs int) *compiler {
@@ -92,10 +94,10 @@ func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, 
 		Failure string              `json:"failure"`
 	}
 	compiled := &result{Catalog: c.standardise(catalog)}
-	if err := cmp.Or(jsonv2.Unmarshal(line, &answer), jsonv2.Unmarshal(c.standardise(line), compiled)); err != nil {
+	if err := cmp.Or(json.Unmarshal(line, &answer), json.Unmarshal(c.standardise(line), compiled)); err != nil {
 		return nil, nil, fmt.Errorf("reading Puppet's answer: %w", err)
 	}
-	compiled.Notes, compiled.Problem = append(compiled.Notes, c.notes...), nil
+	compiled.LacksModules, compiled.Problem = c.lacksModules, nil
 	switch {
 	case answer.Failure != "":
 		return nil, nil, fmt.Errorf("the facts of %s cannot be read: %s", asked.Host, answer.Failure)
@@ -137,7 +139,7 @@ func (c *compiler) runPlain(ctx context.Context, asked request) (line, catalog [
 		return nil, nil, err
 	}
 	defer os.Remove(file.Name())
-	if err := cmp.Or(json.NewEncoder(file).Encode(asked), file.Close()); err != nil {
+	if err := cmp.Or(json.MarshalWrite(file, asked), file.Close()); err != nil {
 		return nil, nil, err
 	}
 	box := c.box

@@ -3,7 +3,6 @@ package puppet
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/internal/trace"
+	"github.com/go-json-experiment/json"
+
+	"fleetdiff/internal/git"
 )
 
 func (c *checkout) configure(environments string) error {
@@ -99,7 +100,7 @@ func (c *checkout) rewriteSettings() error {
 func (c *checkout) remapInText(found []byte) []byte {
 	match := absolutePath.FindSubmatch(found)
 	name := string(match[2])
-	if trace.Within(c.dir, name) {
+	if git.Within(c.dir, name) {
 		return found
 	}
 	dirs := maps.Clone(c.outer)

@@ -9,6 +9,7 @@ import (
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -108,7 +109,7 @@ func TestSettingsCannotReachPastTheGrants(t *testing.T) {
 		"enc: [" + other + "]", "paths: {/srv/data: " + other + "}", "file_mounts: {m: " + other + "}"} {
 		s := newSite(t, oneClass("", testenv.Files{".fleetdiff.yml": "puppet:\n  " + setting + "\n"}))
 		s.grants.Paths = []string{granted}
-		if _, err := puppet.Open(s.job(t, "main")); err == nil || !strings.Contains(err.Error(), "outside the repository") {
+		if _, err := enginetest.Find(t, s.job(t, "main"), puppet.Find); err == nil || !strings.Contains(err.Error(), "outside the repository") {
 			t.Errorf("%s: %v", setting, err)
 		}
 	}
@@ -129,10 +130,10 @@ func TestEnvironmentsAreFound(t *testing.T) {
 			"environments/live/environment.conf": "", "environments/live/facts/a.yaml": "",
 		},
 	} {
-		engines, err := puppet.Open(newSite(t, files).job(t, "main"))
+		engines, err := enginetest.Find(t, newSite(t, files).job(t, "main"), puppet.Find)
 		var names []string
 		for _, engine := range engines {
-			names = append(names, engine.Traits().Name)
+			names = append(names, engine.Info().Name)
 		}
 		if err != nil || strings.Join(names, " ") != want {
 			t.Errorf("got %v, %v; want %s", names, err, want)

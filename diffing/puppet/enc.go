@@ -6,58 +6,44 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleetdiff/diffing"
-	"fleetdiff/diffing/engine"
-	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
 
-// classified is what the ENC says of a host; without an ENC it is empty.
+// classified is what the ENC says of a host.
 type classified struct {
-	text    string
-	problem *engine.Problem
+	answer string
+	err    error
 }
 
-func (c classified) digest() string {
-	if c.problem != nil {
-		return trace.Digest("", c.problem.Message)
-	}
-	return trace.Digest(c.text)
-}
-
-func (e *Engine) classify(ctx context.Context, which diffing.Side, h *host) (classified, error) {
+// classify returns the ENC's answer, or nothing if there is no ENC. It is asked anew in every run.
+func (e *evaluator) classify(ctx context.Context, host string) (string, error) {
 	if len(e.settings.ENC) == 0 {
-		return classified{}, nil
+		return "", nil
 	}
-	return h.classified[which].Get(func() (answer classified, err error) {
-		compiler, err := e.compiler(ctx, which)
-		if err == nil {
-			answer.text, answer.problem, err = compiler.classify(ctx, h.name)
+	result := e.classified.Get(host, func() (result classified) {
+		compiler, err := e.compiler(ctx)
+		if result.err = err; err == nil {
+			result.answer, result.err = compiler.classify(ctx, host)
 		}
-		return answer, err
+		return result
 	})
+	return result.answer, result.err
 }
 
-// classify runs the ENC. If that fails, the host does not compile.
-func (c *compiler) classify(ctx context.Context, host string) (string, *engine.Problem, error) {
-	box := c.box
+// classify runs the ENC. One that fails says nothing about the code, since what it asks may only be down.
+func (c *compiler) classify(ctx context.Context, host string) (string, error) {
+	box, enc := c.box, c.settings.ENC
 	box.Dir = filepath.Join(c.code, c.settings.Root)
 	// env keeps the sandbox from showing the program a second time, and tells of one that is missing.
-	ran, err := box.Run(ctx, "/usr/bin/env", slices.Concat([]string{"--", c.place(c.settings.ENC[0])}, c.settings.ENC[1:], []string{host})...)
+	ran, err := box.Run(ctx, "/usr/bin/env", slices.Concat([]string{"--", c.place(enc[0])}, enc[1:], []string{host})...)
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	if ran.ExitCode != 0 {
-		return "", c.problem(fmt.Sprintf("The ENC `%s` exited with status %d: %s", c.settings.ENC[0], ran.ExitCode, lastWords(ran))), nil
+		return "", fmt.Errorf("the ENC `%s` exited with status %d: %s", enc[0], ran.ExitCode, c.problem(lastWords(ran)).Message)
 	}
 	if _, err := value.ParseYAML(ran.Stdout); err != nil {
-		return "", c.problem(fmt.Sprintf("The ENC `%s` did not print YAML: %v", c.settings.ENC[0], err)), nil
+		return "", fmt.Errorf("the ENC `%s` did not print YAML: %w", enc[0], err)
 	}
-	return string(c.standardise(ran.Stdout)), nil, nil
-}
-
-// needsClassifying spares a change to documents the ENC, whose answer it cannot alter.
-func (e *Engine) needsClassifying() bool {
-	changes := e.changes()
-	return len(e.settings.ENC) > 0 && (len(changes) == 0 || slices.ContainsFunc(changes, func(c change) bool { return c.class > inert }))
+	return string(c.standardise(ran.Stdout)), nil
 }

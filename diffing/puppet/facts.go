@@ -6,11 +6,10 @@ import (
 	"maps"
 	"path"
 	"regexp"
-	"slices"
 
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
-	"fleetdiff/internal/memo"
 )
 
 // A host is a name with the facts that both sides are compiled with.
@@ -19,16 +18,8 @@ type host struct {
 	// digest changes with the facts.
 	digest string
 	facts  func() ([]byte, error)
-	// file is where the facts are, unless they are PuppetDB's.
-	file         string
-	inBase       bool
-	factsChanged bool
-	classified   [2]memo.Once[classified]
-}
-
-type fleet struct {
-	names  []string
-	byName map[string]*host
+	// file is where the repository has the facts, if it does.
+	file string
 }
 
 var factsFile = regexp.MustCompile(`(?:^|/)(\w[^/]*)\.(?i:ya?ml|json)$`)
@@ -41,49 +32,61 @@ func hostOf(file string) string {
 	return ""
 }
 
-// hosts takes a host's facts from the base, or else from PuppetDB, and only
-// then from the change, which therefore cannot drop or disguise a host.
-func (e *Engine) hosts(ctx context.Context) (*fleet, error) {
-	return e.fleet.Get(func() (*fleet, error) {
-		base, head, dir := e.job.Base, e.job.Head, e.settings.Facts
-		if path.IsAbs(dir) {
-			var err error
-			if base, err = e.outsideFacts(ctx); err != nil {
-				return nil, fmt.Errorf("reading the facts: %w", err)
-			}
-			head, dir = base, "."
-		}
-		known, err := hostsIn(base, dir)
+// hosts takes a host's facts from the trusted tree, or else from PuppetDB, and
+// only then from the change, which therefore cannot drop or disguise a host.
+func (e *evaluator) hosts(ctx context.Context) (map[string]*host, error) {
+	return e.fleet.Get(func() (map[string]*host, error) {
+		known, err := e.knownHosts(ctx)
 		if err != nil {
 			return nil, err
 		}
-		proposed, err := hostsIn(head, dir)
+		all, err := hostsIn(e.tree, e.settings.Facts)
 		if err != nil {
 			return nil, err
 		}
-		for name, h := range known {
-			h.inBase, h.factsChanged = true, proposed[name] == nil || proposed[name].digest != h.digest
-		}
-		if db := e.job.Grants.Puppet.PuppetDB; db != nil {
-			reported, err := fetchHosts(ctx, db, &e.workspace)
-			if err != nil {
-				return nil, fmt.Errorf("asking PuppetDB for facts: %w", err)
-			}
-			maps.Copy(proposed, reported)
-		}
-		if maps.Copy(proposed, known); len(proposed) == 0 {
-			return nil, fmt.Errorf("found no Puppet hosts: put each one's facts in %s, or grant PuppetDB", path.Join(e.settings.Facts, "HOST.yaml"))
-		}
-		return &fleet{slices.Sorted(maps.Keys(proposed)), proposed}, nil
+		maps.Copy(all, known)
+		return all, nil
 	})
 }
 
-func (e *Engine) outsideFacts(ctx context.Context) (*git.Tree, error) {
+func (e *evaluator) knownHosts(ctx context.Context) (map[string]*host, error) {
+	return e.known.Get(func() (map[string]*host, error) {
+		saved, err := hostsIn(e.trusted, e.settings.Facts)
+		if path.IsAbs(e.settings.Facts) {
+			saved, err = e.outsideHosts(ctx)
+		}
+		db := e.setup.Grants.Puppet.PuppetDB
+		if err != nil || db == nil {
+			return saved, err
+		}
+		reported, err := fetchHosts(ctx, db, &e.workspace)
+		if err != nil {
+			return nil, fmt.Errorf("asking PuppetDB for facts: %w", err)
+		}
+		maps.Copy(reported, saved)
+		return reported, nil
+	})
+}
+
+func (e *Engine) outsideHosts(ctx context.Context) (map[string]*host, error) {
 	fetched, err := e.workspace.repositories(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return git.Folder(remap(e.settings.Facts, fetched))
+	folder, err := git.Folder(remap(e.settings.Facts, fetched))
+	if err != nil {
+		return nil, fmt.Errorf("reading the facts: %w", err)
+	}
+	hosts, err := hostsIn(folder, ".")
+	for _, h := range hosts {
+		h.file = ""
+	}
+	return hosts, err
+}
+
+func (e *evaluator) savedFacts(ctx context.Context) ([]engine.Part, error) {
+	known, err := e.knownHosts(ctx)
+	return engine.FileParts(e.tree.Under(e.settings.Facts), func(file git.File) bool { return known[hostOf(file.Path)] != nil }), err
 }
 
 func hostsIn(tree *git.Tree, dir string) (map[string]*host, error) {

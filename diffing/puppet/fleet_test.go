@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
 )
@@ -57,7 +58,7 @@ func matching(report *report.Report, patterns ...string) []string {
 func TestFleet(t *testing.T) {
 	hosts, open := "16", openSteady
 	if full {
-		hosts, open = "200", puppet.Open
+		hosts, open = "200", puppet.Find
 	}
 	fleet := siteAt(t, testenv.Generate(t, "puppet/make-fleet", hosts))
 	fleet.warm(t)
@@ -136,15 +137,13 @@ func compareWithPlain(t *testing.T, fleet *site) {
 		checked = hosts
 	}
 	job := fleet.job(t, "main")
-	engines, err := puppet.Open(job)
-	must(t, err)
-	defer engines[0].Close()
+	evaluator := enginetest.Open(t, job, puppet.Find, job.Base)
 	dir := t.TempDir()
 	must(t, job.Base.Checkout(dir+"/production"))
 	testenv.Write(t, dir, testenv.Files{"no_metadata.rb": noMetadata})
 	for _, short := range hosts {
 		host := short + ".example.test"
-		warm, err := engines[0].Evaluate(t.Context(), diffing.BaseAgain, host)
+		warm, err := evaluator.Evaluate(t.Context(), engine.Request{Target: host})
 		if must(t, err); !slices.Contains(checked, short) {
 			continue
 		}

@@ -13,6 +13,8 @@ import (
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/git"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
@@ -67,38 +69,26 @@ func must(t testing.TB, err error) {
 
 func (s *site) warm(t *testing.T) {
 	t.Helper()
-	session, err := diffing.Open(s.job(t, "main"), puppet.Open)
-	must(t, err)
-	defer session.Close()
-	must(t, session.Warm(t.Context()))
+	enginetest.Warm(t, s.job(t, "main"), puppet.Find)
 }
 
 // selected returns the hosts that the job would compile, with the reasons.
 func selected(t *testing.T, job *diffing.Job) (names []string, reasons string) {
 	t.Helper()
-	session, err := diffing.Open(job, puppet.Open)
-	must(t, err)
-	defer session.Close()
-	plan, err := session.Select(t.Context())
-	must(t, err)
-	for _, task := range plan.Work {
-		names, reasons = append(names, task.Name), reasons+task.Reason+"\n"
-	}
-	slices.Sort(names)
-	return names, reasons
+	return enginetest.Selected(t, job, puppet.Find)
 }
 
 // steady does not compile the base again, which saves starting a second Puppet.
-type steady struct{ diffing.Engine }
+type steady struct{ engine.Engine }
 
-func (s steady) Traits() engine.Info {
-	traits := s.Engine.Traits()
-	traits.Rechecks = false
-	return traits
+func (s steady) Info() engine.Info {
+	info := s.Engine.Info()
+	info.Unstable = false
+	return info
 }
 
-func openSteady(job *diffing.Job) ([]diffing.Engine, error) {
-	engines, err := puppet.Open(job)
+func openSteady(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
+	engines, err := puppet.Find(setup, trees...)
 	for i := range engines {
 		engines[i] = steady{engines[i]}
 	}
@@ -136,7 +126,7 @@ func everything(t *testing.T, report *report.Report) string {
 	for _, edit := range report.Edits {
 		text.WriteString(string(edit.Attribution) + " " + string(edit.Action) + " " + edit.Address + "\n")
 		for _, field := range edit.Fields {
-			text.WriteString(field.Path + ":\n" + strings.Join(field.Diff, "\n") + "\n")
+			text.WriteString(field.Path + ":\n" + strings.Join(field.Lines(), "\n") + "\n")
 		}
 	}
 	encoder := json.NewEncoder(&text)

@@ -2,15 +2,17 @@ package puppet
 
 import (
 	"context"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
-	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
-	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 	"fleetdiff/internal/worker"
 )
@@ -27,17 +29,17 @@ type keyReader struct {
 }
 
 type keyFile struct {
-	blob string
-	json bool
+	blob   string
+	isJSON bool
 }
 
-func (r *keyReader) table(ctx context.Context, tree *git.Tree, name string, json bool) keyTable {
+func (r *keyReader) table(ctx context.Context, tree *git.Tree, name string, isJSON bool) keyTable {
 	file, found := tree.Lookup(name)
 	if !found {
 		return keyTable{}
 	}
 	// Whatever goes wrong, the file then counts as a whole.
-	return r.tables.Get(keyFile{file.ID, json}, func() (table keyTable) {
+	return r.tables.Get(keyFile{file.ID, isJSON}, func() (table keyTable) {
 		text, err := tree.ReadFile(name)
 		if err != nil || !utf8.Valid(text) {
 			return nil
@@ -46,8 +48,8 @@ func (r *keyReader) table(ctx context.Context, tree *git.Tree, name string, json
 		if err != nil {
 			return nil
 		}
-		answer, err := pool.Call(ctx, map[string]any{"text": string(text), "json": json})
-		if err != nil || jsonv2.Unmarshal(answer, &table) != nil {
+		answer, err := pool.Call(ctx, map[string]any{"text": string(text), "json": isJSON})
+		if err != nil || json.Unmarshal(answer, &table) != nil {
 			return nil
 		}
 		return table
@@ -69,18 +71,26 @@ func (r *keyReader) start() (*worker.Pool, error) {
 	return &worker.Pool{Name: "Ruby", Box: box, Program: found.ruby, Args: []string{script("keys.rb")}, Size: 1}, nil
 }
 
-// digest stands for what the table holds under keys; it is empty if that cannot be told.
-func (t keyTable) digest(keys []string) string {
-	if t == nil {
-		return ""
+// hieraInput is the keys that a host looked for in one Hiera file, which may not exist.
+func hieraInput(file string, isJSON bool, keys []string) engine.Input {
+	slices.Sort(keys)
+	return engine.Input{Kind: engine.Section, Path: file, Key: strconv.FormatBool(isJSON) + "\x00" + strings.Join(keys, "\x00")}
+}
+
+// read returns the keys of a hieraInput that the file has, or the whole file if Puppet cannot read it.
+func (r *keyReader) read(ctx context.Context, tree *git.Tree, in engine.Input) (parts []engine.Part) {
+	isJSON, keys, _ := strings.Cut(in.Key, "\x00")
+	table := r.table(ctx, tree, in.Path, isJSON == "true")
+	if table == nil {
+		file, _ := tree.Lookup(in.Path)
+		return []engine.Part{engine.FilePart(file)}
 	}
-	var found []string
-	for _, key := range keys {
-		if digest, ok := t[key]; ok {
-			found = append(found, key, digest)
+	for key := range strings.SplitSeq(keys, "\x00") {
+		if id, found := table[key]; found {
+			parts = append(parts, engine.Part{File: in.Path, Name: key, ID: id})
 		}
 	}
-	return trace.Digest(found...)
+	return parts
 }
 
 // origin returns the lines on which a file sets a key, or the whole file if they do not tell it all.
@@ -93,7 +103,7 @@ func (r *keyReader) origin(tree *git.Tree, name, key string) (engine.Origin, boo
 		text, _ := tree.ReadFile(name)
 		return value.OutlineYAML(text)
 	})
-	origin := engine.Origin{File: name, Part: engine.Read, Key: key}
+	origin := engine.Origin{File: name, Relation: engine.Read, Key: key}
 	lines := outline.Get(key)
 	if lines != nil {
 		origin.Line, origin.EndLine = lines.First, lines.Last

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"fleetdiff/diffing/engine"
-	"fleetdiff/internal/trace"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/value"
 )
 
@@ -50,7 +50,7 @@ func (c *catalog) items(served *value.Value) []engine.Item {
 		}
 		items = append(items, engine.Item{Address: resource.address, Role: role, Value: resource.parameters})
 	}
-	return append(items, engine.Item{Address: orderAddress, Role: engine.Uncounted, Value: value.NewString(trace.Digest(order...)[:12])})
+	return append(items, engine.Item{Address: orderAddress, Role: engine.Uncounted, Value: value.NewString(digest.Of(order...)[:12])})
 }
 
 // roleOf tells the resources that change a machine from those that only declare others.

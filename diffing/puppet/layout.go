@@ -10,18 +10,19 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
 
-// A class says whom a change to a file selects.
-type class uint8
+// reach says whom a change to a file selects.
+type reach uint8
 
 const (
 	// inert files select only the hosts whose traces name them.
-	inert class = iota
+	inert reach = iota
 	// outside files do too, and those whose compile may have read anything.
 	outside
 	// traced files are of a kind whose every use is recorded.
@@ -32,7 +33,7 @@ const (
 	unaccounted
 )
 
-// A layout sorts the files of one tree into classes. Where it misreads the
+// A layout sorts the files of one tree by their reach. Where it misreads the
 // settings, files become unaccounted, which only selects more hosts.
 type layout struct {
 	tree       *git.Tree
@@ -41,8 +42,6 @@ type layout struct {
 	modulePath []string
 	dataDirs   []string
 	modules    []string
-	// digests stand for the files of each class and of those after it.
-	digests [unaccounted + 1]string
 }
 
 var modulePathLine = regexp.MustCompile(`(?m)^[ \t]*modulepath[ \t]*=[ \t]*["']?([^"'\r\n]*)["']?.*$`)
@@ -62,18 +61,7 @@ func newLayout(tree *git.Tree, settings *config.Puppet) *layout {
 	for _, place := range settings.Places() {
 		l.dirs = append(l.dirs, path.Clean(place))
 	}
-	l.dirs = slices.DeleteFunc(l.dirs, func(dir string) bool { return dir != settings.Root && trace.Within(settings.Root, dir) })
-	var files [unaccounted + 1][]git.File
-	for _, file := range tree.Under("") {
-		class := l.classify(file)
-		files[class] = append(files[class], file)
-	}
-	// A module that comes or goes can hide another, whatever files it has.
-	digest := trace.Digest(l.modules...)
-	for class := unaccounted; class > inert; class-- {
-		digest = trace.Digest(digest, trace.DigestFiles(files[class]))
-		l.digests[class] = digest
-	}
+	l.dirs = slices.DeleteFunc(l.dirs, func(dir string) bool { return dir != settings.Root && git.Within(settings.Root, dir) })
 	return l
 }
 
@@ -106,7 +94,7 @@ func (l *layout) place(dir, name string) string {
 func remap(name string, dirs map[string]string) string {
 	mapped, longest := name, 0
 	for from, to := range dirs {
-		if from = path.Clean(from); len(from) > longest && trace.Within(from, name) {
+		if from = path.Clean(from); len(from) > longest && git.Within(from, name) {
 			mapped, longest = path.Join(to, name[len(from):]), len(from)
 		}
 	}
@@ -166,13 +154,13 @@ var (
 	housekeeping = slices.Concat([]string{".gitignore", ".gitattributes", ".gitreview", ".gitlab-ci.yml", "CODEOWNERS", "LICENSE"}, config.FileNames)
 )
 
-func (l *layout) classify(file git.File) class {
+func (l *layout) reach(file git.File) reach {
 	name, extension := file.Path, path.Ext(file.Path)
 	_, rest, _ := l.module(name)
 	folder, _, _ := strings.Cut(rest, "/")
 	served := slices.ContainsFunc(slices.Collect(maps.Values(l.settings.FileMounts)), holds(name))
 	switch {
-	case l.settings.Inert.Match(name), trace.Within(l.settings.Facts, name) && hostOf(name) != "":
+	case l.settings.Inert.Match(name), git.Within(l.settings.Facts, name) && hostOf(name) != "":
 		return inert
 	case l.isLoaded(name), file.Mode == git.Submodule && slices.ContainsFunc(l.dirs, holds(name)):
 		return unaccounted
@@ -196,6 +184,21 @@ func (l *layout) isLoaded(name string) bool {
 		path.Ext(name) == ".rb" && slices.ContainsFunc(l.settings.RubyLib, holds(name))
 }
 
+// environment returns the files that set Puppet up, and the modules, of which one that comes or goes can hide another.
+func (l *layout) environment() []engine.Part {
+	parts := engine.FileParts(l.tree.Under("."), func(file git.File) bool {
+		name := path.Base(file.Path)
+		sets := slices.Contains([]string{"environment.conf", "hiera.yaml", "metadata.json", "Puppetfile"}, name)
+		return (sets || l.isLoaded(file.Path)) && l.reach(file) == unaccounted
+	})
+	return append(parts, engine.Part{Name: "the list of modules", ID: digest.Of(l.modules...)})
+}
+
+func (l *layout) runsOnAgents(file git.File) bool {
+	_, rest, _ := l.module(file.Path)
+	return slices.ContainsFunc([]string{"facts.d", "lib/facter", "lib/puppet/provider", "lib/puppet/type", "lib/augeas"}, holds(rest))
+}
+
 func holds(name string) func(dir string) bool {
-	return func(dir string) bool { return trace.Within(path.Clean(dir), name) }
+	return func(dir string) bool { return git.Within(path.Clean(dir), name) }
 }

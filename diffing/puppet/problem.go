@@ -61,7 +61,7 @@ func parseProblem(message string, inRepository func(path string) (string, bool))
 		for _, match := range pattern.FindAllStringSubmatch(message, -1) {
 			if file, ok := inRepository(match[1]); ok {
 				line, _ := strconv.Atoi(match[2])
-				problem.Origins = append(problem.Origins, engine.Origin{File: file, Line: line, EndLine: line, Part: engine.Referenced})
+				problem.Origins = append(problem.Origins, engine.Origin{File: file, Line: line, EndLine: line, Relation: engine.Referenced})
 			}
 		}
 	}

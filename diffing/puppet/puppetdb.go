@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/input"
-	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
 
@@ -151,8 +151,8 @@ func spool(row *value.Value, dir string) (*host, error) {
 	}
 	all := value.NewMap(facts)
 	text, _ := json.Marshal(map[string]any{"name": name, "values": json.RawMessage(all.AppendJSON(nil))})
-	file := filepath.Join(dir, "facts-"+trace.Digest(name))
-	h := &host{name: name, inBase: true, digest: trace.Digest(string(steady(all, "").AppendJSON(nil))), facts: func() ([]byte, error) { return os.ReadFile(file) }}
+	file := filepath.Join(dir, "facts-"+digest.Of(name))
+	h := &host{name: name, digest: digest.Of(string(steady(all, "").AppendJSON(nil))), facts: func() ([]byte, error) { return os.ReadFile(file) }}
 	return h, os.WriteFile(file, text, 0o600)
 }
 

@@ -87,7 +87,7 @@ func TestPuppetDBCredentials(t *testing.T) {
 		t.Errorf("with a token, selected %v", hosts)
 	}
 	s.grants.Puppet.PuppetDB.TokenFile = ""
-	report, err := diffing.Run(t.Context(), s.job(t, "main"), puppet.Open)
+	report, err := diffing.Run(t.Context(), s.job(t, "main"), puppet.Find)
 	if err == nil && (report.Verdict.Pass || !strings.Contains(strings.Join(report.Errors, ""), "403")) || err != nil && !strings.Contains(err.Error(), "403") {
 		t.Errorf("without credentials: %+v, %v", report, err)
 	}

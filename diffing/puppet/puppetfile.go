@@ -14,18 +14,18 @@ import (
 	"slices"
 	"time"
 
-	"fleetdiff/diffing"
+	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/scratch"
-	"fleetdiff/internal/trace"
 )
 
 // puppetfiles installs what Puppetfiles name, once for each distinct file.
 type puppetfiles struct {
-	store     trace.Store
+	store     cache.Compressed
 	workspace *workspace
 	settings  *config.Puppet
 	// bundles holds the installed modules as tar files.
@@ -62,7 +62,7 @@ func (p *puppetfiles) key(tree *git.Tree) string {
 	if slices.ContainsFunc(modules, func(module string) bool { return !pinned.MatchString(module) }) {
 		day = time.Now().UTC().Format(time.DateOnly)
 	}
-	return trace.Digest(cacheFormat, string(text), installer, day)
+	return digest.Of(string(text), installer, day)
 }
 
 func (p *puppetfiles) installer() (string, error) {
@@ -77,20 +77,26 @@ func (p *puppetfiles) installer() (string, error) {
 	return "", errNoInstaller
 }
 
-// installModules adds the Puppetfile's modules to a checkout, and returns what the reader should know of that.
-func (e *Engine) installModules(ctx context.Context, which diffing.Side, into *checkout) ([]string, error) {
-	p, tree := &e.modules, e.job.Tree(which)
-	changed := !bytes.Equal(p.read(e.job.Base), p.read(e.job.Head))
+const installAdvice = "That needs r10k or g10k, and the grant `puppet.fetch_modules`."
+
+// installModules adds the Puppetfile's modules to a checkout. If this machine cannot
+// install any, the trusted tree's Puppetfile may be done without, and lacking is set.
+func (e *evaluator) installModules(ctx context.Context, into *checkout) (lacking bool, err error) {
+	p, tree := &e.modules, e.tree
+	changed := !bytes.Equal(p.read(e.trusted), p.read(tree))
 	if e.settings.Puppetfile == "off" {
-		vendored := slices.ContainsFunc(e.changes(), func(c change) bool { _, _, ok := e.sides[diffing.Head].layout().module(c.Path); return ok })
-		if changed && !vendored && which == diffing.Head {
-			return nil, errors.New("the change edits the `Puppetfile` and no module, and `puppet.puppetfile` is off, so its effect cannot be told")
+		vendored := slices.ContainsFunc(git.Changes(e.trusted, tree), func(c git.Change) bool {
+			_, _, inModule := e.layout().module(c.Path)
+			return inModule
+		})
+		if changed && !vendored {
+			return false, errors.New("the change edits the `Puppetfile` and no module, and `puppet.puppetfile` is off, so its effect cannot be told")
 		}
-		return nil, nil
+		return false, nil
 	}
 	text, key := p.read(tree), p.key(tree)
 	if text == nil {
-		return nil, nil
+		return false, nil
 	}
 	installed := p.bundles.Get(key, func() *memo.Once[[]byte] { return &memo.Once[[]byte]{} })
 	bundle, err := installed.Get(func() ([]byte, error) {
@@ -98,22 +104,21 @@ func (e *Engine) installModules(ctx context.Context, which diffing.Side, into *c
 			return bundle, nil
 		}
 		bundle, err := p.install(ctx, text, into.dir)
-		if err == nil && key == p.key(e.job.Base) {
+		if err == nil && key == p.key(e.trusted) {
 			p.store.Put("puppet/modules/"+key, bundle)
 		}
 		return bundle, err
 	})
-	online := e.job.Grants.Network || e.job.Grants.Puppet.FetchModules || e.job.Grants.NoSandbox
+	online := e.setup.Grants.Network || e.setup.Grants.Puppet.FetchModules || e.setup.Grants.NoSandbox
 	switch {
 	case err == nil:
-		return nil, unpack(bundle, filepath.Join(into.code, e.settings.Root))
+		return false, unpack(bundle, filepath.Join(into.code, e.settings.Root))
 	case !changed && ctx.Err() == nil && e.settings.Puppetfile == "" && (!online || errors.Is(err, errNoInstaller)):
-		return []string{"The `Puppetfile` was not installed, so its modules came from the repository or the system. " +
-			"That needs r10k or g10k, and the grant `puppet.fetch_modules`."}, nil
+		return true, nil
 	case !online:
-		return nil, fmt.Errorf("installing the `Puppetfile`, which has no network without the grant `puppet.fetch_modules`: %w", err)
+		return false, fmt.Errorf("installing the `Puppetfile`, which has no network without the grant `puppet.fetch_modules`: %w", err)
 	}
-	return nil, fmt.Errorf("installing the `Puppetfile`: %w", err)
+	return false, fmt.Errorf("installing the `Puppetfile`: %w", err)
 }
 
 // install runs the installer, for which a Puppetfile is Ruby code, in a sandbox that holds nothing else.

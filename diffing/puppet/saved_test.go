@@ -17,7 +17,7 @@ func compare(t *testing.T, before, after *engine.Snapshot) *report.Report {
 	only := func(snapshot *engine.Snapshot) map[string]engine.Loader {
 		return map[string]engine.Loader{"host": func() (*engine.Snapshot, error) { return snapshot, nil }}
 	}
-	return run(t, &diffing.Job{KeepItems: true}, engine.Saved(puppet.Traits(), only(before), only(after)))
+	return run(t, &diffing.Job{KeepItems: true}, engine.Saved(puppet.Info(), only(before), only(after)))
 }
 
 const smallCatalog = `{"name": "web", "resources": [{"type": "File", "title": "/a", "parameters": {"content": "one"}}]}`
@@ -92,7 +92,7 @@ func TestPCCSamples(t *testing.T) {
 			continue
 		}
 		class := edit(t, report, "Class[Profile::Kubernetes::Deployment_server::Global_config]")
-		if len(class.Fields) != 1 || !strings.Contains(class.Fields[0].Path, "dse-k8s-codfw") || len(strings.Join(class.Fields[0].Diff, "")) > 200 {
+		if len(class.Fields) != 1 || !strings.Contains(class.Fields[0].Path, "dse-k8s-codfw") || len(strings.Join(class.Fields[0].Lines(), "")) > 200 {
 			t.Errorf("got %+v", class.Fields)
 		}
 	}

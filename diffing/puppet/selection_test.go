@@ -13,6 +13,7 @@ import (
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/selector"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -61,7 +62,7 @@ var edits = []struct {
 	{"hiera.yaml", replaced("hiera.yaml", "common.yaml", "other.yaml"), everyHost},
 	{"a new module", testenv.Files{"site/new/files/a": "\n"}, everyHost},
 	{"an unknown file", testenv.Files{"scripts/deploy.sh": "\n"}, everyHost},
-	{"deleted facts", testenv.Files{"facts/code.yaml": testenv.Deleted}, "code"},
+	{"deleted facts", testenv.Files{"facts/code.yaml": testenv.Deleted}, ""},
 }
 
 func TestSelection(t *testing.T) {
@@ -95,7 +96,7 @@ func TestSelection(t *testing.T) {
 	t.Run("documents start no process", func(t *testing.T) {
 		job := s.change(t, testenv.Files{"README.md": "new\n"})
 		t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent")) // every process needs the scripts on disk
-		wantState(t, run(t, job, puppet.Open), report.Unchanged, strings.Fields(everyHost)...)
+		wantState(t, run(t, job, puppet.Find), report.Unchanged, strings.Fields(everyHost)...)
 	})
 	t.Run("random edits", func(t *testing.T) { testRandomEdits(t, s) })
 	t.Run("traces outlive commits", func(t *testing.T) {
@@ -198,9 +199,28 @@ func TestMissingHookSelectsEveryHost(t *testing.T) {
 	wantText(t, reasons, "this version of Puppet cannot be traced")
 }
 
-func TestChangeElsewhereNeedsNoTrace(t *testing.T) {
-	s := newSite(t, testenv.Files{"puppet/environment.conf": "", "puppet/facts/host.yaml": "{}"})
+func TestAFileBesideTheEnvironmentIsAnInputWithAnEmptyCacheToo(t *testing.T) {
+	s := newSite(t, testenv.Files{
+		"puppet/environment.conf": "", "puppet/facts/host.yaml": "{}", "texts/motd": "first",
+		"puppet/manifests/site.pp": `notify { file("${settings::environmentpath}/puppet/../texts/motd"): }`,
+	})
+	wantState(t, run(t, s.change(t, testenv.Files{"texts/motd": "second"}), openSteady), report.Changed, "host")
 	if hosts, _ := selected(t, s.change(t, testenv.Files{"terraform/main.tf": "\n"})); len(hosts) > 0 {
+		t.Errorf("a change elsewhere selected %v", hosts)
+	}
+}
+
+func TestACompileThatUsesTheNetworkLeavesNoRecord(t *testing.T) {
+	s := newSite(t, testenv.Files{
+		"environment.conf": "", "facts/asks.yaml": "{}", "facts/a-quiet-one.yaml": "{}",
+		"manifests/site.pp": `node asks { notify { inline_template('<%= Addrinfo.ip("127.0.0.1").ip_address %>'): } }
+node default { notify { 'quiet': } }`,
+	})
+	s.grants.Network = true
+	job := s.job(t, "main")
+	job.Jobs = 1
+	enginetest.Warm(t, job, puppet.Find)
+	if hosts, _ := selected(t, s.change(t, testenv.Files{"README.md": "new\n"})); strings.Join(hosts, " ") != "asks" {
 		t.Errorf("selected %v", hosts)
 	}
 }

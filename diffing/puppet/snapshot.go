@@ -3,31 +3,43 @@ package puppet
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
 )
 
-// snapshot returns what the host gets, and the catalog behind it.
-func (r *result) snapshot(rules *secrets.Rules) (*engine.Snapshot, *catalog, error) {
-	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets}
+// snapshot returns what a host gets, without its inputs.
+func (e *evaluator) snapshot(r *result) (*engine.Snapshot, error) {
+	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Gaps: e.gaps(r)}
+	read := func(file string) bool {
+		return slices.Contains(snapshot.Inputs, engine.Input{Kind: engine.File, Path: file})
+	}
+	sources := r.Sources
+	snapshot.Origins = func(address string, keys []string, edited []engine.Part) []engine.Origin {
+		return e.origins(sources, read, address, keys, edited)
+	}
+	if r.LacksModules {
+		snapshot.Notes = append(snapshot.Notes,
+			"The `Puppetfile` was not installed, so its modules came from the repository or the system. "+installAdvice)
+	}
 	if lookups, err := value.FromJSON(r.Lookups); err == nil {
-		redactor := rules.NewRedactor()
+		redactor := e.rules.NewRedactor()
 		redactor.Learn(lookups, nil, secrets.Scope{})
 		snapshot.Secrets = append(redactor.Known.All(), r.Secrets...)
 	}
 	if r.Problem != nil {
 		snapshot.Problems = []engine.Problem{*r.Problem}
-		return snapshot, &catalog{}, nil
+		return snapshot, nil
 	}
 	compiled, err := decodeCatalog(value.NewJSONDecoder(r.Catalog))
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the catalog: %w", err)
+		return nil, fmt.Errorf("reading the catalog: %w", err)
 	}
 	exported, err := decodeCatalog(value.NewJSONDecoder(r.Exported))
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the exported resources: %w", err)
+		return nil, fmt.Errorf("reading the exported resources: %w", err)
 	}
 	for _, resource := range exported.resources {
 		resource.address, resource.exported = "@@"+resource.address, true
@@ -35,17 +47,19 @@ func (r *result) snapshot(rules *secrets.Rules) (*engine.Snapshot, *catalog, err
 	}
 	served, err := value.FromJSON(r.Served)
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the served files: %w", err)
+		return nil, fmt.Errorf("reading the served files: %w", err)
 	}
 	snapshot.Items = compiled.items(served)
-	return snapshot, compiled, nil
+	snapshot.Contents = compiled.contents()
+	snapshot.Kind = roleName(snapshot.Contents.Classes)
+	if !slices.ContainsFunc(snapshot.Contents.Types, func(typ string) bool { return typ != "Class" && typ != "Stage" && typ != "Node" }) {
+		snapshot.Notes = append(snapshot.Notes, "The catalog is empty: these hosts get no resources. If an ENC classifies them, set `puppet.enc`.")
+	}
+	return snapshot, nil
 }
 
-// contents is what the O:, P:, C: and R: selectors look at.
-type contents struct{ Classes, Types []string }
-
-func (c *catalog) contents() contents {
-	var held contents
+func (c *catalog) contents() engine.Contents {
+	var held engine.Contents
 	for _, resource := range c.resources {
 		if held.Types = append(held.Types, resource.typ); resource.typ == "Class" && !resource.exported {
 			held.Classes = append(held.Classes, resource.address[len("Class["):len(resource.address)-1])
@@ -55,4 +69,13 @@ func (c *catalog) contents() contents {
 	slices.Sort(held.Types)
 	held.Types = slices.Compact(held.Types)
 	return held
+}
+
+func roleName(classes []string) string {
+	for _, name := range classes {
+		if role, ok := strings.CutPrefix(name, "Role::"); ok {
+			return strings.ToLower(role)
+		}
+	}
+	return ""
 }

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/trace"
 )
 
 //go:embed ruby/*.rb
@@ -48,7 +48,7 @@ type installation struct {
 
 func findPuppet() (installation, error) {
 	puppet, err := exec.LookPath("puppet")
-	if err != nil || trace.Within("/opt/puppetlabs", sandbox.Real(puppet)) {
+	if err != nil || git.Within("/opt/puppetlabs", sandbox.Real(puppet)) {
 		puppet, err = exec.LookPath(allInOne + "/bin/puppet")
 	}
 	if err != nil {
@@ -60,13 +60,13 @@ func findPuppet() (installation, error) {
 	}
 	libraries := filepath.Join(filepath.Dir(filepath.Dir(sandbox.Real(found.ruby))), "lib")
 	dirs := []string{"/var/lib/gems", found.puppet}
-	if trace.Within(allInOne, found.puppet) {
+	if git.Within(allInOne, found.puppet) {
 		dirs = []string{allInOne}
 	} else if len(existing(filepath.Join(libraries, "ruby"))) > 0 {
 		dirs = append(dirs, libraries, found.ruby)
 	}
 	for _, dir := range existing(dirs...) {
-		if !trace.Within("/usr", dir) {
+		if !git.Within("/usr", dir) {
 			found.mounts = append(found.mounts, sandbox.Mount{Source: dir})
 		}
 	}

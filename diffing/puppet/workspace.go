@@ -2,19 +2,20 @@ package puppet
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/scratch"
-	"fleetdiff/internal/trace"
 )
 
-// A workspace is what both sides of a job share: Puppet, fleetdiff's scripts
+// A workspace is what all trees share: Puppet, fleetdiff's scripts
 // and the extra repositories. It makes nothing until that is needed.
 type workspace struct {
 	grants  config.Grants
@@ -22,7 +23,7 @@ type workspace struct {
 	dir     memo.Once[string]
 	commits memo.Once[[]string]
 	fetched memo.Once[map[string]string]
-	digest  memo.Once[string]
+	summed  memo.Once[string]
 }
 
 const scriptsDir = "/fleetdiff/ruby"
@@ -52,14 +53,14 @@ func (w *workspace) box() (box sandbox.Box, found installation, script func(name
 
 // fingerprint stands for all outside the repository that a catalog depends on.
 func (w *workspace) fingerprint(ctx context.Context) (string, error) {
-	return w.digest.Get(func() (string, error) {
+	return w.summed.Get(func() (string, error) {
 		found, err := w.puppet.Get(findPuppet)
 		if err != nil {
 			return "", err
 		}
 		commits, err := w.resolve(ctx)
-		grants, _ := json.Marshal([]any{w.grants.Network, w.grants.Paths, w.grants.Environment(), w.grants.Puppet, commits})
-		return trace.Digest(trace.Embedded(scripts), string(grants), trace.Installed(slices.Concat(found.versions, basePath(w.grants), w.grants.Paths)...)), err
+		grants, _ := yaml.Marshal([]any{w.grants.Network, w.grants.NoSandbox, w.grants.Paths, w.grants.Environment(), w.grants.Puppet, commits})
+		return digest.Of(digest.Embedded(scripts), string(grants), digest.Installed(slices.Concat(found.versions, basePath(w.grants), w.grants.Paths)...)), err
 	})
 }
 

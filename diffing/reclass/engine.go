@@ -8,14 +8,12 @@ package reclass
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"reflect"
 	"slices"
+	"sync"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
@@ -24,24 +22,17 @@ import (
 // usualFolders are where an inventory is looked for when no setting says.
 var usualFolders = []string{".", "reclass", "inventory"}
 
-// Open returns the engine if the settings name an inventory or a tree has one.
-func Open(job *diffing.Job) ([]diffing.Engine, error) {
-	settings := job.Settings.Reclass
-	if settings == nil {
-		i := slices.IndexFunc(usualFolders, func(dir string) bool { return isInventory(job.Base, dir) || isInventory(job.Head, dir) })
-		if i < 0 {
-			return nil, nil
+// Find returns the engine if the settings name an inventory or a tree has one.
+func Find(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
+	if settings := setup.Settings.Reclass; settings != nil {
+		return []engine.Engine{&Engine{settings: *settings}}, nil
+	}
+	for _, dir := range usualFolders {
+		if slices.ContainsFunc(trees, func(tree *git.Tree) bool { return isInventory(tree, dir) }) {
+			return []engine.Engine{&Engine{settings: config.Reclass{Dir: dir}}}, nil
 		}
-		settings = &config.Reclass{Dir: usualFolders[i]}
 	}
-	e, err := newEngine(job, settings)
-	if err != nil {
-		return nil, err
-	}
-	if len(e.base.nodes)+len(e.head.nodes) == 0 {
-		return nil, fmt.Errorf("the reclass inventory has no node files in %s/; set reclass.dir in %s", e.head.NodesURI, config.FileName)
-	}
-	return []diffing.Engine{e}, nil
+	return nil, nil
 }
 
 func isInventory(tree *git.Tree, dir string) bool {
@@ -63,54 +54,72 @@ func isInventory(tree *git.Tree, dir string) bool {
 	return false
 }
 
+// An Engine renders one inventory. Trees with the same options share their parsed files.
 type Engine struct {
-	job        *diffing.Job
-	base, head *inventory
+	settings config.Reclass
+	mu       sync.Mutex
+	opened   []*inventory
 }
 
-func newEngine(job *diffing.Job, settings *config.Reclass) (*Engine, error) {
-	dir := path.Clean(settings.Dir)
-	headOptions, err := loadOptions(job.Head, dir, settings.Options)
+// Info describes the engine.
+func (*Engine) Info() engine.Info {
+	return engine.Info{Name: "reclass", Noun: "host", Unit: "key", Instant: true,
+		NoTargets: "the inventory has no node files; set reclass.dir in " + config.FileName}
+}
+
+// Open indexes the nodes and classes of a tree. Options that are not valid fail every node there.
+func (e *Engine) Open(_ context.Context, tree, _ *git.Tree) (engine.Evaluator, error) {
+	dir := path.Clean(e.settings.Dir)
+	opened := &evaluator{configFile: path.Join(dir, configName)}
+	o, err := loadOptions(tree, dir, e.settings.Options)
+	if err == nil {
+		opened.inventory, err = e.newInventory(tree, o)
+	}
 	if err != nil {
-		return nil, err
+		return unusable{&engine.Problem{Message: err.Error()}, opened.configFile}, nil
 	}
-	e := &Engine{job: job}
-	if e.head, err = newInventory(job.Head, headOptions, newLibrary()); err != nil || job.Base == job.Head {
-		e.base = e.head
-		return e, err
-	}
-	baseOptions, err := loadOptions(job.Base, dir, settings.Options)
-	if err == nil && !reflect.DeepEqual(baseOptions, headOptions) {
-		if e.base, err = newInventory(job.Base, baseOptions, newLibrary()); err == nil {
-			return e, nil
+	return opened, nil
+}
+
+func (e *Engine) newInventory(tree *git.Tree, o *options) (*inventory, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, other := range e.opened {
+		if reflect.DeepEqual(other.options, o) {
+			return newInventory(tree, other.options, other.library)
 		}
 	}
-	e.base, _ = newInventory(job.Base, headOptions, e.head.library) // these options have just worked
-	if err != nil {                                                 // the change mends them
-		e.base.problem = &engine.Problem{Message: err.Error()}
-	}
-	return e, nil
-}
-
-func newLibrary() *library {
 	shared := &library{}
 	shared.merged.Limit = 2 * remembered
-	return shared
+	inv, err := newInventory(tree, o, shared)
+	if err == nil {
+		e.opened = append(e.opened, inv)
+	}
+	return inv, err
 }
 
-func (*Engine) Traits() engine.Info {
-	return engine.Info{Name: "reclass", Noun: "host", Unit: "key", Instant: true}
-}
+// Check has no tool to start.
+func (*Engine) Check(context.Context) (string, error) { return "", nil }
 
+// Close has nothing to end.
 func (*Engine) Close() error { return nil }
 
-func (e *Engine) Evaluate(_ context.Context, side diffing.Side, name string) (*engine.Snapshot, error) {
-	inv := e.base
-	if side == diffing.Head {
-		inv = e.head
-	}
-	snapshot := inv.host(name).snapshot()
-	return snapshot, e.err()
+// unusable is the evaluator of a tree whose options cannot be used.
+type unusable struct {
+	problem    *engine.Problem
+	configFile string
 }
 
-func (e *Engine) err() error { return cmp.Or(e.base.err(), e.head.err()) }
+func (u unusable) Targets(context.Context) ([]engine.Target, error) { return nil, u.problem }
+func (unusable) Close() error                                       { return nil }
+
+func (u unusable) Read(_ context.Context, in engine.Input) ([]engine.Part, error) {
+	if in.Kind != optionsInput {
+		return nil, nil
+	}
+	return []engine.Part{{File: u.configFile, ID: u.problem.Message}}, nil
+}
+
+func (u unusable) Evaluate(context.Context, engine.Request) (*engine.Snapshot, error) {
+	return &engine.Snapshot{Problems: []engine.Problem{*u.problem}, Inputs: []engine.Input{{Kind: optionsInput}}}, nil
+}

@@ -44,7 +44,7 @@ func render(t testing.TB, tree *git.Tree, hosts ...string) map[string]diffing.Re
 	if err != nil {
 		t.Fatal(err)
 	}
-	session, err := diffing.Open(&diffing.Job{Base: tree, Head: tree, Jobs: 1}, reclass.Open)
+	session, err := diffing.Open(t.Context(), &diffing.Job{Base: tree, Head: tree, Jobs: 1}, reclass.Find)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func render(t testing.TB, tree *git.Tree, hosts ...string) map[string]diffing.Re
 
 func run(t testing.TB, job *diffing.Job) *report.Report {
 	t.Helper()
-	report, err := diffing.Run(t.Context(), job, reclass.Open)
+	report, err := diffing.Run(t.Context(), job, reclass.Find)
 	if err != nil {
 		t.Fatal(err)
 	}

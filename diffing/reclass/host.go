@@ -20,6 +20,7 @@ type host struct {
 	file        *source
 	environment *value.Value
 	lineage     *lineage
+	lineageKey  string
 	problem     *engine.Problem
 }
 
@@ -32,16 +33,9 @@ func (inv *inventory) host(name string) *host {
 		return h
 	}
 	mapped := h.mappedClasses()
-	var key strings.Builder
-	for _, includes := range [][]include{mapped, h.file.classes} {
-		for _, entry := range includes {
-			key.WriteString(entry.name + " ")
-		}
-		key.WriteByte('/')
-	}
-	walk := func() *lineage { return inv.walk(mapped, h.file.classes, h.preset) }
-	if h.lineage = inv.lineages.Get(key.String(), walk); h.lineage.personal {
-		h.lineage = walk()
+	h.lineageKey = lineageKey(mapped, h.file.classes)
+	if h.lineage = inv.lineageOf(h.lineageKey); h.lineage.personal {
+		h.lineage = inv.walk(mapped, h.file.classes, h.preset)
 	}
 	if h.problem = h.lineage.problem; h.problem != nil && h.problem.File == "" {
 		located := *h.problem

@@ -18,7 +18,7 @@ import (
 // remembered bounds each memo of merged classes, so that memory does not grow with the fleet.
 const remembered = 512
 
-// A library holds what the two sides of a change share, if their options are the same.
+// A library holds what several trees share, if their options are the same.
 type library struct {
 	sources memo.Map[sourceKey, *source]
 	serials atomic.Uint32
@@ -97,7 +97,7 @@ func (inv *inventory) index(what, dir string, nameOf func(stem string) string) m
 			inv.problem = &engine.Problem{
 				Message: fmt.Sprintf("the %s `%s` is defined twice, here and in `%s`, which fails every node", what, name, other.Path),
 				File:    file.Path,
-				Origins: []engine.Origin{{File: file.Path, Part: engine.Read}, {File: other.Path, Part: engine.Read}},
+				Origins: []engine.Origin{{File: file.Path, Relation: engine.Read}, {File: other.Path, Relation: engine.Read}},
 			}
 		}
 		files[name] = file
@@ -135,7 +135,7 @@ func (inv *inventory) load(key sourceKey, data []byte) *source {
 			markPersonal(s.parameters)
 			markPersonal(s.exports)
 		}
-		s.serial = inv.serials.Add(1)
+		s.id, s.serial = file.ID, inv.serials.Add(1)
 		return s
 	})
 }

@@ -27,6 +27,8 @@ type lineage struct {
 	// problem ends the walk. With no file, it lies at the node's include number problemAt.
 	problem   *engine.Problem
 	problemAt int
+	// unfinished are the files that were open when the walk ended.
+	unfinished []*source
 
 	merged      func() (mapped, own sections)
 	classesList func() *value.Value
@@ -52,6 +54,37 @@ type walker struct {
 	settled int
 	done    map[string]bool // false while in progress
 	listed  map[string]bool
+}
+
+// lineageKey spells two lists of includes: those that class_mappings gives, and the node's own.
+func lineageKey(mapped, own []include) string {
+	var key strings.Builder
+	for _, includes := range [][]include{mapped, own} {
+		for _, entry := range includes {
+			key.WriteString(entry.name)
+			key.WriteByte(0)
+		}
+		key.WriteByte(1)
+	}
+	return key.String()
+}
+
+// lineageOf returns the lineage that all nodes with a key share. If it is personal, each must walk its own.
+func (inv *inventory) lineageOf(key string) *lineage {
+	return inv.lineages.Get(key, func() *lineage {
+		var lists [2][]include
+		lists[0], key = cutIncludes(key)
+		lists[1], _ = cutIncludes(key)
+		return inv.walk(lists[0], lists[1], func() *node { return emptyDict })
+	})
+}
+
+func cutIncludes(key string) (includes []include, rest string) {
+	list, rest, _ := strings.Cut(key, "\x01")
+	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == 0 }) {
+		includes = append(includes, include{name: name})
+	}
+	return includes, rest
 }
 
 func (inv *inventory) walk(mapped, own []include, preset func() *node) *lineage {
@@ -117,13 +150,14 @@ func (w *walker) include(written string, by *source, line, first int) bool {
 	}
 	file := w.load(sourceKey{name, found, false}, nil)
 	if file.problem != nil {
-		w.lineage.problem = file.problem
+		w.lineage.problem, w.unfinished = file.problem, append(w.unfinished, file)
 		return false
 	}
 	w.done[name] = false
 	firstStep, firstApplication := len(w.steps), len(w.applications)
 	for _, entry := range file.classes {
 		if !w.include(entry.name, file, entry.line, firstStep) {
+			w.unfinished = append(w.unfinished, file)
 			return false
 		}
 	}
@@ -138,7 +172,7 @@ func (w *walker) include(written string, by *source, line, first int) bool {
 func (inv *inventory) placesFor(class string) []engine.Origin {
 	var origins []engine.Origin
 	for _, ending := range []string{".yml", ".yaml", "/init.yml", "/init.yaml"} {
-		origins = append(origins, engine.Origin{File: inv.ClassesURI + "/" + strings.ReplaceAll(class, ".", "/") + ending, Part: engine.Read})
+		origins = append(origins, engine.Origin{File: inv.ClassesURI + "/" + strings.ReplaceAll(class, ".", "/") + ending, Relation: engine.Read})
 	}
 	return origins
 }

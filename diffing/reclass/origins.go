@@ -35,7 +35,7 @@ func (t *tracer) start() {
 	clear(t.passed)
 }
 
-func (t *tracer) origins(address string, path []string) []engine.Origin {
+func (t *tracer) origins(address string, path []string, _ []engine.Part) []engine.Origin {
 	t.start()
 	n := t.root
 	switch address {
@@ -73,9 +73,9 @@ func (t *tracer) throughQueries(n *node, path []string) {
 		r, exports := peer.newResolver()
 		theirs := &tracer{host: peer, root: r.root, exports: exports}
 		r.release()
-		t.found = append(t.found, theirs.origins("exports", slices.Concat(q.selects, path[1:]))...)
+		t.found = append(t.found, theirs.origins("exports", slices.Concat(q.selects, path[1:]), nil)...)
 		for _, one := range q.tests {
-			t.found = append(t.found, theirs.origins("exports", one.export)...)
+			t.found = append(t.found, theirs.origins("exports", one.export, nil)...)
 		}
 	}
 }
@@ -97,20 +97,20 @@ func (t *tracer) faultOrigins(f *fault) []engine.Origin {
 func (t *tracer) listOrigins(address string) []engine.Origin {
 	for _, s := range append(slices.Clone(t.host.lineage.steps), step{file: t.host.file}) {
 		if lines, sets := s.file.sectionLines[address]; sets && (address != "environment" || s.file == t.host.file) {
-			t.found = append(t.found, engine.Origin{File: s.file.path, Line: lines[0], EndLine: lines[1], Part: engine.Sets, Key: address})
+			t.found = append(t.found, engine.Origin{File: s.file.path, Line: lines[0], EndLine: lines[1], Relation: engine.Sets, Key: address})
 			t.files = append(t.files, s.file)
 		}
 	}
 	return t.withIncludes()
 }
 
-func (t *tracer) note(n *node, part engine.Part, key string) {
+func (t *tracer) note(n *node, part engine.Relation, key string) {
 	if n.file == nil {
 		return
 	}
-	origin := engine.Origin{File: n.file.path, Line: int(n.line), EndLine: int(n.endLine), Part: part, Key: key}
+	origin := engine.Origin{File: n.file.path, Line: int(n.line), EndLine: int(n.endLine), Relation: part, Key: key}
 	if n.isContainer() || n.keyLine != n.line {
-		t.found = append(t.found, engine.Origin{File: n.file.path, Line: int(n.keyLine), Part: part, Key: key})
+		t.found = append(t.found, engine.Origin{File: n.file.path, Line: int(n.keyLine), Relation: part, Key: key})
 	}
 	if !n.isContainer() {
 		t.found = append(t.found, origin)
@@ -137,7 +137,7 @@ func (t *tracer) pass(n *node) {
 }
 
 // trace notes everything that has a part in a node's value.
-func (t *tracer) trace(n *node, part engine.Part, key string) {
+func (t *tracer) trace(n *node, part engine.Relation, key string) {
 	if t.visited[n] {
 		return
 	}
@@ -201,9 +201,9 @@ func (t *tracer) withIncludes() []engine.Origin {
 		for s, found := t.steps[file]; found && !seen[s.file]; s, found = t.steps[s.by] {
 			seen[s.file] = true
 			if s.by != nil {
-				t.found = append(t.found, engine.Origin{File: s.by.path, Line: s.line, Part: engine.Includes, Key: s.file.path})
+				t.found = append(t.found, engine.Origin{File: s.by.path, Line: s.line, Relation: engine.Includes, Key: s.file.path})
 			} else if s.line >= 0 {
-				t.found = append(t.found, engine.Origin{File: t.host.file.path, Line: t.host.file.classes[s.line].line, Part: engine.Includes, Key: s.file.path})
+				t.found = append(t.found, engine.Origin{File: t.host.file.path, Line: t.host.file.classes[s.line].line, Relation: engine.Includes, Key: s.file.path})
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func TestAnUnsupportedOptionNeverPasses(t *testing.T) {
 		files := inventory("parameters: {x: 1}", "", options, text)
 		edited := maps.Clone(files)
 		edited["classes/a.yml"] = "parameters: {x: 2}"
-		report, err := diffing.Run(t.Context(), &diffing.Job{Base: folder(t, files), Head: folder(t, edited)}, reclass.Open)
+		report, err := diffing.Run(t.Context(), &diffing.Job{Base: folder(t, files), Head: folder(t, edited)}, reclass.Find)
 		if said := fmt.Sprint(err, report); err == nil && report.Verdict.Pass || !strings.Contains(said, want) {
 			t.Errorf("%q gave %s", text, said)
 		}

@@ -18,6 +18,7 @@ const maxSourceSize = 8 << 20
 // A source is one parsed class or node file.
 type source struct {
 	path   string
+	id     string // of its content
 	serial uint32 // distinct in a run
 
 	classes             []include
@@ -42,7 +43,7 @@ func parseSource(o *options, name, path string, data []byte) *source {
 	s := &source{path: path, parameters: emptyDict, exports: emptyDict}
 	if len(data) > maxSourceSize {
 		message := fmt.Sprintf("the file is larger than the limit of %d MiB for a reclass file", maxSourceSize>>20)
-		s.problem = &engine.Problem{Message: message, File: path, Origins: []engine.Origin{{File: path, Part: engine.Read}}}
+		s.problem = &engine.Problem{Message: message, File: path, Origins: []engine.Origin{{File: path, Relation: engine.Read}}}
 		return s
 	}
 	p := sourceParser{options: o, source: s, lines: bytes.Split(data, []byte("\n"))}
@@ -52,7 +53,7 @@ func parseSource(o *options, name, path string, data []byte) *source {
 			s.problem.Message, s.problem.Line = lineErr.Message, lineErr.Line
 		}
 		// A parser often stumbles some lines after the mistake.
-		s.problem.Origins = []engine.Origin{{File: path, Part: engine.Read}}
+		s.problem.Origins = []engine.Origin{{File: path, Relation: engine.Read}}
 	}
 	return s
 }

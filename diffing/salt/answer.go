@@ -1,10 +1,14 @@
 package salt
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
@@ -14,15 +18,19 @@ import (
 
 // An answer is one render, as the worker gives it and the cache keeps it.
 type answer struct {
-	Pillar   json.RawMessage
+	Pillar   jsontext.Value
 	Problems []engine.Problem
 	Sources  []source
 	// Calls lists what was asked of stubs, each as a map from the function to its arguments.
-	Calls json.RawMessage
+	Calls jsontext.Value
 	// Untraced, if set, completes "its pillar …" with what kept the inputs from being recorded.
 	Untraced string
 
-	inputs *inputs
+	// Failure is set if the worker itself failed.
+	Failure string
+
+	reads
+	layout
 }
 
 // A source is one rendered SLS or top file.
@@ -30,24 +38,33 @@ type source struct {
 	File string
 	Top  bool
 	// Data is what the file gave before any merging, and Reads the other files it used.
-	Data  json.RawMessage
+	Data  jsontext.Value
 	Reads []string
 }
 
-func (a *answer) snapshot(tree *git.Tree, grainsFile string) (*engine.Snapshot, error) {
+func readAnswer(line []byte) (*answer, error) {
+	a := &answer{}
+	// Python writes a lone surrogate for each byte of a name that is not UTF-8.
+	if json.Unmarshal(line, a, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
+		return nil, errors.New("the Salt worker's answer cannot be read")
+	}
+	if a.Failure != "" {
+		return nil, fmt.Errorf("the Salt worker failed: %s", a.Failure)
+	}
+	return a, nil
+}
+
+func (a *answer) snapshot(tree *git.Tree) (*engine.Snapshot, error) {
 	snapshot := &engine.Snapshot{}
-	if len(a.inputs.Skipped) > 0 {
-		snapshot.Notes = append(snapshot.Notes, skippedNote(a.inputs.Skipped))
+	if len(a.Skipped) > 0 {
+		snapshot.Notes = append(snapshot.Notes, skippedNote(slices.Sorted(maps.Keys(a.Skipped))))
 	}
 	if a.Untraced != "" {
+		snapshot.Untraced = "its pillar " + a.Untraced
 		snapshot.Notes = append(snapshot.Notes, fmt.Sprintf("The pillar %s, so it is rendered for every change, and may differ from the master's.", a.Untraced))
 	}
-	origins := newOrigins(a, tree, grainsFile)
-	for _, problem := range a.Problems {
-		problem.Origins = origins.all()
-		snapshot.Problems = append(snapshot.Problems, problem)
-	}
-	if len(snapshot.Problems) > 0 {
+	if snapshot.Problems = a.Problems; len(a.Problems) > 0 {
+		snapshot.Origins = func(_ string, _ []string, edited []engine.Part) []engine.Origin { return engine.ReadOrigins(edited) }
 		return snapshot, nil
 	}
 	pillar, err := value.FromJSON(a.Pillar)
@@ -56,11 +73,12 @@ func (a *answer) snapshot(tree *git.Tree, grainsFile string) (*engine.Snapshot, 
 		return nil, fmt.Errorf("reading the pillar: %w", err)
 	}
 	snapshot.Items = []engine.Item{dump.Pillar(dump.Untag(pillar))}
-	snapshot.Origins = func(address string, path []string) []engine.Origin {
+	origins := newOrigins(a, tree)
+	snapshot.Origins = func(address string, path []string, edited []engine.Part) []engine.Origin {
 		if address != snapshot.Items[0].Address {
-			return origins.all()
+			return engine.ReadOrigins(edited)
 		}
-		return origins.of(pillar, path)
+		return origins.of(pillar, path, edited)
 	}
 	// A stub gives the same answer to any question, so a changed question has to show by itself.
 	if len(calls.Elements()) > 0 {

@@ -10,10 +10,10 @@ import (
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
 
@@ -101,7 +101,7 @@ func splitMinions(file string, saved *value.Value, err error) (map[string]*minio
 		if name == "local" && grains.Get("id").Is(value.String) {
 			name = grains.Get("id").Text
 		}
-		minions[name] = &minion{name, file, trace.Digest(string(grains.AppendJSON(nil))), func() (*value.Value, error) { return grains, nil }}
+		minions[name] = &minion{name, file, digest.Of(string(grains.AppendJSON(nil))), func() (*value.Value, error) { return grains, nil }}
 	}
 	return minions, nil
 }

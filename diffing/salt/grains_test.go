@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/testkit/testenv"
@@ -77,7 +78,7 @@ func TestGrainsOutsideNeedAGrant(t *testing.T) {
 }
 
 func TestAPillarWithoutMinionsIsAnError(t *testing.T) {
-	_, err := open(t, newJob(t, ownFiles(t, nil, nil), "main")).Candidates(t.Context())
+	_, err := diffing.Run(t.Context(), newJob(t, ownFiles(t, nil, nil), "main"), Find)
 	if err == nil || !strings.Contains(err.Error(), "grains.items") {
 		t.Errorf("got %v", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -40,20 +41,15 @@ func needSalt(t *testing.T) {
 	testenv.Sandbox(t)
 }
 
-func open(t *testing.T, job *diffing.Job) *Engine {
+// open returns the engine at the job's head.
+func open(t *testing.T, job *diffing.Job) engine.Evaluator {
 	t.Helper()
-	engines, err := Open(job)
-	if err != nil || len(engines) != 1 {
-		t.Fatalf("got %d engines: %v", len(engines), err)
-	}
-	t.Cleanup(func() { _ = engines[0].Close() })
-	e, _ := engines[0].(*Engine)
-	return e
+	return enginetest.Open(t, job, Find, job.Head)
 }
 
-func evaluate(t *testing.T, e *Engine, side diffing.Side, minion string) *engine.Snapshot {
+func evaluate(t *testing.T, e engine.Evaluator, minion string) *engine.Snapshot {
 	t.Helper()
-	snapshot, err := e.Evaluate(t.Context(), side, minion)
+	snapshot, err := e.Evaluate(t.Context(), engine.Request{Target: minion})
 	if err != nil {
 		t.Fatalf("%s: %v", minion, err)
 	}
@@ -74,25 +70,16 @@ func outcome(snapshot *engine.Snapshot) string {
 
 func run(t *testing.T, job *diffing.Job) *report.Report {
 	t.Helper()
-	report, err := diffing.Run(t.Context(), job, Open)
+	report, err := diffing.Run(t.Context(), job, Find)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return report
 }
 
-func selected(t *testing.T, e *Engine) []string {
+func selected(t *testing.T, job *diffing.Job) []string {
 	t.Helper()
-	candidates, err := e.Candidates(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	var names []string
-	for _, candidate := range candidates {
-		if candidate.Touched {
-			names = append(names, candidate.Name)
-		}
-	}
+	names, _ := enginetest.Selected(t, job, Find)
 	return names
 }
 

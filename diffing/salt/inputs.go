@@ -1,14 +1,26 @@
 package salt
 
 import (
-	"encoding/json"
-	"fmt"
+	"context"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
+	"fleetdiff/diffing/engine"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/trace"
+)
+
+// The kinds of input that a pillar has beside files and listings.
+const (
+	toolsInput engine.Kind = "tools"
+	// grainsInput is those of the minion that the key names.
+	grainsInput engine.Kind = "grains"
+	// folderInput only has to exist.
+	folderInput engine.Kind = "exists"
+	// patternInput is the SLS names below a pillar root that the key, a name or glob, matches.
+	patternInput engine.Kind = "pattern"
 )
 
 // reads is what the worker saw a render do.
@@ -17,84 +29,78 @@ type reads struct {
 	Paths, Folders []string
 	// Patterns are pairs of a pillar root and a name or glob that was matched against its SLS files.
 	Patterns [][2]string
-	Skipped  []string
 }
 
-// inputs is reads together with what the tree held.
-type inputs struct {
-	Paths []trace.Input
-	// Folders only have to exist.
-	Folders  []string
-	Patterns []pattern
-	// Skipped names the ext_pillars that were left out.
-	Skipped []string
-}
-
-type pattern struct{ Root, Glob, Matches string }
-
-func record(s *side, seen reads) *inputs {
-	in := &inputs{Skipped: seen.Skipped}
-	for _, name := range seen.Paths {
+func (r reads) inputs(tree *git.Tree) (inputs []engine.Input) {
+	for _, name := range r.Paths {
 		names := []string{name}
-		if resolved, ok := s.tree.RealPath(name); ok && resolved != name && resolved != "" {
+		if resolved, ok := tree.RealPath(name); ok && resolved != name && resolved != "" {
 			names = append(names, resolved)
 		}
 		for _, name := range names {
-			switch {
-			case s.tree.Has(name):
-				in.Paths = append(in.Paths, trace.Record(s.tree, trace.File, name))
-			case len(s.tree.Under(name)) > 0:
-				in.Folders = append(in.Folders, name)
-			default: // a listing notices a new folder as well as a new file
-				in.Paths = append(in.Paths, trace.Record(s.tree, trace.Listing, name))
+			kind := engine.Listing // which notices a new folder as well as a new file
+			if tree.Has(name) {
+				kind = engine.File
+			} else if len(tree.Under(name)) > 0 {
+				kind = folderInput
 			}
+			inputs = append(inputs, engine.Input{Kind: kind, Path: name})
 		}
 	}
-	for _, name := range seen.Folders {
-		in.Paths = append(in.Paths, trace.Record(s.tree, trace.Listing, name))
+	for _, name := range r.Folders {
+		inputs = append(inputs, engine.Input{Kind: engine.Listing, Path: name})
 	}
-	for _, pair := range seen.Patterns {
-		in.Patterns = append(in.Patterns, pattern{pair[0], pair[1], s.matching(pair[0], pair[1])})
+	for _, pair := range r.Patterns {
+		inputs = append(inputs, engine.Input{Kind: patternInput, Path: pair[0], Key: pair[1]})
 	}
-	return in
+	return inputs
 }
 
-// difference names the first input that a side does not have as recorded.
-func (in *inputs) difference(s *side) string {
-	for _, input := range in.Paths {
-		switch {
-		case input.Holds(s.tree):
-		case input.ID == "":
-			return fmt.Sprintf("its pillar looks for `%s`, which is new", input.Path)
-		case input.Kind == trace.Listing:
-			return fmt.Sprintf("its pillar lists `%s`, whose files changed", input.Path)
-		default:
-			return fmt.Sprintf("its pillar reads `%s`", input.Path)
+func (e *evaluator) Read(_ context.Context, in engine.Input) ([]engine.Part, error) {
+	switch in.Kind {
+	case toolsInput:
+		fingerprint, err := e.fingerprint()
+		return []engine.Part{{Name: "Salt or its settings", ID: fingerprint}}, err
+	case grainsInput:
+		minions, err := e.minions()
+		if m := minions[in.Key]; m != nil {
+			return []engine.Part{{File: m.file, ID: m.id}}, nil
+		}
+		return nil, err
+	case folderInput:
+		return []engine.Part{{Name: "the folder `" + in.Path + "`", ID: strconv.FormatBool(len(e.tree.Under(in.Path)) > 0)}}, nil
+	case patternInput:
+		return []engine.Part{{Name: "what `" + in.Key + "` matches", ID: digest.Of(slsNames(e.tree, in.Path, in.Key)...)}}, nil
+	case engine.Everything:
+		return e.everything(), nil
+	}
+	return e.readGap(in)
+}
+
+// everything goes by where top files lie and by extension, since only a render tells the roots.
+func (e *evaluator) everything() []engine.Part {
+	roots := slices.Concat([]string{"pillar", "salt"}, e.settings.MasterConfig)
+	for _, environment := range slices.Concat(e.settings.PillarRoots, e.settings.FileRoots) {
+		roots = append(roots, environment.Folders...)
+	}
+	for i, root := range roots {
+		roots[i] = path.Clean(strings.TrimPrefix(root, mount(e.settings)+"/"))
+	}
+	for _, file := range e.tree.Under(".") {
+		if path.Base(file.Path) == "top.sls" {
+			roots = append(roots, path.Dir(file.Path))
 		}
 	}
-	for _, name := range in.Folders {
-		if len(s.tree.Under(name)) == 0 {
-			return fmt.Sprintf("its pillar looks for `%s`, which is gone", name)
-		}
-	}
-	for _, p := range in.Patterns {
-		if s.matching(p.Root, p.Glob) != p.Matches {
-			return fmt.Sprintf("`%s` matches other SLS files than before", p.Glob)
-		}
-	}
-	return ""
+	return engine.FileParts(e.tree.Under("."), func(file git.File) bool {
+		return within(roots, file.Path) || slices.Contains([]string{".sls", ".jinja"}, path.Ext(file.Path))
+	})
 }
 
-func (in *inputs) digest() string {
-	encoded, _ := json.Marshal(in) // holds only strings
-	return trace.Digest(string(encoded))
+func within(dirs []string, name string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return git.Within(dir, name) })
 }
 
-// matching stands for the SLS names below root that Python's fnmatch would accept.
-func (s *side) matching(root, glob string) string {
-	return s.matches.Get([2]string{root, glob}, func() string { return trace.Digest(slsNames(s.tree, root, glob)...)[:32] })
-}
-
+// slsNames returns the SLS names below root that Python's fnmatch would accept.
 func slsNames(tree *git.Tree, root, glob string) []string {
 	// Every name starts with the glob's first word, which spares most of a large tree.
 	first := glob[:strings.IndexAny(glob+".", `.*?[\`)]

@@ -11,8 +11,9 @@ import (
 	"slices"
 
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/digest"
+	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
-	"fleetdiff/internal/trace"
 )
 
 // An installation is the Python that runs the salt-call on the PATH.
@@ -23,12 +24,12 @@ type installation struct {
 }
 
 // Check returns the version of the installed Salt once it has run in the sandbox, or says what to mend.
-func Check(ctx context.Context, grants config.Grants) (version string, err error) {
+func (e *Engine) Check(ctx context.Context) (version string, err error) {
 	install, err := findInstallation()
 	if err != nil {
 		return "", err
 	}
-	result, err := install.box(grants).Run(ctx, install.python, "-I" /* no module of the working folder */, "-c",
+	result, err := install.box(e.setup.Grants).Run(ctx, install.python, "-I" /* no module of the working folder */, "-c",
 		"import site, sys; assert sys.version_info >= (3, 10), 'Python 3.10 or later is needed'; site.addsitedir(site.getusersitepackages()); "+
 			"import salt.pillar, salt.version; print(salt.version.__version__)")
 	if err != nil {
@@ -88,7 +89,7 @@ func (i *installation) box(grants config.Grants) sandbox.Box {
 	// A fixed hash seed gives sets the same order on both sides.
 	box := sandbox.Box{Grants: grants, Env: []string{"PYTHONHASHSEED=0", "PYTHONUSERBASE=" + append(i.prefixes, "/usr")[0]}}
 	for _, prefix := range i.prefixes {
-		if prefix == "/" || trace.Within("/usr", prefix) {
+		if prefix == "/" || git.Within("/usr", prefix) {
 			continue
 		}
 		paths, _ := filepath.Glob(filepath.Join(prefix, "extras-*")) // where salt-pip installs
@@ -115,5 +116,5 @@ func (i *installation) fingerprint() string {
 			}
 		}
 	}
-	return trace.Installed(paths...)
+	return digest.Installed(paths...)
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/generate"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/internal/value"
@@ -49,7 +49,7 @@ func TestPillarsEqualSaltCall(t *testing.T) {
 		if err != nil || printed.Get("local").Leaves() < 50 {
 			t.Fatalf("salt-call printed %s: %v", result.Stdout, err)
 		}
-		if got, want := outcome(evaluate(t, e, diffing.Head, minion)), string(printed.Get("local").AppendJSON(nil)); got != want {
+		if got, want := outcome(evaluate(t, e, minion)), string(printed.Get("local").AppendJSON(nil)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", minion, got, want)
 		}
 	}
@@ -91,23 +91,23 @@ func TestRandomEditsMissNoMinion(t *testing.T) {
 	before := map[string]string{}
 	warm := open(t, newJob(t, repo, "main"))
 	for _, minion := range generate.Minions(files) {
-		before[minion] = outcome(evaluate(t, warm, diffing.Base, minion))
+		before[minion] = outcome(evaluate(t, warm, minion))
 	}
+	enginetest.Warm(t, newJob(t, repo, "main"), Find)
 	random := rand.New(rand.NewPCG(6, 6))
 	leftOut := 0
 	for i := range *edits {
 		name, content := randomEdit(random, files)
 		t.Run(fmt.Sprint(i, " ", name), func(t *testing.T) {
 			testenv.Branch(t, repo, "edit", testenv.Files{name: content})
-			e := open(t, newJob(t, repo, "edit"))
-			chosen := selected(t, e)
+			job := newJob(t, repo, "edit")
+			e, chosen := open(t, job), selected(t, job)
 			for minion, want := range before {
 				if slices.Contains(chosen, minion) {
 					continue
 				}
 				leftOut++
-				// The base was not asked for, so this is a real render.
-				if got := outcome(evaluate(t, e, diffing.Head, minion)); got != want {
+				if got := outcome(evaluate(t, e, minion)); got != want {
 					t.Errorf("%s was left out, but\n was %s\nis now %s", minion, want, got)
 				}
 			}

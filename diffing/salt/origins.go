@@ -8,24 +8,22 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
-	"fleetdiff/internal/trace"
 	"fleetdiff/internal/value"
 )
 
 // origins tells which files had a part in a key. It names lines only in files
 // of plain YAML, since a template's lines cannot be told from its output.
 type origins struct {
-	answer     *answer
-	tree       *git.Tree
-	grainsFile string
+	answer *answer
+	tree   *git.Tree
 	// data holds the Data of each source.
 	data func() []*value.Value
 	// outlines are nil for the files that are not plain.
 	outlines memo.Map[string, *value.Outline]
 }
 
-func newOrigins(a *answer, tree *git.Tree, grainsFile string) *origins {
-	return &origins{answer: a, tree: tree, grainsFile: grainsFile, data: sync.OnceValue(func() []*value.Value {
+func newOrigins(a *answer, tree *git.Tree) *origins {
+	return &origins{answer: a, tree: tree, data: sync.OnceValue(func() []*value.Value {
 		data := make([]*value.Value, len(a.Sources))
 		for i, source := range a.Sources {
 			data[i], _ = value.FromJSON(source.Data) // a top file has none
@@ -34,18 +32,7 @@ func newOrigins(a *answer, tree *git.Tree, grainsFile string) *origins {
 	})}
 }
 
-// all lists every file that the render read or looked for.
-func (o *origins) all() []engine.Origin {
-	found := []engine.Origin{{File: o.grainsFile, Part: engine.Read}}
-	for _, input := range o.answer.inputs.Paths {
-		if input.Kind == trace.File || input.ID == "" {
-			found = append(found, engine.Origin{File: input.Path, Part: engine.Read})
-		}
-	}
-	return found
-}
-
-func (o *origins) of(pillar *value.Value, path []string) []engine.Origin {
+func (o *origins) of(pillar *value.Value, path []string, edited []engine.Part) []engine.Origin {
 	var found []engine.Origin
 	final := pillar.Get(path...)
 	// idle files were rendered, but had no way to reach the key.
@@ -59,11 +46,11 @@ func (o *origins) of(pillar *value.Value, path []string) []engine.Origin {
 		}
 		if own != nil {
 			line, endLine := o.lines(source.File, path)
-			found = append(found, engine.Origin{File: source.File, Line: line, EndLine: endLine, Part: part})
+			found = append(found, engine.Origin{File: source.File, Line: line, EndLine: endLine, Relation: part})
 		}
 		leads := source.Top || data.Get("include") != nil
 		if leads {
-			found = append(found, engine.Origin{File: source.File, Part: engine.Includes})
+			found = append(found, engine.Origin{File: source.File, Relation: engine.Includes})
 		}
 		sets := own != nil && part == engine.Sets
 		wasSet = wasSet || sets
@@ -71,7 +58,7 @@ func (o *origins) of(pillar *value.Value, path []string) []engine.Origin {
 			was, seen := idle[file]
 			idle[file] = (was || !seen) && !sets && !leads
 			if sets && file != source.File && o.tree.Has(file) {
-				found = append(found, engine.Origin{File: file, Part: engine.Referenced})
+				found = append(found, engine.Origin{File: file, Relation: engine.Referenced})
 			}
 		}
 	}
@@ -79,7 +66,7 @@ func (o *origins) of(pillar *value.Value, path []string) []engine.Origin {
 		return found
 	}
 	// A key that no file sets at this path was moved by an include's "key", or comes from an ext_pillar.
-	return append(found, slices.DeleteFunc(o.all(), func(origin engine.Origin) bool { return wasSet && idle[origin.File] })...)
+	return append(found, slices.DeleteFunc(engine.ReadOrigins(edited), func(origin engine.Origin) bool { return wasSet && idle[origin.File] })...)
 }
 
 // lines returns where a plain file writes the key, and zeros for any other file.

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -52,11 +53,11 @@ func TestRendering(t *testing.T) {
 		"salt/_renderers/shout.py": "def render(data, *args, **kwargs):\n    return {'x': data.read().split()[1].upper()}\n",
 	})
 	e := open(t, newJob(t, repo, "main"))
-	if _, err := e.Evaluate(t.Context(), diffing.Head, "dies"); err == nil || !strings.Contains(err.Error(), "status 3") {
+	if _, err := e.Evaluate(t.Context(), engine.Request{Target: "dies"}); err == nil || !strings.Contains(err.Error(), "status 3") {
 		t.Errorf("a render that dies gave %v", err)
 	}
 	for _, minion := range slices.Sorted(maps.Keys(cases)) {
-		if got := outcome(evaluate(t, e, diffing.Head, minion)); got != cases[minion].want {
+		if got := outcome(evaluate(t, e, minion)); got != cases[minion].want {
 			t.Errorf("%s:\n got %s\nwant %s", minion, got, cases[minion].want)
 		}
 	}
@@ -74,29 +75,30 @@ func TestMasterConfiguration(t *testing.T) {
 		"common/a.sls":      "order: [base]\n", "zeta/a.sls": "order: [zeta]\n", "alpha/a.sls": "order: [alpha]\n",
 		"stack/stack.cfg": "core.yml\n", "stack/core.yml": "stacked: {{ minion_id }}\n",
 	})
-	snapshot := evaluate(t, open(t, newJob(t, repo, "main")), diffing.Base, "web1")
+	snapshot := evaluate(t, open(t, newJob(t, repo, "main")), "web1")
 	if got := outcome(snapshot); got != `{"order":["base","zeta","alpha"],"stacked":"web1"}` || !strings.Contains(fmt.Sprint(snapshot.Notes), "skipped `git`") {
 		t.Errorf("got %s with notes %q", got, snapshot.Notes)
 	}
+	enginetest.Warm(t, newJob(t, repo, "main"), Find)
 	for file, want := range map[string]int{"stack/core.yml": 1, "master": 1, "master.d/new.conf": 1, "stack/other.yml": 0} {
 		testenv.Branch(t, repo, "edit", testenv.Files{file: "a: 1\n"})
-		if got := selected(t, open(t, newJob(t, repo, "edit"))); len(got) != want {
+		if got := selected(t, newJob(t, repo, "edit")); len(got) != want {
 			t.Errorf("%s selects %s", file, got)
 		}
 	}
 	testenv.Branch(t, repo, "docs", testenv.Files{"README.md": ""})
-	if report := run(t, newJob(t, repo, "docs")); report.Targets[0].Evaluated || !strings.Contains(report.Targets[0].Reason, "skipped `git`") {
+	if report := run(t, newJob(t, repo, "docs")); report.Targets[0].Evaluated || !strings.Contains(fmt.Sprint(report.Notes), "skipped `git`") {
 		t.Errorf("a report without a render does not name the skipped source: %+v", report)
 	}
 }
 
 func TestCheck(t *testing.T) {
 	needSalt(t)
-	if version, err := Check(t.Context(), config.Grants{}); err != nil || !strings.HasPrefix(version, "30") {
+	if version, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err != nil || !strings.HasPrefix(version, "30") {
 		t.Errorf("got %q, %v", version, err)
 	}
 	t.Setenv("PATH", t.TempDir())
-	if _, err := Check(t.Context(), config.Grants{}); err == nil || !strings.Contains(err.Error(), "install Salt") {
+	if _, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err == nil || !strings.Contains(err.Error(), "install Salt") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,11 +2,13 @@ package salt
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -35,11 +37,8 @@ func TestEveryWayOfReadingIsRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Commit(t, repo, "Link", nil)
-	warm := open(t, newJob(t, repo, "main"))
-	for _, minion := range selected(t, warm) {
-		if snapshot := evaluate(t, warm, diffing.Base, minion); len(snapshot.Problems)+len(snapshot.Notes) > 0 {
-			t.Fatal(minion, snapshot.Problems, snapshot.Notes)
-		}
+	if first := run(t, newJob(t, repo, "main")); len(first.Failures)+len(first.Notes) > 0 {
+		t.Fatal(first.Failures, first.Notes)
 	}
 	for _, test := range []struct{ file, content, want string }{
 		{"README.md", "docs", ""},
@@ -50,7 +49,7 @@ func TestEveryWayOfReadingIsRecorded(t *testing.T) {
 		{"pillar/plain/init.sls", "x: 2\n", ""},
 		{"pillar/plain.sls", "x: 2\n", "plain"},
 		{"pillar/plain.sls", testenv.Deleted, "plain"},
-		{"grains/plain.yml", "os: Ubuntu\n", "plain"},
+		{"grains/plain.yml", "os: Ubuntu\n", ""},
 		{"grains/new.yml", "os: Ubuntu\n", "new"},
 		{"pillar/parts/deep/init.sls", "b: 1\n", "glob"},
 		{"pillar/parts.b.sls", "b: 1\n", "glob"},
@@ -66,38 +65,30 @@ func TestEveryWayOfReadingIsRecorded(t *testing.T) {
 		{"data/folded", "2", "folded1 folded2"},
 	} {
 		testenv.Branch(t, repo, "edit", testenv.Files{test.file: test.content})
-		if got := strings.Join(selected(t, open(t, newJob(t, repo, "edit"))), " "); got != test.want {
+		if got := strings.Join(selected(t, newJob(t, repo, "edit")), " "); got != test.want {
 			t.Errorf("%s selects %q, want %q", test.file, got, test.want)
 		}
 	}
 
 	t.Run("a filled cache starts no worker", func(t *testing.T) {
 		testenv.Branch(t, repo, "docs", testenv.Files{"README.md": "docs"})
-		e := open(t, newJob(t, repo, "docs"))
-		for _, side := range []diffing.Side{diffing.Base, diffing.Head} {
-			if got := outcome(evaluate(t, e, side, "imports")); got != `{"x":1}` {
-				t.Errorf("got %s", got)
-			}
-		}
-		if e.base.pool != nil || e.head.pool != nil {
-			t.Error("a worker was started")
+		job := newJob(t, repo, "docs")
+		t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent")) // a worker needs a checkout
+		if result := run(t, job); !result.Verdict.Pass || result.Targets[0].Evaluated {
+			t.Errorf("got %+v", result)
 		}
 	})
 	t.Run("other settings void the records", func(t *testing.T) {
 		job := newJob(t, repo, "main")
 		job.Settings = settingsOf(t, "salt: {options: {pillar_merge_lists: true}}")
-		if got := selected(t, open(t, job)); len(got) != len(sls) {
+		if got := selected(t, job); len(got) != len(sls) {
 			t.Errorf("selected only %s", got)
 		}
 	})
 	t.Run("a record outlives commits that do not touch it", func(t *testing.T) {
 		testenv.Commit(t, repo, "Move on", testenv.Files{"pillar/data.yaml": "x: 3\n"})
-		e := open(t, newJob(t, repo, "main"))
-		if got := selected(t, e); !slices.Equal(got, []string{"imports"}) {
+		if got := selected(t, newJob(t, repo, "main")); !slices.Equal(got, []string{"imports"}) {
 			t.Errorf("selected %s", got)
-		}
-		if got := outcome(evaluate(t, e, diffing.Base, "imports")); got != `{"x":3}` {
-			t.Errorf("got %s", got)
 		}
 	})
 }
@@ -115,11 +106,12 @@ func TestWhatCannotBeRecordedIsAlwaysRendered(t *testing.T) {
 	job.Grants.Paths = []string{outside}
 	e := open(t, job)
 	for minion, want := range map[string]string{"shell": "runs a program", "granted": "outside the repository", "waits": "outside the repository"} {
-		if snapshot := evaluate(t, e, diffing.Base, minion); len(snapshot.Items) != 1 || !strings.Contains(strings.Join(snapshot.Notes, ""), want) {
+		if snapshot := evaluate(t, e, minion); len(snapshot.Items) != 1 || !strings.Contains(strings.Join(snapshot.Notes, ""), want) {
 			t.Errorf("%s: got %s with notes %q", minion, outcome(snapshot), snapshot.Notes)
 		}
 	}
-	if got := selected(t, e); len(got) != 3 {
+	enginetest.Warm(t, job, Find)
+	if got := selected(t, job); len(got) != 3 {
 		t.Errorf("selected only %s", got)
 	}
 }
@@ -131,10 +123,9 @@ func TestAskingForAllTrustsNoRecord(t *testing.T) {
 	for _, all := range []bool{false, true} {
 		job := newJob(t, repo, "docs")
 		job.All = all
-		e := open(t, job)
-		before, after := outcome(evaluate(t, e, diffing.Base, "web")), outcome(evaluate(t, e, diffing.Head, "web"))
-		if renderedAgain := before != after; renderedAgain != all {
-			t.Errorf("with All %v, the base gives %s and the head %s", all, before, after)
+		result := run(t, job)
+		if renderedAgain := len(result.Edits) > 0; renderedAgain != all || result.Targets[0].State != report.Unchanged {
+			t.Errorf("with All %v, got %+v with %+v", all, result.Targets, result.Edits)
 		}
 	}
 }

@@ -120,7 +120,7 @@ func (h *host) loader(i int) engine.Loader {
 func savedEngine[T any](holdsCatalogs bool, hosts [2]map[string]T, find func(T) side) engine.Finder {
 	info, read := pillarInfo, reader(readPillarPair)
 	if holdsCatalogs {
-		info, read = puppet.Traits(), readCatalogPair
+		info, read = puppet.Info(), readCatalogPair
 	}
 	loaders := [2]map[string]engine.Loader{{}, {}}
 	pairs := map[string]*host{}

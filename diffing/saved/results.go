@@ -25,7 +25,7 @@ func Plans(ctx context.Context, plans, basePlans []string) ([]engine.Finder, err
 	if found.Report != nil {
 		return nil, errors.New("a saved report is not a plan")
 	}
-	return found.Openers(ctx, basePlans)
+	return found.Finders(ctx, basePlans)
 }
 
 var errCombined = errors.New("a saved report cannot be combined with other files")
@@ -115,8 +115,8 @@ func (r *Results) addHost(data []byte) error {
 	return nil
 }
 
-// Openers returns the engines that report on the results, given any plans of the target branch.
-func (r *Results) Openers(ctx context.Context, basePlans []string) (openers []engine.Finder, err error) {
+// Finders returns the engines that report on the results, given any plans of the target branch.
+func (r *Results) Finders(ctx context.Context, basePlans []string) (finders []engine.Finder, err error) {
 	if r.Report != nil {
 		return nil, errCombined
 	}
@@ -132,13 +132,13 @@ func (r *Results) Openers(ctx context.Context, basePlans []string) (openers []en
 			"pass each root's plan as a file of its own", numbered)
 	}
 	if len(r.hostsAfter) > 0 {
-		openers = append(openers, engine.Saved(puppet.Traits(), r.hostsBefore, r.hostsAfter))
+		finders = append(finders, engine.Saved(puppet.Info(), r.hostsBefore, r.hostsAfter))
 	}
 	if len(r.plans)+len(base.plans) == 0 {
-		return openers, nil
+		return finders, nil
 	}
 	plans, err := terraform.Saved(r.plans, base.plans)
-	return append(openers, plans), err
+	return append(finders, plans), err
 }
 
 // readReport refuses a report that lacks what the reporters rely on.
@@ -152,10 +152,8 @@ func readReport(data []byte) (*report.Report, error) {
 	}
 	if result.Targets == nil || !result.Verdict.Pass && len(result.Verdict.Reasons) == 0 ||
 		slices.ContainsFunc(result.Failures, func(failure report.Failure) bool { return len(failure.Targets) == 0 }) ||
-		slices.ContainsFunc(result.Edits, func(edit report.Edit) bool {
-			return len(edit.Targets) == 0 || slices.ContainsFunc(edit.Fields, func(field report.Field) bool { return slices.Contains(field.Diff, "") })
-		}) {
-		return nil, errors.New("the report is damaged: it lacks its verdict, some targets or some lines of a diff")
+		slices.ContainsFunc(result.Edits, func(edit report.Edit) bool { return len(edit.Targets) == 0 }) {
+		return nil, errors.New("the report is damaged: it lacks its verdict or some targets")
 	}
 	return result, nil
 }

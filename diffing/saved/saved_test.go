@@ -54,7 +54,7 @@ func isStartOf(want, got string) bool {
 func TestTwoFiles(t *testing.T) {
 	inventory := func(node string) string { return `{"__reclass__": {}, "classes": {}, "nodes": {"n1": ` + node + `}}` }
 	for name, test := range map[string]struct{ before, after, want string }{
-		"salt --static":        {`{"a": {"x": 1}, "b": {"x": 1}}`, `{"a": {"x": 2}, "c": {"x": 1}}`, "a changed; b removed; c added; x"},
+		"salt --static":        {`{"a": {"x": 1}, "b": {"x": 1}}`, `{"a": {"x": 2}, "c": {"x": 1}}`, "a changed; b removed; c added; x; x"},
 		"salt without it":      {"{\"a\": {\"x\": 1}}\n{\"b\": {\"x\": 1}}\n", "b:\n  x: 2\na:\n  x: 1\n", "a unchanged; b changed; x"},
 		"salt-api":             {`{"return": [{"a": {"x": 1}}]}`, `{"a": {"x": 1}}`, "a unchanged"},
 		"salt-call":            {`{"local": {"x": 1}}`, `{"web1": {"x": 2}}`, "web1 changed; x"},

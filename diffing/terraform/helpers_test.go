@@ -19,7 +19,7 @@ import (
 func diff(t *testing.T, repo, branch string, job diffing.Job) *report.Report {
 	t.Helper()
 	job.Base, job.Head = testenv.Trees(t, repo, "main", branch)
-	report, err := diffing.Run(t.Context(), &job, terraform.Open)
+	report, err := diffing.Run(t.Context(), &job, terraform.Find)
 	if err != nil {
 		t.Fatal(err)
 	}

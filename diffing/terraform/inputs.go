@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -22,7 +21,7 @@ type inputs struct {
 	paths    map[string]bool
 	prefixes []string
 	globs    []string
-	// doubt, if set, says why any other file may be read too.
+	// doubt, if set, is a file with a path that cannot be worked out, so that any other file may be read too.
 	doubt string
 }
 
@@ -108,15 +107,15 @@ func (in *inputs) add(moduleDir string, found read) {
 			in.prefixes = append(in.prefixes, strings.TrimSuffix(path.Join(in.rootDir, known+nameMark), nameMark))
 		}
 		if rest := name[open:]; found.kind != mentioned && (strings.Contains(rest, anyMark) || strings.Contains(rest, "..")) {
-			in.suspect(fmt.Sprintf("what `%s` reads cannot be worked out", found.file))
+			in.suspect(found.file)
 		}
 	}
 }
 
 // suspect keeps the same doubt whatever order the modules are visited in.
-func (in *inputs) suspect(doubt string) {
-	if in.doubt == "" || doubt < in.doubt {
-		in.doubt = doubt
+func (in *inputs) suspect(file string) {
+	if in.doubt == "" || file < in.doubt {
+		in.doubt = file
 	}
 }
 
@@ -150,31 +149,21 @@ func (c *codebase) checkTemplates(in *inputs, m *module, found read) error {
 			c.parser.templateReads.Store(file.ID, reads)
 		}
 		if reads == true {
-			in.suspect(fmt.Sprintf("what `%s` reads cannot be worked out", found.file))
+			in.suspect(found.file)
 		}
 	}
 	return nil
 }
 
-// covers reports whether a changed path is known to be among the inputs.
-func (in *inputs) covers(change git.Change) bool {
-	name, dir := change.Path, path.Dir(change.Path)
+// covers reports whether a path is known to be among the inputs.
+func (in *inputs) covers(name string) bool {
+	dir := path.Dir(name)
 	if in.moduleDirs[dir] && isConfigFile(name) || dir == in.rootDir && isAutoVarFile(name) || in.paths["."] {
 		return true
 	}
 	for above := name; above != "."; above = path.Dir(above) {
 		if in.paths[above] {
 			return true
-		}
-	}
-	if !change.Before.Readable() || !change.After.Readable() {
-		// A submodule or a dead symlink stands for all that is looked for below it.
-		for _, set := range []map[string]bool{in.moduleDirs, in.paths} {
-			for input := range set {
-				if strings.HasPrefix(input+"/", name+"/") {
-					return true
-				}
-			}
 		}
 	}
 	return slices.ContainsFunc(in.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||

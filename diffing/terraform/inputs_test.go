@@ -12,12 +12,13 @@ import (
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
 const localBackend = "terraform {\n  backend \"local\" {}\n}\n"
 
-func candidates(t *testing.T, repo, branch, settings string) map[string]diffing.Candidate {
+func candidates(t *testing.T, repo, branch, settings string) map[string]diffing.Task {
 	t.Helper()
 	parsed, err := config.Parse("settings", []byte(settings))
 	if err != nil {
@@ -25,18 +26,13 @@ func candidates(t *testing.T, repo, branch, settings string) map[string]diffing.
 	}
 	job := &diffing.Job{Settings: *parsed}
 	job.Base, job.Head = testenv.Trees(t, repo, "main", branch)
-	engines, err := terraform.Open(job)
-	if err != nil || len(engines) != 1 {
-		t.Fatalf("opened %d engines: %v", len(engines), err)
+	selection := enginetest.Select(t, job, terraform.Find)
+	byName := map[string]diffing.Task{}
+	for _, task := range selection.Work {
+		byName[task.Name] = task
 	}
-	defer engines[0].Close()
-	all, err := engines[0].Candidates(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	byName := map[string]diffing.Candidate{}
-	for _, candidate := range all {
-		byName[candidate.Name] = candidate
+	for _, target := range selection.LeftOut {
+		byName[target.Name] = diffing.Task{InBase: true, InHead: true, Reason: target.Reason}
 	}
 	return byName
 }
@@ -61,24 +57,27 @@ func TestRootsAreFound(t *testing.T) {
 	same(t, "by layout", names(""), []string{"live/backend", "live/grunt", "live/json", "live/provider", "live/tofu", "live/vars", "modules/with-state"})
 	same(t, "excluded", names("terraform: {exclude: [live]}"), []string{"modules/with-state"})
 	same(t, "listed", names("terraform: {roots: [lib/library/, {path: 'live/[bj]*', workspaces: [a, b]}, {path: live/vars, name: eu}, typo]}"),
-		[]string{"lib/library", "live/backend:a", "live/backend:b", "live/json:a", "live/json:b", "live/vars:eu", "typo"})
+		[]string{"lib/library", "live/backend:a", "live/backend:b", "live/grunt", "live/json:a", "live/json:b", "live/provider", "live/tofu",
+			"live/vars:eu", "modules/with-state"})
 
 	testenv.Branch(t, repo, "edit", testenv.Files{"live/vars/a.auto.tfvars": testenv.Deleted, "live/tofu": testenv.Deleted, "live/new/main.tf": localBackend})
 	found := candidates(t, repo, "edit", "")
-	for name, want := range map[string][2]bool{"live/vars": {true, true}, "live/tofu": {true, false}, "live/new": {false, true}, "live/grunt": {true, true}} {
+	for name, want := range map[string][2]bool{"live/vars": {true, true}, "live/tofu": {true, false}, "live/new": {false, true}} {
 		same(t, name, [3]bool{found[name].InBase, found[name].InHead, found[name].Touched}, [3]bool{want[0], want[1], true})
 	}
-	result := diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Roots: []config.TerraformRoot{{Path: "typo"}}}}})
-	same(t, "a listed root that is not there", result.Targets[0].State, report.Unchecked)
+	result := diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{
+		Roots: []config.TerraformRoot{{Path: "typo"}}, Exclude: []string{"live/{vars,tofu,new}"}}}})
+	unchecked := slices.DeleteFunc(result.Targets, func(target report.Target) bool { return target.State != report.Unchecked })
+	same(t, "a unit, and a listed root that is not there", [2]string{unchecked[0].Name, unchecked[1].Name}, [2]string{"live/grunt", "typo"})
 }
 
 func TestAVariableFileThatNoPlanUsesIsUnchecked(t *testing.T) {
 	repo := testenv.NewRepo(t, testenv.Files{"main.tf": localBackend})
-	testenv.Branch(t, repo, "edit", testenv.Files{"vars/prod.tfvars": "x = 1", "example.tfvars": "x = 1"})
+	testenv.Branch(t, repo, "edit", testenv.Files{"vars/prod.tfvars": "x = 1", "examples/a.tfvars": "x = 1"})
 	report := diff(t, repo, "edit", diffing.Job{})
 	same(t, "reasons", report.Verdict.Reasons, []string{"1 root could not be checked."})
 	holds(t, printed(report), "vars/prod.tfvars", "terraform.roots")
-	same(t, "excluded", len(candidates(t, repo, "edit", "terraform: {exclude: [vars]}")), 1)
+	same(t, "excluded", diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Exclude: []string{"vars"}}}}).Verdict.Pass, true)
 }
 
 func TestBadSettingsAreRefused(t *testing.T) {
@@ -149,7 +148,7 @@ func TestChangedFilesSelectTheirRoots(t *testing.T) {
 	repo := testenv.NewRepo(t, files)
 	markdown := maps.Clone(unread)
 	maps.DeleteFunc(markdown, func(path, _ string) bool { return !strings.HasSuffix(path, ".md") })
-	found := map[string]map[string]diffing.Candidate{}
+	found := map[string]map[string]diffing.Task{}
 	for branch, added := range map[string]testenv.Files{"read": read, "unread": unread, "markdown": markdown} {
 		testenv.Branch(t, repo, branch, added)
 		found[branch] = candidates(t, repo, branch, "")
@@ -161,7 +160,7 @@ func TestChangedFilesSelectTheirRoots(t *testing.T) {
 		if reason := found["read"][root].Reason; inDoubt && !strings.HasSuffix(c.read, ".md") {
 			holds(t, reason, "cannot be worked out")
 		} else {
-			same(t, name, reason, "it reads `"+strings.ReplaceAll(c.read, "@", name)+"`")
+			same(t, name, reason, "it reads `"+strings.ReplaceAll(c.read, "@", name)+"`, which changed")
 		}
 	}
 }
@@ -182,6 +181,6 @@ func TestSymlinksAndListedFilesAreInputs(t *testing.T) {
 	for name, found := range candidates(t, repo, "edit", "terraform: {roots: [a, b, {path: c, workspaces: [prod, test], var_files: ['../vars/{workspace}.tfvars']}]}") {
 		reasons[name] = found.Reason
 	}
-	same(t, "reasons", reasons, map[string]string{"a": "it reads `a/shared.tf`", "b": "it reads `modules/deep/x`",
-		"c:prod": "it reads `vars/prod.tfvars`", "c:test": "the change edits no file that it reads"})
+	same(t, "reasons", reasons, map[string]string{"a": "it reads `a/shared.tf`, which changed", "b": "it reads `modules/deep/x`, which changed",
+		"c:prod": "it reads `vars/prod.tfvars`, which changed", "c:test": "the change edits nothing that it reads"})
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"fleetdiff/diffing/engine"
-	"fleetdiff/internal/git"
 )
 
 // A tracer finds the code behind a planned value, by following references from its resource.
@@ -32,15 +31,18 @@ type frame struct {
 
 const maxCallDepth = 50
 
-func (t *tracer) origins(address string, path []string) []engine.Origin {
+func (t *tracer) origins(address string, path []string, edited []engine.Part) []engine.Origin {
 	names := addressNames(address)
 	key := strings.Join(slices.Concat(names, []string{""}, path), "\x00")
 	if t.traced == nil {
 		t.traced = map[string][]engine.Origin{}
+		for _, part := range edited {
+			t.edited = append(t.edited, part.File)
+		}
 	}
 	if t.traced[key] == nil {
-		walk := &trace{tracer: t, seen: map[string]bool{}, found: t.inputOrigins()}
-		if m := t.code.modules[t.root.dir]; m != nil {
+		walk := &trace{tracer: t, seen: map[string]bool{}, found: engine.ReadOrigins(edited)}
+		if m := t.code.modules[t.root.dir]; m != nil && address != "" {
 			walk.resource(&frame{module: m}, names, path)
 		}
 		t.traced[key] = walk.found
@@ -48,16 +50,8 @@ func (t *tracer) origins(address string, path []string) []engine.Origin {
 	return t.traced[key]
 }
 
-func (t *tracer) inputOrigins() []engine.Origin {
-	origins := make([]engine.Origin, len(t.edited))
-	for i, file := range t.edited {
-		origins[i] = engine.Origin{File: file, Part: engine.Read}
-	}
-	return origins
-}
-
-// explain gives problems their possible causes. It points out a syntax error, since
-// the programs may report only what follows from it, such as a missing argument.
+// explain points out a syntax error, since the
+// programs may report only what follows from it, such as a missing argument.
 func (t *tracer) explain(problems []engine.Problem) []engine.Problem {
 	if len(problems) == 0 {
 		return nil
@@ -71,12 +65,9 @@ func (t *tracer) explain(problems []engine.Problem) []engine.Problem {
 			here := func(p engine.Problem) bool { return p.File == file.path }
 			if at := slices.IndexFunc(problems, here); at >= 0 && !strings.HasPrefix(problems[at].Message, mistake.Summary) {
 				problems[at].Message += " This may follow from a syntax error in that file: " + mistake.Summary + "."
-				problems[at].Origins = []engine.Origin{{File: file.path, Line: mistake.Subject.Start.Line, EndLine: mistake.Subject.Start.Line, Part: engine.Sets}}
+				problems[at].Origins = []engine.Origin{{File: file.path, Line: mistake.Subject.Start.Line, EndLine: mistake.Subject.Start.Line, Relation: engine.Sets}}
 			}
 		}
-	}
-	for i := range problems {
-		problems[i].Origins = append(problems[i].Origins, t.inputOrigins()...)
 	}
 	return problems
 }
@@ -108,9 +99,9 @@ type trace struct {
 	found []engine.Origin
 }
 
-func (t *trace) note(file string, at hcl.Range, part engine.Part) {
+func (t *trace) note(file string, at hcl.Range, part engine.Relation) {
 	if slices.Contains(t.edited, file) {
-		t.found = append(t.found, engine.Origin{File: file, Line: at.Start.Line, EndLine: at.End.Line, Part: part})
+		t.found = append(t.found, engine.Origin{File: file, Line: at.Start.Line, EndLine: at.End.Line, Relation: part})
 	}
 }
 
@@ -143,7 +134,7 @@ func (t *trace) resource(f *frame, names, path []string) {
 }
 
 // follow traces what the frame declares under name.
-func (t *trace) follow(f *frame, name string, path []string, part engine.Part) {
+func (t *trace) follow(f *frame, name string, path []string, part engine.Relation) {
 	key := strings.Join(append([]string{f.chain, name}, path...), "\x00")
 	if t.seen[key] || len(t.seen) > 100_000 {
 		return
@@ -175,7 +166,7 @@ func (t *trace) body(f *frame, d declaration, body *hclsyntax.Body) {
 }
 
 // expression narrows an object written out in the code to the member at path.
-func (t *trace) expression(f *frame, d declaration, expr hclsyntax.Expression, path []string, part engine.Part) {
+func (t *trace) expression(f *frame, d declaration, expr hclsyntax.Expression, path []string, part engine.Relation) {
 	if object, ok := expr.(*hclsyntax.ObjectConsExpr); ok && len(path) > 0 {
 		for _, member := range object.Items {
 			key, isKey := member.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
@@ -263,7 +254,7 @@ func (t *trace) readFiles(f *frame, file string, at hcl.Range) {
 	}
 	named.rootDir = "" // variable files count only where a variable leads to them
 	for _, edited := range t.edited {
-		if named.covers(git.Change{Path: edited}) {
+		if named.covers(edited) {
 			t.note(edited, hcl.Range{}, engine.Referenced)
 		}
 	}

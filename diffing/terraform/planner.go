@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
@@ -23,39 +22,39 @@ import (
 type planner struct {
 	grants   config.Grants
 	settings config.Terraform
-	pools    [2]checkoutPool // by side
 
-	// dir holds the checkouts, the scratch folders and the shelf of providers, once makeDir has run.
+	// dir holds the checkouts, the scratch folders and the downloaded providers, once makeDir has run.
 	dir     string
 	makeDir func() error
 }
 
-func newPlanner(job *diffing.Job, settings config.Terraform) *planner {
-	p := &planner{grants: job.Grants, settings: settings, pools: [2]checkoutPool{{tree: job.Base}, {tree: job.Head}}}
+func newPlanner(grants config.Grants, settings config.Terraform) *planner {
+	p := &planner{grants: grants, settings: settings}
 	p.makeDir = sync.OnceValue(func() (err error) {
 		if p.dir, err = scratch.Make("terraform"); err != nil {
 			return err
 		}
-		return os.Mkdir(p.shelf(), 0o755)
+		return os.Mkdir(p.downloadsDir(), 0o755)
 	})
 	return p
 }
 
-func (p *planner) shelf() string { return filepath.Join(p.dir, "providers") }
+func (p *planner) downloadsDir() string { return filepath.Join(p.dir, "providers") }
 
 func (p *planner) close() error { return scratch.Remove(p.dir) }
 
-func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r *root) (*engine.Snapshot, error) {
+// plan lets later plans use the providers that it downloads only if its code is trusted.
+func (p *planner) plan(ctx context.Context, program string, checkouts *checkoutPool, trusted bool, r *root) (*engine.Snapshot, error) {
 	w, err := p.newWorkplace()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = scratch.Remove(w.scratch) }() // closing the engine tries again
-	code, err := p.pools[side].take(p.dir)
+	code, err := checkouts.take(p.dir)
 	if err != nil {
 		return nil, err
 	}
-	defer p.pools[side].giveBack(code)
+	defer checkouts.giveBack(code)
 	w.Dir = filepath.Join(code.dir, r.dir)
 	w.Mounts = append(w.Mounts, sandbox.Mount{Source: code.dir, Target: codePath, Writable: true})
 	if r.workspace != "" {
@@ -65,7 +64,7 @@ func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r
 	steps := [][]string{initArguments(r), p.planArguments(r, planFile), {"show", "-json", "-no-color", planFile}}
 	var result sandbox.Result
 	if err = w.removeDataFolder(); err == nil && downloads(p.grants) {
-		if result, err = p.download(ctx, w, program, side, steps[0]); result.ExitCode == 0 {
+		if result, err = p.download(ctx, w, program, trusted, steps[0]); result.ExitCode == 0 {
 			steps = steps[1:]
 		}
 	}
@@ -84,18 +83,18 @@ func (p *planner) plan(ctx context.Context, program string, side diffing.Side, r
 	return ReadPlan(result.Stdout)
 }
 
-// download runs init by itself, so that the providers which it fetches can be shelved before the plan starts.
-func (p *planner) download(ctx context.Context, w *workplace, program string, side diffing.Side, init []string) (sandbox.Result, error) {
+// download runs init by itself, so that the providers which it fetches can be shared before the plan starts.
+func (p *planner) download(ctx context.Context, w *workplace, program string, trusted bool, init []string) (sandbox.Result, error) {
 	result, err := w.Run(ctx, program, init...)
-	// A lock file made on another platform can vouch only for a provider's archive, which the shelf lacks.
+	// A lock file made on another platform can vouch only for a provider's archive, which the shared copy lacks.
 	if err == nil && result.ExitCode != 0 && bytes.Contains(result.Stderr, []byte("checksum")) {
 		if err := cmp.Or(w.configure(""), w.removeDataFolder()); err != nil {
 			return result, err
 		}
 		result, err = w.Run(ctx, program, init...)
 	}
-	if err == nil && result.ExitCode == 0 && side == diffing.Base {
-		err = shelve(w.Dir, p.shelf(), w.Path(p.shelf()))
+	if err == nil && result.ExitCode == 0 && trusted {
+		err = shareProviders(w.Dir, p.downloadsDir(), w.Path(p.downloadsDir()))
 	}
 	return result, err
 }

@@ -8,9 +8,11 @@ import (
 	"syscall"
 	"testing"
 
+	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -153,11 +155,15 @@ exit 0`
 
 func TestCheck(t *testing.T) {
 	job := using(t, "terraform")
-	version, err := terraform.Check(t.Context(), job.Settings, job.Grants)
+	job.Base, job.Head = testenv.Trees(t, testenv.NewRepo(t, testenv.Files{"main.tf": localBackend}), "main", "main")
+	check := func(settings config.Repo, grants config.Grants) (string, error) {
+		return enginetest.One(t, &diffing.Job{Base: job.Base, Head: job.Head, Settings: settings, Grants: grants}, terraform.Find).Check(t.Context())
+	}
+	version, err := check(job.Settings, job.Grants)
 	holds(t, fmt.Sprint(version, err), "Terraform v", "<nil>")
-	_, err = terraform.Check(t.Context(), job.Settings, config.Grants{Terraform: config.TerraformGrants{ProviderMirror: "relative"}})
+	_, err = check(job.Settings, config.Grants{Terraform: config.TerraformGrants{ProviderMirror: "relative"}})
 	holds(t, fmt.Sprint(err), "provider_mirror")
 	t.Setenv("PATH", t.TempDir())
-	_, err = terraform.Check(t.Context(), config.Repo{}, job.Grants)
+	_, err = check(config.Repo{}, job.Grants)
 	holds(t, fmt.Sprint(err), "neither `tofu` nor `terraform`")
 }

@@ -10,9 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"fleetdiff/diffing"
-	"fleetdiff/internal/config"
 )
 
 // findProgram returns the path of the preferred program, or of the other unless it insists.
@@ -49,15 +46,12 @@ func (c *codebase) preferredProgram(r *root) string {
 
 // Check starts the program as a plan would, and returns its name and version.
 // The error says what to mend in the program, the sandbox or the provider mirror.
-func Check(ctx context.Context, settings config.Repo, grants config.Grants) (string, error) {
-	chosen := *cmp.Or(settings.Terraform, &config.Terraform{})
-	program, err := findProgram(chosen.Program, chosen.Program != "")
+func (e *Engine) Check(ctx context.Context) (string, error) {
+	program, err := findProgram(e.settings.Program, e.settings.Program != "")
 	if err != nil {
 		return "", err
 	}
-	p := newPlanner(&diffing.Job{Grants: grants}, chosen)
-	defer p.close()
-	w, err := p.newWorkplace()
+	w, err := e.planner.newWorkplace()
 	if err != nil {
 		return "", err
 	}

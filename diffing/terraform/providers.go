@@ -14,7 +14,7 @@ import (
 // only makes symlinks, so any number of plans can use one at once, and none can
 // leave a provider there for the next. A plugin cache promises neither.
 //
-// There are two: the operator's, and a shelf that lasts for one run and holds
+// There are two: the operator's, and a cache that lasts for one run and holds
 // what init downloaded for the target branch.
 
 func checkMirror(mirror string) error {
@@ -47,16 +47,16 @@ func cliConfig(direct bool, mirrors ...string) []byte {
 	return []byte(text + "}\n")
 }
 
-// shelve moves the providers that init downloaded for a root onto the shelf, which plans know as
+// shareProviders moves the providers that init downloaded for a root into the cache, which plans know as
 // seenAs. It must be called before plan, when nothing that the repository chose has run yet.
-func shelve(rootDir, shelf, seenAs string) error {
+func shareProviders(rootDir, cacheDir, seenAs string) error {
 	installed := filepath.Join(rootDir, ".terraform", "providers")
 	packages, err := fs.Glob(os.DirFS(installed), "*/*/*/*/*") // host, namespace, type, version, platform
 	if err != nil {
 		return err
 	}
 	for _, name := range packages {
-		own, shared := filepath.Join(installed, name), filepath.Join(shelf, name)
+		own, shared := filepath.Join(installed, name), filepath.Join(cacheDir, name)
 		if info, err := os.Lstat(own); err != nil || !info.IsDir() {
 			continue
 		}

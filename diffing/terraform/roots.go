@@ -2,8 +2,6 @@ package terraform
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -20,39 +18,44 @@ const (
 	terragruntFile = "terragrunt.hcl"
 )
 
-var errTerragrunt = errors.New("fleetdiff does not run Terragrunt; hand its plans to `fleetdiff ci`, and put this folder under `terraform.exclude`")
-
 // A root is one target: a root module with one workspace and set of variables.
 type root struct {
 	name, dir, workspace string
 	// varFiles and backendFiles are relative to dir.
 	varFiles, backendFiles []string
 	backendConfig          []string
-	inBase, inHead         bool
-	// obstacle says why the root cannot be planned. It is listed so that it does not pass for unchanged.
-	obstacle error
+	// terragrunt is set for a unit. It cannot be planned, and is listed so that it does not pass for unchanged.
+	terragrunt bool
 }
 
-// findRoots lists the roots of either tree, by name.
-func findRoots(base, head *codebase, settings config.Terraform) map[string]*root {
+// findRoots lists the roots of a tree by name: those that the settings list, and any other that it has.
+func findRoots(code, trusted *codebase, settings config.Terraform) map[string]*root {
 	roots := map[string]*root{}
-	if len(settings.Roots) == 0 {
-		inBase, inHead := base.likelyRoots(), head.likelyRoots()
-		called := head.calledModules()
-		for dir := range inBase {
-			// Whatever a change does to a root's code, only deleting it or calling it as a module ends the root.
-			if head.modules[dir] != nil && !called[dir] {
-				inHead[dir] = true
-			}
+	dirs, known, called := code.likelyRoots(), trusted.likelyRoots(), code.calledModules()
+	for dir := range known {
+		// Whatever a change does to a root's code, only deleting it or calling it as a module ends the root.
+		if code.modules[dir] != nil && !called[dir] {
+			dirs[dir] = true
 		}
-		for _, dir := range slices.Concat(slices.Collect(maps.Keys(inBase)), slices.Collect(maps.Keys(inHead))) {
-			roots[dir] = &root{name: dir, dir: dir, inBase: inBase[dir], inHead: inHead[dir]}
-		}
-		addTerragruntRoots(roots, base.tree, head.tree)
 	}
+	for dir := range dirs {
+		roots[dir] = &root{name: dir, dir: dir}
+	}
+	for _, file := range code.tree.Under("") {
+		// Nor does it put a root out of reach by adding a terragrunt.hcl.
+		if dir := path.Dir(file.Path); path.Base(file.Path) == terragruntFile && (!known[dir] || !dirs[dir] || trusted.tree.Has(file.Path)) {
+			roots[dir] = &root{name: dir, dir: dir, terragrunt: true}
+		}
+	}
+	listed := map[string]*root{}
 	for _, entry := range settings.Roots {
-		addListedRoots(roots, entry, base, head)
+		for _, r := range listedRoots(entry, code) {
+			delete(roots, r.dir)
+			// The first entry for a target counts, so a special root can precede a glob.
+			listed[r.name] = cmp.Or(listed[r.name], r)
+		}
 	}
+	maps.Copy(roots, listed)
 	maps.DeleteFunc(roots, func(_ string, r *root) bool { return excluded(settings, r.dir) })
 	return roots
 }
@@ -90,43 +93,26 @@ func (c *codebase) likelyRoots() map[string]bool {
 	return roots
 }
 
-func addTerragruntRoots(roots map[string]*root, base, head *git.Tree) {
-	for _, tree := range []*git.Tree{base, head} {
-		for _, file := range tree.Under("") {
-			if dir := path.Dir(file.Path); path.Base(file.Path) == terragruntFile {
-				if plain := roots[dir]; plain == nil || !plain.inBase || base.Has(file.Path) {
-					roots[dir] = &root{name: dir, dir: dir, inBase: base.Has(file.Path), inHead: head.Has(file.Path), obstacle: errTerragrunt}
-				}
-			}
+func listedDirs(entry config.TerraformRoot, code *codebase) (dirs []string) {
+	for dir := range code.modules {
+		if glob := path.Clean(entry.Path); dir == glob || doublestar.MatchUnvalidated(glob, dir) {
+			dirs = append(dirs, dir)
 		}
 	}
+	return dirs
 }
 
-func addListedRoots(roots map[string]*root, entry config.TerraformRoot, base, head *codebase) {
-	dirs := map[string]bool{}
-	for _, code := range []*codebase{base, head} {
-		for dir := range code.modules {
-			if glob := path.Clean(entry.Path); dir == glob || doublestar.MatchUnvalidated(glob, dir) {
-				dirs[dir] = true
-			}
-		}
-	}
-	if len(dirs) == 0 {
-		roots[entry.Path] = &root{name: entry.Path, dir: entry.Path, inBase: true, inHead: true,
-			obstacle: fmt.Errorf("`terraform.roots` in `%s` lists this path, but no such folder holds Terraform code", config.FileName)}
-	}
+func listedRoots(entry config.TerraformRoot, code *codebase) (roots []*root) {
 	workspaces := entry.Workspaces
 	if len(workspaces) == 0 {
 		workspaces = []string{""}
 	}
-	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+	for _, dir := range listedDirs(entry, code) {
 		for _, workspace := range workspaces {
-			r := listedRoot(entry, dir, workspace)
-			r.inBase, r.inHead = base.modules[dir] != nil, head.modules[dir] != nil
-			// The first entry for a target counts, so a special root can precede a glob.
-			roots[r.name] = cmp.Or(roots[r.name], r)
+			roots = append(roots, listedRoot(entry, dir, workspace))
 		}
 	}
+	return roots
 }
 
 func listedRoot(entry config.TerraformRoot, dir, workspace string) *root {

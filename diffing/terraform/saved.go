@@ -44,7 +44,7 @@ func Saved(plans, targetBranch map[string]*engine.Snapshot) (engine.Finder, erro
 		}
 		after[name] = loaded(plan)
 	}
-	return engine.Saved(traits, before, after), nil
+	return withRepository(engine.Saved(info, before, after), slices.Collect(maps.Keys(after))), nil
 }
 
 // loaded takes nil for a root that a log speaks of, but has no plan for.

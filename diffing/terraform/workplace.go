@@ -11,9 +11,9 @@ import (
 
 // Both sides see their code at one path, so that path.cwd and abspath() do not differ between them.
 const (
-	codePath    = "/fleetdiff/code"
-	scratchPath = "/fleetdiff/scratch"
-	shelfPath   = "/fleetdiff/providers"
+	codePath      = "/fleetdiff/code"
+	scratchPath   = "/fleetdiff/scratch"
+	downloadsPath = "/fleetdiff/providers"
 )
 
 // A workplace is a sandbox with a scratch folder of its own.
@@ -32,7 +32,7 @@ func (p *planner) newWorkplace() (*workplace, error) {
 		return nil, err
 	}
 	w := &workplace{scratch: scratch, Box: sandbox.Box{Grants: p.grants, Timeout: p.settings.Timeout, Dir: scratch,
-		Mounts: []sandbox.Mount{{Source: scratch, Target: scratchPath, Writable: true}, {Source: p.shelf(), Target: shelfPath}},
+		Mounts: []sandbox.Mount{{Source: scratch, Target: scratchPath, Writable: true}, {Source: p.downloadsDir(), Target: downloadsPath}},
 		Env:    []string{"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_PLUGIN_CACHE_DIR=", "TF_DATA_DIR="}}}
 	if !slices.Contains(p.grants.Env, "HOME") {
 		w.Env = append(w.Env, "HOME="+w.Path(scratch))
@@ -43,11 +43,11 @@ func (p *planner) newWorkplace() (*workplace, error) {
 	if mirror != "" || downloads(p.grants) {
 		w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+w.Path(filepath.Join(scratch, "cli.tfrc")))
 	}
-	return w, w.configure(w.Path(p.shelf()))
+	return w, w.configure(w.Path(p.downloadsDir()))
 }
 
-func (w *workplace) configure(shelf string) error {
-	return os.WriteFile(filepath.Join(w.scratch, "cli.tfrc"), cliConfig(downloads(w.Grants), w.Grants.Terraform.ProviderMirror, shelf), 0o600)
+func (w *workplace) configure(cacheDir string) error {
+	return os.WriteFile(filepath.Join(w.scratch, "cli.tfrc"), cliConfig(downloads(w.Grants), w.Grants.Terraform.ProviderMirror, cacheDir), 0o600)
 }
 
 // removeDataFolder keeps a committed one from bringing its own providers, modules and backend.

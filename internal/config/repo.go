@@ -34,6 +34,8 @@ type Repo struct {
 	Gate    Gate     `yaml:"gate"`
 	Ignore  []Ignore `yaml:"ignore"`
 	Secrets Secrets  `yaml:"secrets"`
+	// Inert names files that need no mention when nothing reads them, beside documents, tests and CI files.
+	Inert Patterns `yaml:"inert"`
 	// TimeBudget is how long targets are evaluated before the rest are left unchecked.
 	TimeBudget time.Duration `yaml:"time_budget"`
 }
@@ -44,6 +46,10 @@ func Load(tree *git.Tree) (*Repo, error) {
 		return nil, fmt.Errorf("both %s and %s exist; keep one", FileNames[0], FileNames[1])
 	}
 	for _, name := range FileNames {
+		if _, exists := tree.Entry(name); exists && !tree.Has(name) || len(tree.Under(name)) > 0 {
+			return nil, fmt.Errorf("%s exists but cannot be read: it is a folder, or a link that leads out of the "+
+				"repository or into a submodule; put the settings in a file of the repository itself", name)
+		}
 		data, err := tree.ReadFile(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -48,6 +48,10 @@ type Gate struct {
 	CommentOnly bool `yaml:"comment_only"`
 	// Allow lifts defaults: broken, failing, unchecked, removed_root, delete, replace.
 	Allow []string `yaml:"allow"`
+	// Block adds to the defaults: unread, for a changed file that no target reads.
+	Block []string `yaml:"block"`
+	// KnownFailing names targets that only warn while they fail with and without a change.
+	KnownFailing Patterns `yaml:"known_failing"`
 	// MaxFleetPercent is the largest share of the targets that may be affected.
 	MaxFleetPercent *float64 `yaml:"max_fleet_percent"`
 	// MaxTargetPercent is the largest share of one target that may change.
@@ -58,12 +62,20 @@ type Gate struct {
 	AuthorMayAccept bool `yaml:"author_may_accept"`
 }
 
-var allowable = []string{"broken", "failing", "unchecked", "removed_root", "delete", "replace"}
+var (
+	allowable = []string{"broken", "failing", "unchecked", "removed_root", "delete", "replace"}
+	blockable = []string{"unread"}
+)
 
 func (g Gate) validate() error {
 	for _, name := range g.Allow {
 		if !slices.Contains(allowable, name) {
 			return fmt.Errorf("gate.allow: %q is not one of %s", name, strings.Join(allowable, ", "))
+		}
+	}
+	for _, name := range g.Block {
+		if !slices.Contains(blockable, name) {
+			return fmt.Errorf("gate.block: %q is not one of %s", name, strings.Join(blockable, ", "))
 		}
 	}
 	for _, limit := range []*float64{g.MaxFleetPercent, g.MaxTargetPercent} {
@@ -75,7 +87,7 @@ func (g Gate) validate() error {
 	return nil
 }
 
-// An Ignore leaves differences out of the report, which says so.
+// An Ignore leaves differences out of the report, which says so. It hides no deletion or replacement.
 type Ignore struct {
 	// Address is a resource or a pillar key.
 	Address Pattern `yaml:"address"`

@@ -15,7 +15,7 @@ import (
 type Terraform struct {
 	// Program is tofu or terraform; the default is whichever is installed.
 	Program string `yaml:"program"`
-	// Roots, if any, replace the search for root modules.
+	// Roots say how some root modules are planned. The others are still found.
 	Roots []TerraformRoot `yaml:"roots"`
 	// Exclude holds globs of folders that are never roots.
 	Exclude []string `yaml:"exclude"`

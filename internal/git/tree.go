@@ -81,8 +81,8 @@ func (f File) Readable() bool { return f.Mode == Regular || f.Mode == Executable
 
 // Lookup returns the readable file at path.
 func (t *Tree) Lookup(path string) (File, bool) {
-	if i, found := t.search(path); found && t.files[i].Readable() {
-		return t.files[i], true
+	if file, found := t.Entry(path); found && file.Readable() {
+		return file, true
 	}
 	return File{}, false
 }
@@ -128,4 +128,18 @@ func (t *Tree) ReadFiles(files []File) ([][]byte, error) {
 		_, err := io.ReadFull(content, contents[i])
 		return err
 	})
+}
+
+// Within reports whether path is dir or lies below it; "." holds everything.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return dir == "." || ok && (rest == "" || rest[0] == '/')
+}
+
+// Entry returns whatever the tree has at path, be it a submodule or a symlink that leads nowhere.
+func (t *Tree) Entry(path string) (File, bool) {
+	if i, found := t.search(path); found {
+		return t.files[i], true
+	}
+	return File{}, false
 }

@@ -2,7 +2,6 @@ package value_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -107,34 +106,6 @@ func TestOutlineGivesEachKeysLines(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s is on lines %q, want %q", path, got, want)
-		}
-	}
-}
-
-func TestAModelNeverChangesTheJSON(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	// vary returns a value that shares some parts with v, repeats some, and has others of its own.
-	var vary func(v *value.Value, depth int) *value.Value
-	vary = func(v *value.Value, depth int) *value.Value {
-		switch choice := random.IntN(10); {
-		case choice < 2 && v != nil:
-			return v
-		case choice < 8 && v.Is(value.Map):
-			return value.MapItems(v, func(item *value.Value) *value.Value { return vary(item, depth+1) })
-		case choice%2 == 0 && depth < 4:
-			entries := map[string]*value.Value{}
-			for range random.IntN(5) {
-				entries[[]string{"a", "b", `"`, "", "é"}[random.IntN(5)]] = vary(nil, depth+1)
-			}
-			return value.NewMap(entries)
-		}
-		return []*value.Value{value.NewInt(1), value.NewString("1"), value.NewStrings([]string{"1"}), value.NewSensitive(value.Nil)}[random.IntN(4)]
-	}
-	for range 3000 {
-		first := vary(nil, 0)
-		second := vary(first, 0)
-		if got, want := value.NewJSONModel(first).Append([]byte("x"), second), second.AppendJSON([]byte("x")); string(got) != string(want) {
-			t.Fatalf("after %s: got %s, want %s", first.AppendJSON(nil), got, want)
 		}
 	}
 }

@@ -157,7 +157,7 @@ func markupStaysText(b *tab) {
 			Message: text + "\n" + text, File: text, Causes: causes}},
 		Edits: []report.Edit{{ID: text, Engine: text, Action: text, Attribution: report.Caused, Address: text,
 			Targets: []string{text}, PerHost: true,
-			Fields: []report.Field{{Path: text, Diff: []string{"-" + text + " a\u202e", "+" + text + " ‹host›"}}},
+			Fields: []report.Field{{Path: text, Diff: diffOf("-"+text+" a\u202e", "+"+text+" ‹host›")}},
 			Hints:  []string{text}, Causes: causes}},
 		Notes: []report.Note{{Text: text}, {Text: text, Targets: []string{text}}},
 	}, "")

@@ -3,6 +3,7 @@ package html
 import (
 	"strings"
 
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/align"
 	"fleetdiff/internal/words"
 )
@@ -23,14 +24,10 @@ const (
 )
 
 // markWords finds the words that differ between each removed line and the added line that replaces it.
-func markWords(diff []string) []diffLine {
+func markWords(diff []report.Line) []diffLine {
 	lines := make([]diffLine, len(diff))
-	for i, text := range diff {
-		text = words.Printable(text)
-		lines[i] = diffLine{Sign: " ", Parts: []string{text}}
-		if text != "" && strings.Contains("-+ @", text[:1]) {
-			lines[i] = diffLine{Sign: text[:1], Parts: []string{text[1:]}}
-		}
+	for i, line := range diff {
+		lines[i] = diffLine{Sign: line.Sign(), Parts: []string{words.Printable(line.Shown())}}
 	}
 	endOfRun := func(i int, sign string) int {
 		for i < len(lines) && lines[i].Sign == sign {

@@ -99,6 +99,8 @@ func (b *groupBuilder) edit(edit report.Edit) pageEntry {
 		"The target branch plans something else here; this is what the change makes of it.")
 	explain(edit.Attribution == report.Resolved, "fixed", "no longer planned",
 		"The target branch plans this; with the change, it no longer happens.")
+	explain(edit.Attribution == report.Distinct, "plain", "new, against "+words.Printable(edit.Neighbour),
+		"The host is new. This is how it differs from the most similar one.")
 	explain(edit.PassThrough, "plain", "passes values on", "")
 	explain(edit.PerHost, "plain", "with each one's own name", "")
 	explain(edit.Cosmetic != "", "", "", "Likely cosmetic: "+edit.Cosmetic)
@@ -131,13 +133,13 @@ func summarise(fields []report.Field) string {
 		}
 		return outline.Clip(strings.Join(paths, ", "), maxLength)
 	}
-	field, signs := fields[0], map[byte]int{}
-	for _, text := range field.Diff {
-		signs[(text + " ")[0]]++
+	field, signs := fields[0], map[report.Op]int{}
+	for _, line := range field.Diff {
+		signs[line.Op]++
 	}
-	summary := fmt.Sprintf("+%d −%d", signs['+'], signs['-'])
-	if len(field.Diff) == 1 && field.Diff[0] != "" {
-		summary = field.Diff[0][1:]
+	summary := fmt.Sprintf("+%d −%d", signs[report.Plus], signs[report.Minus])
+	if len(field.Diff) == 1 {
+		summary = field.Diff[0].Shown()
 	}
 	summary = cmp.Or(strings.Replace(field.Summary, " -> ", " → ", 1), summary)
 	return outline.Clip(strings.TrimSpace(field.Path+" "+summary), maxLength)

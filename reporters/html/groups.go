@@ -131,7 +131,7 @@ func (b *groupBuilder) section(s outline.Section) pageGroup {
 		entry := b.edit(edit)
 		lines := 3
 		for _, field := range edit.Fields {
-			lines += len(field.Diff) + len(strings.Join(field.Diff, ""))/120
+			lines += len(field.Diff) + len(strings.Join(field.Lines(), ""))/120
 		}
 		fits := b.opened == 0 && lines <= openLines || b.opened+lines <= openLines && lines <= openEntryLines
 		entry.Open = fits && s.Weight != outline.Minor && !edit.PassThrough

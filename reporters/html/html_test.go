@@ -22,7 +22,7 @@ func pageReport() *report.Report {
 			Reason: "it reads `data/common.yaml`", Total: 200, Changed: changed, Percent: report.Percent(changed, 200)}
 	}
 	field := func(path, before, after string) []report.Field {
-		return []report.Field{{Path: path, Diff: []string{"-" + before, "+" + after}, Summary: before + " -> " + after}}
+		return []report.Field{{Path: path, Diff: diffOf("-"+before, "+"+after), Summary: before + " -> " + after}}
 	}
 	planned := func(id string, action report.Action, attribution report.Attribution) report.Edit {
 		return report.Edit{ID: id, Engine: "terraform", Action: action, Attribution: attribution, Address: "vm." + id,
@@ -66,7 +66,7 @@ func pageReport() *report.Report {
 				Targets: []string{"envs/prod", "envs/test"},
 				Resources: []report.Location{{Target: "envs/prod", Address: "disk.data"},
 					{Target: "envs/test", Address: "disk.scratch"}},
-				Fields: []report.Field{{Path: "size", Diff: []string{"-400", "+100"}, Forces: true}},
+				Fields: []report.Field{{Path: "size", Diff: diffOf("-400", "+100"), Forces: true}},
 				Hints:  []string{"A disk cannot shrink."}},
 			{ID: "conf", Engine: "puppet", Action: report.Update, Attribution: report.Caused,
 				Address: "File[/etc/nginx.conf]", Targets: web, PerHost: true,
@@ -106,7 +106,7 @@ func largeReport(hosts, ownEdits int) *report.Report {
 				report.Edit{ID: fmt.Sprint("own", i), Engine: "reclass", Action: report.Create,
 					Attribution: report.Caused,
 					Address:     "address", Targets: []string{name},
-					Fields: []report.Field{{Diff: []string{fmt.Sprintf("+value-%d-", i)}}}})
+					Fields: []report.Field{{Diff: diffOf(fmt.Sprintf("+value-%d-", i))}}})
 		}
 	}
 	return result
@@ -198,7 +198,7 @@ func TestMarkedWords(t *testing.T) {
 		for _, line := range want {
 			diff = append(diff, strings.NewReplacer("«", "", "»", "").Replace(line))
 		}
-		for _, line := range markWords(diff) {
+		for _, line := range markWords(diffOf(diff...)) {
 			text := line.Sign
 			for i, part := range line.Parts {
 				if i%2 == 1 && part != "" {
@@ -218,11 +218,22 @@ func TestMarkingWordsLosesNothing(t *testing.T) {
 	line := rapid.StringMatching(`[-+ @](a|b|é|è|aaaaaaaaaaaa|,| |=|‹host›|\r){0,14}`)
 	rapid.Check(t, func(t *rapid.T) {
 		diff := rapid.SliceOfN(line, 0, 30).Draw(t, "diff")
-		for i, marked := range markWords(diff) {
+		for i, marked := range markWords(diffOf(diff...)) {
 			if got := marked.Sign + strings.Join(marked.Parts, ""); got != words.Printable(diff[i]) ||
 				!utf8.ValidString(strings.Join(marked.Parts, "|")) {
 				t.Fatalf("%q became %q", diff[i], marked.Parts)
 			}
 		}
 	})
+}
+
+// diffOf reads lines as a saved report spells them.
+func diffOf(texts ...string) []report.Line {
+	lines := make([]report.Line, len(texts))
+	for i, text := range texts {
+		if err := lines[i].UnmarshalText([]byte(text)); err != nil {
+			panic(err)
+		}
+	}
+	return lines
 }

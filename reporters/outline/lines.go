@@ -36,7 +36,10 @@ func (l Line) String() string {
 	return linePrefixes[l.Style] + words.Printable(l.Text)
 }
 
-var diffStyles = map[byte]Style{' ': UnchangedLine, '-': RemovedLine, '+': AddedLine, '@': RemarkLine}
+var diffStyles = map[report.Op]Style{
+	report.Context: UnchangedLine, report.Minus: RemovedLine, report.Plus: AddedLine,
+	report.Remark: RemarkLine, report.Gap: RemarkLine, report.Position: RemarkLine,
+}
 
 // editLines writes an edit out. It names the edit's targets if withTargets is set.
 func editLines(edit report.Edit, withTargets bool) []Line {
@@ -85,6 +88,8 @@ func addressesOf(edits ...report.Edit) []string {
 // the change cancels or only alters, must not read as caused by the change.
 func verb(edit report.Edit) string {
 	switch {
+	case edit.Attribution == report.Distinct:
+		return map[report.Action]string{report.Create: "has", report.Delete: "lacks", report.Update: "differs in"}[edit.Action]
 	case edit.Attribution == report.Resolved:
 		return "no longer " + string(edit.Action)
 	case edit.Attribution == report.Altered && edit.Action == report.Replace && !edit.Destroys:
@@ -107,10 +112,8 @@ func fieldLines(field report.Field) []Line {
 		lines = append(lines, Line{UnchangedLine, field.Path + ":" + suffix})
 		label, suffix = "  ", ""
 	}
-	for _, text := range field.Diff {
-		if text != "" {
-			lines = append(lines, Line{diffStyles[text[0]], label + text[1:]})
-		}
+	for _, line := range field.Diff {
+		lines = append(lines, Line{diffStyles[line.Op], label + line.Shown()})
 	}
 	if len(lines) > 0 {
 		lines[len(lines)-1].Text += suffix
@@ -119,12 +122,8 @@ func fieldLines(field report.Field) []Line {
 }
 
 // isOneScalar reports whether a diff is one line that is neither a map entry nor a list element.
-func isOneScalar(diff []string) bool {
-	if len(diff) != 1 {
-		return false
-	}
-	unsigned := diff[0][min(1, len(diff[0])):]
-	return !strings.Contains(diff[0], ": ") && !strings.HasPrefix(unsigned, "- ")
+func isOneScalar(diff []report.Line) bool {
+	return len(diff) == 1 && !strings.Contains(diff[0].Text, ": ") && !strings.HasPrefix(diff[0].Text, "- ")
 }
 
 // A Detail says how much of a section is written.

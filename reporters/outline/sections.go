@@ -49,7 +49,7 @@ var secondaryKinds = []struct{ title, remark string }{
 
 // secondaryIndex returns the index of an edit's kind in secondaryKinds, or -1.
 func secondaryIndex(edit report.Edit) int {
-	if edit.Attribution.ByChange() && edit.Cosmetic == "" {
+	if edit.Attribution.ByChange() && edit.Cosmetic == "" || edit.Attribution == report.Distinct {
 		return -1
 	}
 	return 1 + slices.Index([]report.Attribution{report.Pending, report.Drift, report.Unstable}, edit.Attribution)
@@ -70,6 +70,8 @@ func Sections(result *report.Report) []Section {
 			key, w = key+"\x01"+string(edit.Action), Dangerous
 		} else if edit.Attribution == report.Resolved {
 			key += "\x02"
+		} else if edit.Attribution == report.Distinct {
+			key += "\x03" + edit.Neighbour
 		}
 		if _, seen := index[key]; !seen {
 			index[key] = len(all)
@@ -120,6 +122,10 @@ func (s Section) title(result *report.Report) string {
 	where := words.Count(len(s.Targets), engine.Noun)
 	if len(s.Targets) == 1 {
 		where = words.Names(s.Targets, 1)
+	}
+	if neighbour := s.Edits[0].Neighbour; neighbour != "" {
+		return where + words.Agree(len(s.Targets), " is new, and differs", " are new, and differ") +
+			" from `" + neighbour + "` in " + words.Count(len(s.Edits), engine.Unit)
 	}
 	var subjects []string
 	seen := map[string]bool{}

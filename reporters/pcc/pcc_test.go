@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
@@ -56,8 +57,8 @@ func parsePCCFile(t *testing.T, data []byte, namesOnly bool) pccFile {
 
 func pccOfCase(t *testing.T, dir, host string) map[string][]byte {
 	t.Helper()
-	load := func(name string) map[string]diffing.Loader {
-		return map[string]diffing.Loader{host: func() (*diffing.Snapshot, error) {
+	load := func(name string) map[string]engine.Loader {
+		return map[string]engine.Loader{host: func() (*engine.Snapshot, error) {
 			data, err := input.ReadFile(filepath.Join(dir, name))
 			if err != nil {
 				return nil, err
@@ -67,7 +68,7 @@ func pccOfCase(t *testing.T, dir, host string) map[string][]byte {
 		}}
 	}
 	report, err := diffing.Run(t.Context(), &diffing.Job{KeepItems: true},
-		diffing.Saved(puppet.Traits(), load("base.json.gz"), load("change.json.gz")))
+		engine.Saved(puppet.Info(), load("base.json.gz"), load("change.json.gz")))
 	if err != nil {
 		t.Fatal(err)
 	}

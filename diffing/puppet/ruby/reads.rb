@@ -1,8 +1,10 @@
 # frozen_string_literal: true
 
+require 'socket'
+
 module Fleetdiff
-  # Watches the files that modules' Ruby code opens by itself, and the programs
-  # it starts. Such code may remember what it saw, so that counts for every later host too.
+  # Watches the files that modules' Ruby code opens by itself, the programs it starts and its
+  # use of the network. Such code may remember what it saw, so that counts for every later host too.
   module Reads
     PUPPET = "#{File.dirname(Puppet.method(:initialize_settings).source_location.first)}/puppet"
     # Code that only opens what its caller asks for.
@@ -23,13 +25,18 @@ module Fleetdiff
       end
 
       def started
-        return if caller_locations.any? { |frame| frame.path&.match?(%r{/facter[/.]|/puppet/util/autoload\.rb}) }
+        return if about_this_machine?
 
         traced? ? Tracer.uses&.everything = 'program' : @program = true
       end
 
+      def connected
+        @network = true unless about_this_machine?
+      end
+
       def add_to(uses)
         uses.everything = 'program' if @program
+        uses.network = @network
         PATHS.each { |kind, path| kind == 'glob' ? uses.glob(path) : uses.path(kind, path) }
         return if @features == $LOADED_FEATURES.length
 
@@ -39,6 +46,10 @@ module Fleetdiff
       end
 
       private
+
+      def about_this_machine?
+        caller_locations.any? { |frame| frame.path&.match?(%r{/facter[/.]|/puppet/util/autoload\.rb}) }
+      end
 
       def traced?
         depth = 2
@@ -83,5 +94,11 @@ module Fleetdiff
     [Object, Kernel.singleton_class, Process.singleton_class].each { |owner| watch(owner, %i[` system spawn]) { started } }
     watch(IO.singleton_class, %i[popen]) { started }
     watch(Puppet::Util::Execution.singleton_class, %i[execute]) { started }
+
+    [Socket, TCPSocket, UDPSocket, UNIXSocket].each { |owner| watch(owner, %i[initialize]) { connected } }
+    [Socket, IPSocket, TCPSocket, Addrinfo].each do |owner|
+      watch(owner.singleton_class, %i[getaddrinfo getaddress gethostbyname gethostbyaddr getnameinfo ip tcp udp]) { connected }
+    end
+    watch(Addrinfo, %i[getnameinfo]) { connected }
   end
 end

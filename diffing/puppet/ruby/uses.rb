@@ -11,6 +11,7 @@ module Fleetdiff
 
     # Why the compile may have used anything at all, if it may.
     attr_accessor :everything
+    attr_writer :network
 
     def initialize(environment)
       @environment = environment
@@ -88,7 +89,7 @@ module Fleetdiff
         files.filter_map { |file, keys| (file = inside(file)) && { 'file' => file, 'json' => format == 'json', 'keys' => keys.map { |key| Fleetdiff.text(key.to_s) } } }
       end
       paths = @paths.transform_values { |set| set.filter_map { |path| inside(path) } }
-      { 'paths' => paths, 'probes' => probes, 'backend' => @backend, 'everything' => everything }
+      { 'paths' => paths, 'probes' => probes, 'backend' => @backend, 'everything' => everything, 'network' => @network || false }
     end
 
     private

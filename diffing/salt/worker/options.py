@@ -1,6 +1,7 @@
 """Builds Salt's options from the master's configuration and fleetdiff's settings."""
 
 import os
+import re
 from typing import Any
 
 import salt.config
@@ -74,15 +75,26 @@ def _roots(settings: Options, options: Options, key: str, default: str) -> dict[
     return {str(env): [_in_checkout(settings, str(folder)) for folder in folders] for env, folders in roots.items()}
 
 
-def _split_ext_pillars(settings: Options, options: Options) -> tuple[list[Any], list[str]]:
-    """Returns the sources to run and the names of the others."""
-    kept, skipped = [], []
+def _paths_in(arguments: Any) -> list[str]:
+    """Returns the paths among an ext_pillar's arguments, each up to the first part that varies."""
+    if isinstance(arguments, dict):
+        arguments = [*arguments, *arguments.values()]
+    if isinstance(arguments, list):
+        return [path for argument in arguments for path in _paths_in(argument)]
+    words = [word.strip("'\"") for word in re.split(r"[\s=]+", str(arguments))]
+    return [re.sub(r"/[^/]*[%{*$].*", "", word) for word in words if "/" in word and ":" not in word]
+
+
+def _split_ext_pillars(settings: Options, options: Options) -> tuple[list[Any], dict[str, list[str]]]:
+    """Returns the sources to run, and the paths that each of the others is given."""
+    kept = []
+    skipped: dict[str, list[str]] = {}
     for source in options.get("ext_pillar") or []:
         for name, arguments in source.items() if isinstance(source, dict) else [(source, None)]:
             if name in settings["ext_pillars"]:
                 kept.append({name: arguments})
-            elif name not in (options.get("exclude_ext_pillar") or []) and name not in skipped:
-                skipped.append(str(name))
+            elif name not in (options.get("exclude_ext_pillar") or []):
+                skipped.setdefault(str(name), []).extend(_in_checkout(settings, path) for path in _paths_in(arguments))
     return kept, skipped
 
 
@@ -98,7 +110,7 @@ def _module_dirs(settings: Options, options: Options, file_roots: dict[str, list
     return found
 
 
-def build(settings: Options, minion: str, scratch: str) -> tuple[Options, list[str]]:
+def build(settings: Options, minion: str, scratch: str) -> tuple[Options, dict[str, list[str]]]:
     """Returns the options for one minion, and the ext_pillars that they leave out."""
     options = _read_master_config(settings) | settings["options"]
     ext_pillars, skipped = _split_ext_pillars(settings, options)

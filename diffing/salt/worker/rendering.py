@@ -108,6 +108,18 @@ def _check_roots(opts: options.Options) -> None:
         raise options.SettingsError("no folder of `pillar_roots` exists; set `salt.pillar_roots` or `salt.mount`")
 
 
+def _layout(opts: options.Options, skipped: dict[str, list[str]], tracer: Tracer) -> dict[str, Any]:
+    """Says where the repository keeps what is not rendered: states, and the data of skipped sources."""
+
+    def inside(paths: list[str]) -> list[str]:
+        return sorted({name for path in paths if (name := tracer.relative(path.partition("__env__")[0]))})
+
+    found: dict[str, Any] = {"skipped": {name: inside(paths) for name, paths in skipped.items()}}
+    for key in ("pillar_roots", "file_roots"):
+        found[key] = inside([root for folders in opts[key].values() for root in folders])
+    return found
+
+
 def _compile(opts: options.Options, grains: Any, stubs: dict[str, Any], watcher: Watcher) -> Any:
     opts["grains"] = grains
     compiler = salt.pillar.Pillar(opts, grains, opts["id"], opts["saltenv"], pillarenv=opts["pillarenv"])
@@ -130,7 +142,8 @@ def render(settings: options.Options, minion: str, grains: Any, scratch: str, tr
     tracer.start(settings["checkout"], scratch, settings["granted"])
     answer: dict[str, Any] = {}
     try:
-        opts, answer["skipped"] = options.build(settings, minion, scratch)
+        opts, skipped = options.build(settings, minion, scratch)
+        answer |= _layout(opts, skipped, tracer)
         _check_roots(opts)
         answer["pillar"] = _compile(opts, grains, settings["stubs"], watcher)
     except options.SettingsError as error:

@@ -1,0 +1,80 @@
+package group
+
+import (
+	"slices"
+	"strings"
+
+	"fleetdiff/diffing/compare"
+	"fleetdiff/diffing/report"
+)
+
+// joinByHostName makes one entry of those that differ only by their host's own
+// name. A target moves only to a larger entry than the one it is in, so a list
+// that names many hosts alike is not torn apart.
+func joinByHostName[T any](entries []T, k kind[T]) []T {
+	type member struct {
+		entry  int
+		target string
+	}
+	targetsOf := func(i int) []string { return *k.targets(&entries[i]) }
+	classes := map[string][]member{}
+	for i, entry := range entries {
+		identity := k.identity(entry)
+		if strings.Contains(identity, report.HostMark) || strings.Contains(identity, report.ShortHostMark) {
+			continue // the marks would be ambiguous
+		}
+		for _, target := range targetsOf(i) {
+			if short, _, _ := strings.Cut(target, "."); strings.Contains(identity, short) {
+				general := k.identity(k.generalised(entry, target))
+				classes[general] = append(classes[general], member{i, target})
+			}
+		}
+	}
+	joined := map[string]*T{}
+	moved := map[member]bool{}
+	for identity, members := range classes {
+		size := len(members)
+		members = slices.DeleteFunc(members, func(m member) bool { return len(targetsOf(m.entry)) >= size })
+		if len(members) < 2 || !slices.ContainsFunc(members, func(m member) bool { return m.entry != members[0].entry }) {
+			continue
+		}
+		for _, m := range members {
+			k.gather(joined, identity, k.generalised(entries[m.entry], m.target))
+			moved[m] = true
+		}
+	}
+	result := k.inOrder(joined)
+	for i, entry := range entries {
+		staying := slices.DeleteFunc(slices.Clone(targetsOf(i)), func(target string) bool { return moved[member{i, target}] })
+		if *k.targets(&entry) = staying; len(staying) > 0 {
+			result = append(result, entry)
+		}
+	}
+	return result
+}
+
+func generaliseEdit(e report.Edit, target string) report.Edit {
+	if len(e.Resources) > 0 {
+		return e // a plan's values are shown as they are
+	}
+	general := func(text string) string { return compare.Generalise(text, target) }
+	e.Address, e.Targets, e.PerHost = general(e.Address), []string{target}, true
+	e.Fields = slices.Clone(e.Fields)
+	for i := range e.Fields {
+		field := &e.Fields[i]
+		field.Path, field.Summary, field.Diff = general(field.Path), general(field.Summary), slices.Clone(field.Diff)
+		for j, line := range field.Diff {
+			if line.Op == report.Context || line.Op == report.Minus || line.Op == report.Plus {
+				field.Diff[j].Text = general(line.Text)
+			}
+		}
+	}
+	return e
+}
+
+func generaliseFailure(f report.Failure, target string) report.Failure {
+	general := func(text string) string { return compare.Generalise(text, target) }
+	f.Message, f.File, f.Key = general(f.Message), general(f.File), general(f.Key)
+	f.Targets, f.PerHost = []string{target}, true
+	return f
+}

@@ -1,0 +1,96 @@
+package diffing
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"fleetdiff/diffing/compare"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/internal/align"
+)
+
+const (
+	// maxNeighbours is how many hosts an added one is compared with.
+	maxNeighbours = 3
+	// maxPairs bounds the search for those. Past it, only the hosts nearest in name order are looked at.
+	maxPairs   = 200_000
+	nearByName = 10
+)
+
+// findNeighbours gives each added host those that are most like it in their
+// classes, where the source tells them, and then in their names. It uses no record, so the cache has no say.
+func (s *Session) findNeighbours(e *openEngine, candidates []*candidate) {
+	var added, kept []*candidate
+	for _, c := range candidates {
+		switch {
+		case e.info.Plans || !c.InHead || c.unevaluable():
+		case c.InBase:
+			kept = append(kept, c)
+		default:
+			added = append(added, c)
+		}
+	}
+	_ = inParallel(s.job.Workers(), added, func(c *candidate) error {
+		pool := kept
+		if len(added)*len(kept) > maxPairs {
+			at, _ := slices.BinarySearchFunc(kept, c.Name, func(c *candidate, name string) int { return strings.Compare(c.Name, name) })
+			pool = kept[max(at-nearByName, 0):min(at+nearByName, len(kept))]
+		}
+		c.Neighbours = mostSimilar(c, pool)
+		return nil
+	})
+}
+
+func mostSimilar(c *candidate, pool []*candidate) (names []string) {
+	own := map[string]bool{}
+	for _, class := range c.headClasses() {
+		own[class] = true
+	}
+	type score struct {
+		name                   string
+		otherClasses, sameText int
+	}
+	scores := make([]score, len(pool))
+	for i, other := range pool {
+		start, end := align.SharedEnds(c.Name, other.Name)
+		scores[i] = score{name: other.Name, otherClasses: len(own), sameText: 2*start + end} // a name starts with its role
+		for _, class := range other.headClasses() {
+			if own[class] {
+				scores[i].otherClasses--
+			} else {
+				scores[i].otherClasses++
+			}
+		}
+	}
+	slices.SortStableFunc(scores, func(a, b score) int {
+		return cmp.Or(cmp.Compare(a.otherClasses, b.otherClasses), cmp.Compare(b.sameText, a.sameText))
+	})
+	for _, best := range scores[:min(len(scores), maxNeighbours)] {
+		names = append(names, best.name)
+	}
+	return names
+}
+
+func (c *candidate) headClasses() []string {
+	if c.after.Source == nil {
+		return nil
+	}
+	source, _ := c.after.Source(c.Name) // without classes, names decide
+	return source.Contents.Classes
+}
+
+// evaluateNeighbours leaves out those that do not render.
+func (e *openEngine) evaluateNeighbours(ctx context.Context, names []string) (neighbours []compare.Neighbour) {
+	for _, name := range names {
+		snapshot := e.neighbours.Get(name, func() *engine.Snapshot {
+			snapshot, _ := e.head.Evaluate(ctx, engine.Request{Target: name})
+			return snapshot
+		})
+		if snapshot != nil && !snapshot.Failed() {
+			neighbours = append(neighbours, compare.Neighbour{Name: name, Snapshot: snapshot})
+		}
+	}
+	return neighbours
+}

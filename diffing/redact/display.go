@@ -1,0 +1,82 @@
+package redact
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"fleetdiff/diffing/compare"
+	"fleetdiff/internal/value"
+)
+
+// What stands for values that cannot be shown.
+const (
+	unknownText = "(unknown until applied)"
+	binaryText  = "bytes of binary data"
+)
+
+// display returns a masked value as lines of YAML-like text. Strings are always
+// quoted, so that 1 and "1" differ, and so do strings that differ by a space.
+func display(v *value.Value) []string {
+	if v == nil {
+		return nil
+	}
+	return appendDisplay(nil, "", "", v)
+}
+
+func isText(v *value.Value) bool {
+	return v.Is(value.String) && strings.Contains(strings.TrimSuffix(v.Text, "\n"), "\n")
+}
+
+// appendDisplay starts v's first line with lead, and the others with indent.
+func appendDisplay(lines []string, lead, indent string, v *value.Value) []string {
+	switch {
+	case isText(v):
+		text, complete := strings.CutSuffix(v.Text, "\n")
+		style := "|-"
+		if complete {
+			style = "|"
+		}
+		lines = append(lines, lead+style)
+		for line := range strings.SplitSeq(text, "\n") {
+			lines = append(lines, indent+line)
+		}
+	case v.Kind == value.List && len(v.Items) > 0:
+		for _, item := range v.Items {
+			lines = appendDisplay(lines, lead+"- ", indent+"  ", item)
+			lead = indent
+		}
+	case compare.HasKeys(v):
+		for key, item := range v.Entries() {
+			lead += compare.JoinKeys([]string{key}, ": ") + ":"
+			if compare.HasKeys(item) || len(item.Elements()) > 0 {
+				lines = appendDisplay(append(lines, lead), indent+"  ", indent+"  ", item)
+			} else {
+				lines = appendDisplay(lines, lead+" ", indent+"  ", item)
+			}
+			lead = indent
+		}
+	default:
+		lines = append(lines, lead+displayScalar(v))
+	}
+	return lines
+}
+
+func displayScalar(v *value.Value) string {
+	switch v.Kind {
+	case value.Null:
+		return "null"
+	case value.String:
+		return strconv.Quote(v.Text)
+	case value.Binary:
+		// No hash: the bytes may be a key store.
+		return fmt.Sprintf("(%d %s)", len(v.Text), binaryText)
+	case value.List:
+		return "[]"
+	case value.Map:
+		return "{}"
+	case value.Unknown:
+		return unknownText
+	}
+	return v.Text
+}

@@ -1,0 +1,132 @@
+package redact
+
+import (
+	"fmt"
+	"strconv"
+
+	"fleetdiff/diffing/compare"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/align"
+	"fleetdiff/internal/value"
+)
+
+// pairingReach bounds the search for the new form of an edited element.
+const pairingReach = 20
+
+// listFields aligns two lists, so that one inserted element is one edit. An
+// element that was edited in place gets fields of its own.
+func (p *printer) listFields(d compare.Delta) []report.Field {
+	l := listDiff{printer: p, Delta: d}
+	old, current := d.Before.Items, d.After.Items
+	for _, h := range align.Hunks(compare.Identities(old), compare.Identities(current)) {
+		i, j := h.Start, h.ReplStart
+		sameCount := h.End-h.Start == h.ReplEnd-h.ReplStart
+		for candidate := i; candidate < h.End; candidate++ {
+			for partner := j; partner < min(h.ReplEnd, j+pairingReach); partner++ {
+				if editedInPlace(old[candidate], current[partner], sameCount && candidate-h.Start == partner-h.ReplStart) {
+					l.replace(i, candidate, current[j:partner])
+					l.descend(candidate, current[partner])
+					i, j = candidate+1, partner+1
+					break
+				}
+			}
+		}
+		l.replace(i, h.End, current[j:h.ReplEnd])
+	}
+	if len(l.diff) == 0 {
+		return l.inner
+	}
+	l.context(l.shown, min(l.shown+1, len(old)))
+	return append([]report.Field{newField(d.Path, l.diff)}, l.inner...)
+}
+
+// editedInPlace guesses whether two elements are one thing. Either answer gives a true diff.
+func editedInPlace(before, after *value.Value, samePlace bool) bool {
+	if !compare.HasKeys(before) || !compare.HasKeys(after) {
+		return samePlace && (before.Is(value.List) && after.Is(value.List) || isText(before) && isText(after) ||
+			before.Is(value.Sensitive) != after.Is(value.Sensitive))
+	}
+	if before.Get("name") != nil && !samePlace {
+		return value.Equal(before.Get("name"), after.Get("name"))
+	}
+	keys, equal := 0, 0
+	for _, pair := range value.Zip(before, after) {
+		if keys++; value.Equal(pair.Before, pair.After) {
+			equal++
+		}
+	}
+	return equal*2 > keys || samePlace
+}
+
+type listDiff struct {
+	*printer
+	compare.Delta
+	diff  []report.Line
+	shown int // old elements dealt with
+	inner []report.Field
+	names map[string]int
+}
+
+func (l *listDiff) replace(from, to int, added []*value.Value) {
+	if from == to && len(added) == 0 {
+		return
+	}
+	if len(l.diff) > 0 && l.shown < from {
+		l.context(l.shown, l.shown+1)
+		l.shown++
+	}
+	if l.shown < from-1 {
+		l.diff = append(l.diff, report.Line{Op: report.Gap})
+	}
+	l.context(max(l.shown, from-1), from)
+	l.write(report.Minus, l.Before.Items[from:to])
+	l.write(report.Plus, added)
+	l.shown = to
+}
+
+func (l *listDiff) write(op report.Op, items []*value.Value) {
+	for _, item := range items {
+		l.diff = append(l.diff, marked(op, display(l.Mask(value.NewList(item), l.Scope)))...)
+	}
+}
+
+// context shows neighbours by their first line.
+func (l *listDiff) context(from, to int) {
+	for _, item := range l.Before.Items[from:to] {
+		masked := l.Mask(value.NewList(item), l.Scope)
+		lines := display(masked)
+		text := lines[0]
+		if name := masked.Items[0].Get("name"); name != nil && len(item.Keys) > 1 {
+			text = "- name: " + display(name)[0] + " …"
+		} else if len(lines) > 1 {
+			text += " …"
+		}
+		l.diff = append(l.diff, report.Line{Op: report.Context, Text: text})
+	}
+}
+
+func (l *listDiff) descend(index int, after *value.Value) {
+	before := l.Before.Items[index]
+	label := strconv.Itoa(index)
+	if name := before.Get("name"); name.Is(value.String) && value.Equal(name, after.Get("name")) && l.isUnique(name.Text) {
+		label = "name=" + compare.JoinKeys([]string{name.Text}, "]")
+	}
+	for _, d := range compare.Deltas(l.Rules, before, after, l.Scope) {
+		path := fmt.Sprintf("%s[%s]", l.Path, label)
+		if len(d.Keys) > 0 {
+			path += "." + compare.JoinKeys(d.Keys, ".")
+		}
+		d.Path = path
+		l.inner = append(l.inner, l.fields(d)...)
+	}
+}
+
+func (l *listDiff) isUnique(name string) bool {
+	if l.names == nil {
+		l.names = map[string]int{}
+		for _, item := range l.Before.Items {
+			l.names[item.Get("name").Str()]++
+		}
+	}
+	return l.names[name] == 1
+}

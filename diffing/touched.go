@@ -1,0 +1,209 @@
+package diffing
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"go.yaml.in/yaml/v3"
+
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/inputs"
+)
+
+const (
+	untouched = "the change edits nothing that it reads"
+	noRecord  = "no record of what it reads was cached"
+)
+
+// candidates lists an engine's targets, and says for each whether the change touches it.
+func (s *Session) candidates(ctx context.Context, e *openEngine) ([]*candidate, error) {
+	all, err := e.list(ctx, s.job.Base == s.job.Head)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(all, func(c *candidate) bool { return c.either().Bounds != nil }) {
+		return all, s.decideEach(ctx, e, all)
+	}
+	settings, err := yaml.Marshal(s.job.Settings)
+	if err != nil {
+		return nil, err
+	}
+	incomplete, known := e.records.Incomplete(string(settings))
+	if known && !s.job.Selectors.NeedsContent() {
+		return all, s.decideByBounds(ctx, e, all, incomplete)
+	}
+	if err := s.decideEach(ctx, e, all); err != nil {
+		return nil, err
+	}
+	incomplete = nil
+	for _, c := range all {
+		if c.mayFail {
+			incomplete = append(incomplete, c.Name)
+		}
+	}
+	e.records.KeepIncomplete(string(settings), incomplete)
+	return all, nil
+}
+
+// decideByBounds reads no source of a target whose bounds the change stays out of, unless others can ask about a touched one.
+func (s *Session) decideByBounds(ctx context.Context, e *openEngine, all []*candidate, incomplete []string) error {
+	var suspects, others []*candidate
+	for _, c := range all {
+		_, broken := slices.BinarySearch(incomplete, c.Name)
+		difference, err := e.comparer.Compare(ctx, c.either().Bounds...)
+		if err != nil || broken || difference.Touched() || c.InBase != c.InHead || c.either().Bounds == nil {
+			suspects = append(suspects, c)
+		} else {
+			c.Decided, c.Reason, others = true, untouched, append(others, c)
+		}
+	}
+	if err := s.decideEach(ctx, e, suspects); err != nil || len(others) == 0 {
+		return err
+	}
+	var exports atomic.Bool
+	err := inParallel(s.job.Workers(), suspects, func(c *candidate) error {
+		for _, target := range []*engine.Target{c.before, c.after} {
+			if c.Touched && target != nil && target.Source != nil {
+				source, err := target.Source(c.Name)
+				exports.CompareAndSwap(false, source.Exports || err != nil)
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil || !exports.Load() {
+		return err
+	}
+	return s.decideEach(ctx, e, others)
+}
+
+func (s *Session) decideEach(ctx context.Context, e *openEngine, candidates []*candidate) error {
+	return inParallel(s.job.Workers(), candidates, func(c *candidate) error {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if s.decide(ctx, e, c) != nil { // evaluating will meet the same error, and report it for this target
+			c.Decided, c.Touched, c.Reason = false, true, "what it reads could not be told"
+		}
+		return nil
+	})
+}
+
+// decide takes a target's inputs from its source, or else from a record.
+func (s *Session) decide(ctx context.Context, e *openEngine, c *candidate) error {
+	c.Touched, c.Reason = true, noRecord
+	var err error
+	if c.either().Source != nil {
+		err = s.decideBySource(ctx, e, c)
+	} else {
+		err = s.decideByRecord(ctx, e, c)
+	}
+	switch {
+	case c.unevaluable():
+		c.Decided, c.Touched, c.Reason = true, false, "the change edits nothing that it may read"
+	case !c.InBase:
+		c.Decided, c.Touched, c.Reason = true, true, "the change adds it"
+	case !c.InHead:
+		c.Decided, c.Touched, c.Reason = true, true, "the change removes it"
+	}
+	return err
+}
+
+func (s *Session) decideBySource(ctx context.Context, e *openEngine, c *candidate) error {
+	source, err := c.either().Source(c.Name)
+	if err != nil {
+		return err
+	}
+	c.mayFail = source.Incomplete && c.InBase
+	if err := s.decideBy(ctx, e, c, &engine.Snapshot{Inputs: source.Inputs, Gaps: source.Gaps, Contents: source.Contents}); err != nil {
+		return err
+	}
+	// A selector may name what only the change gives the target, and the change may put it out of reach.
+	if c.InBase && c.InHead && c.after.Source != nil && (c.unevaluable() || c.Touched && s.job.Selectors.NeedsContent()) {
+		source, err = c.after.Source(c.Name)
+		c.Requested, c.gaps = c.Requested || s.selects(source.Contents), slices.Concat(c.gaps, source.Gaps)
+	}
+	return err
+}
+
+func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidate) error {
+	if e.info.Cached && c.InBase {
+		if record := e.records.Find(ctx, c.Name); record != nil {
+			c.Cost, c.Kind = float64(record.Size), cmp.Or(record.Kind, c.Kind)
+			return s.decideBy(ctx, e, c, &engine.Snapshot{
+				Inputs: record.Inputs, Gaps: record.Gaps, Notes: record.Notes, Contents: record.Contents,
+			})
+		}
+	}
+	if !s.job.Only || !s.job.Selectors.NeedsContent() {
+		return nil
+	}
+	// Only an evaluation tells whether the selectors pick it.
+	c.Requested = true
+	if !c.InBase {
+		snapshot, err := e.head.Evaluate(ctx, engine.Request{Target: c.Name})
+		c.Requested = err != nil || snapshot.Failed() || s.selects(snapshot.Contents)
+		return nil
+	}
+	snapshot, err := e.evaluateBase(ctx, c.Name)
+	if err != nil || snapshot.Failed() {
+		return err
+	}
+	return s.decideBy(ctx, e, c, snapshot)
+}
+
+// decideBy needs only what a snapshot says beside its items.
+func (s *Session) decideBy(ctx context.Context, e *openEngine, c *candidate, known *engine.Snapshot) error {
+	touch, err := s.touch(ctx, e, known, c.mayFail)
+	if err != nil {
+		return err
+	}
+	c.Decided, c.Touched, c.Reason = true, touch.reason != "", cmp.Or(touch.reason, untouched)
+	c.Requested, c.read, c.notes, c.gaps = s.selects(known.Contents), touch.Read, known.Notes, known.Gaps
+	return nil
+}
+
+func (s *Session) selects(contents engine.Contents) bool {
+	return s.job.Selectors.MatchContent(contents.Classes, contents.Types)
+}
+
+// A touch is how a change reaches a target.
+type touch struct {
+	inputs.Difference
+	// reason completes "selected because …", and is empty if the change cannot reach the target.
+	reason string
+}
+
+// touch compares the inputs of a snapshot between the trees. If it stopped early, those
+// are not all that the target would read, so any of its engine's files counts.
+func (s *Session) touch(ctx context.Context, e *openEngine, snapshot *engine.Snapshot, stoppedEarly bool) (t touch, err error) {
+	t.Difference, err = e.comparer.Compare(ctx, snapshot.Inputs...)
+	switch {
+	case err != nil:
+		return t, err
+	case t.Touched():
+		t.reason = e.comparer.Reason(t.Difference)
+	case snapshot.Untraced != "" && s.job.Base != s.job.Head:
+		t.reason = snapshot.Untraced
+	case stoppedEarly && len(s.changedFiles(ctx, e, engine.Input{Kind: engine.Everything})) > 0:
+		t.reason = "it fails before it has read all that it needs, so nothing proves it untouched"
+	}
+	return t, nil
+}
+
+// changedFiles returns those that an input is made of, but for the inert ones. In doubt, it is all of them.
+func (s *Session) changedFiles(ctx context.Context, e *openEngine, in engine.Input) []string {
+	return e.gapFiles.Get(in, func() (files []string) {
+		difference, err := e.comparer.Compare(ctx, in)
+		if err != nil {
+			difference, _ = e.comparer.Compare(ctx, engine.Input{Kind: engine.Folder, Path: "."}) // which cannot fail
+		}
+		for _, part := range difference.Parts() {
+			if part.File != "" && !inputs.IsInert(part.File, s.job.Settings.Inert) && !isSettings(part.File) {
+				files = append(files, part.File)
+			}
+		}
+		return slices.Compact(files)
+	})
+}
