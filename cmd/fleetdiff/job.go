@@ -14,6 +14,7 @@ import (
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/input"
 	"fleetdiff/internal/selector"
 )
 
@@ -64,7 +65,7 @@ func readSettings(file string, base *git.Tree) (*config.Repo, error) {
 	case file == "":
 		return config.Load(base)
 	}
-	data, err := os.ReadFile(file)
+	data, err := input.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("reading the settings: %w", err)
 	}

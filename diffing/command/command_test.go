@@ -1,7 +1,6 @@
 package command
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -10,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
@@ -129,7 +130,11 @@ func TestListings(t *testing.T) {
 		"a\r\n\r\nb\r\n": "a b", "010\n1.10\n": "010 1.10", `["a", "b"]`: "a b", "- a\n- b\n": "a b", "a: {}\nb:\n": "a b", "": "",
 		`["a", "b`: "problem", `[{"name": "a"}]`: "problem",
 	} {
-		listed := readListing(config.Command{List: []string{"list"}, Show: []string{"show"}}, []byte(output))
+		settings := config.Command{List: []string{"list"}, Show: []string{"show"}}
+		listed, err := readListing(t.Context(), settings, []byte(output))
+		if err != nil {
+			t.Fatal(err)
+		}
 		got := strings.Join(slices.Sorted(maps.Keys(listed.targets)), " ")
 		if listed.problem != nil {
 			got = "problem"

@@ -52,12 +52,16 @@ func (e *evaluator) Read(context.Context, engine.Input) ([]engine.Part, error) {
 }
 
 func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engine.Snapshot, error) {
-	data, problem, err := e.data(ctx, request)
+	text, problem, err := e.data(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	if problem != nil {
 		return &engine.Snapshot{Problems: []engine.Problem{*problem}, Inputs: anyFile}, nil
+	}
+	data, err := text.Value()
+	if err != nil {
+		return nil, fmt.Errorf("reading what was printed: %w", err)
 	}
 	if !data.Is(value.Map) {
 		data = value.NewMap(map[string]*value.Value{"value": data})
@@ -65,7 +69,7 @@ func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engi
 	return &engine.Snapshot{Items: []engine.Item{dump.Keys(data)}, Inputs: anyFile}, nil
 }
 
-func (e *evaluator) data(ctx context.Context, request engine.Request) (*value.Value, *engine.Problem, error) {
+func (e *evaluator) data(ctx context.Context, request engine.Request) (dump.JSON, *engine.Problem, error) {
 	target, nth := request.Target, 0
 	if request.Fresh && len(e.settings.Show) == 0 {
 		e.mu.Lock()
@@ -95,8 +99,11 @@ func (e *evaluator) data(ctx context.Context, request engine.Request) (*value.Va
 	if err != nil || problem != nil {
 		return nil, problem, err
 	}
-	data, problem := parse(line[0], output)
-	return data, problem, nil
+	document, problem, err := parse(ctx, line[0], output)
+	if document == nil {
+		return nil, problem, err
+	}
+	return document.JSON, nil, nil
 }
 
 // list returns what the nth run of the list command gives. All targets share each run.
@@ -116,7 +123,7 @@ func (e *evaluator) list(ctx context.Context, nth int) (*listing, error) {
 		if err != nil || problem != nil {
 			return &listing{problem: problem}, err
 		}
-		return readListing(e.settings, output), nil
+		return readListing(ctx, e.settings, output)
 	})
 }
 

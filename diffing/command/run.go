@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -46,7 +47,10 @@ func (e *evaluator) run(ctx context.Context, line []string) ([]byte, *engine.Pro
 		return nil, e.failure(line[0], result), nil
 	}
 	output, err := input.Text(result.Stdout)
-	return []byte(strings.ReplaceAll(string(output), e.dir, mountPoint)), nil, err
+	if bytes.Contains(output, []byte(e.dir)) { // replacing copies it all
+		output = bytes.ReplaceAll(output, []byte(e.dir), []byte(mountPoint))
+	}
+	return output, nil, err
 }
 
 var (

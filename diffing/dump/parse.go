@@ -30,6 +30,8 @@ type Document struct {
 	Members Members
 	// Several is set for JSON objects in a row, which is how Salt prints its minions' answers. They count as one map.
 	Several bool
+	// IsJSON is false for a dump in YAML.
+	IsJSON bool
 }
 
 // Read reads YAML or JSON. The result may refer to data.
@@ -37,6 +39,9 @@ func Read(ctx context.Context, data []byte) (*Document, error) {
 	var jsonErr error
 	if kind := JSON(data).Kind(); kind == '{' || kind == '[' {
 		document, err := readJSON(data)
+		if err == nil {
+			document.IsJSON = true
+		}
 		if _, isSyntax := errors.AsType[*value.LineError](err); !isSyntax {
 			return document, err
 		}
@@ -85,13 +90,4 @@ func readJSON(data []byte) (*Document, error) {
 		return nil, errors.New("two of its JSON documents have the same key; was a run appended to an older one?")
 	}
 	return document, nil
-}
-
-// Parse reads a dump of one host into values.
-func Parse(data []byte) (*value.Value, error) {
-	document, err := Read(context.Background(), data)
-	if err != nil {
-		return nil, err
-	}
-	return document.Value()
 }

@@ -3,6 +3,7 @@ package group
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,6 +19,7 @@ const (
 	maxLineLength = 4000 // of a line that is new as a whole
 	maxDiffLines  = 5000
 	maxMessage    = 8000
+	maxAligned    = 1 << 20 // bytes of a line that are compared word by word
 )
 
 // shorten makes a field's diff fit to read. It comes after redaction, since
@@ -58,13 +60,13 @@ func runOf(op report.Op, diff []report.Line) int {
 var visibleSpace = strings.NewReplacer(" ", "·", "\t", "→")
 
 func shortenPair(before, after string) (string, string) {
-	if before != after && slices.Equal(strings.Fields(before), strings.Fields(after)) {
+	if before != after && differInSpace(before, after) {
 		before, after = visibleSpace.Replace(before), visibleSpace.Replace(after)
 	}
 	if max(len(before), len(after)) <= longLine {
 		return before, after
 	}
-	old, current := align.Words(before), align.Words(after)
+	old, current := wordsAroundChanges(before, after)
 	var oldOut, currentOut strings.Builder
 	both := func(text string) { oldOut.WriteString(text); currentOut.WriteString(text) }
 	done := 0
@@ -80,6 +82,33 @@ func shortenPair(before, after string) (string, string) {
 	}
 	both(elide(strings.Join(old[done:], ""), true, false))
 	return oldOut.String(), currentOut.String()
+}
+
+func differInSpace(before, after string) bool {
+	next, stop := iter.Pull(strings.FieldsSeq(after))
+	defer stop()
+	for field := range strings.FieldsSeq(before) {
+		if other, _ := next(); other != field {
+			return false
+		}
+	}
+	_, more := next()
+	return !more
+}
+
+// wordsAroundChanges cuts two lines into words. Of very long ones, the start that they share is one word, and so is
+// what lies too far behind it.
+func wordsAroundChanges(before, after string) (old, current []string) {
+	if max(len(before), len(after)) <= maxAligned {
+		return align.Words(before), align.Words(after)
+	}
+	head, tail := align.SharedEnds(before, after)
+	cut := func(line string) []string {
+		middle := line[head : len(line)-tail]
+		end := runeStart(middle, min(len(middle), maxAligned))
+		return slices.Concat([]string{line[:head]}, align.Words(middle[:end]), []string{middle[end:], line[len(line)-tail:]})
+	}
+	return cut(before), cut(after)
 }
 
 // elide shortens unchanged text to the ends that lie beside a change.

@@ -9,7 +9,6 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/input"
 )
 
 // A host is a name with the facts that both sides are compiled with.
@@ -104,7 +103,7 @@ func hostsIn(tree *git.Tree, dir string) (map[string]*host, error) {
 			if err != nil {
 				return nil, err
 			}
-			return input.Text(text)
+			return readFacts(name, text)
 		}}
 	}
 	return hosts, nil

@@ -32,7 +32,11 @@ func (inv *inventory) host(name string) *host {
 	if h.problem = cmp.Or(inv.problem, h.file.problem); h.problem != nil {
 		return h
 	}
-	mapped := h.mappedClasses()
+	mapped, err := h.mappedClasses()
+	if err != nil {
+		h.problem = &engine.Problem{Message: err.Error()}
+		return h
+	}
 	h.lineageKey = lineageKey(mapped, h.file.classes)
 	if h.lineage = inv.lineageOf(h.lineageKey); h.lineage.personal {
 		h.lineage = inv.walk(mapped, h.file.classes, h.preset)
@@ -49,18 +53,22 @@ func (inv *inventory) host(name string) *host {
 	return h
 }
 
-func (h *host) mappedClasses() []include {
+func (h *host) mappedClasses() ([]include, error) {
 	subject := h.name
 	if h.inventory.ClassMappingsMatchPath {
 		subject, _ = stem(h.inventory.NodesURI, h.inventory.nodes[h.name])
 	}
 	var mapped []include
 	for _, m := range h.inventory.mappings {
-		for _, class := range m.classesFor(subject) {
+		classes, err := m.classesFor(subject)
+		if err != nil {
+			return nil, err
+		}
+		for _, class := range classes {
 			mapped = append(mapped, include{name: class})
 		}
 	}
-	return mapped
+	return mapped, nil
 }
 
 // preset returns the parameters that come before the node's classes.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
+	"fleetdiff/internal/pyregexp"
 )
 
 // remembered bounds each memo of merged classes, so that memory does not grow with the fleet.
@@ -41,7 +41,7 @@ type inventory struct {
 	tree           *git.Tree
 	nodes, classes map[string]git.File
 	mappings       []mapping
-	ignorable      *regexp.Regexp
+	ignorable      *pyregexp.Pattern
 	// problem, if set, fails every node.
 	problem *engine.Problem
 

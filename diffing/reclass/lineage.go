@@ -141,9 +141,16 @@ func (w *walker) include(written string, by *source, line, first int) bool {
 		return finished || fail("the class `%s` includes itself", name)
 	}
 	found, exists := w.inventory.classes[name]
-	if !exists && w.ignorable != nil && w.ignorable.MatchString(name) {
-		return true
-	} else if !exists {
+	if !exists && w.ignorable != nil {
+		match, err := w.ignorable.Search(name)
+		if err != nil {
+			return fail("ignore_class_notfound_regexp: %v", err)
+		}
+		if match != nil {
+			return true
+		}
+	}
+	if !exists {
 		fail("the class `%s` does not exist", name)
 		w.lineage.problem.Origins = w.placesFor(name)
 		return false
@@ -179,14 +186,29 @@ func (inv *inventory) placesFor(class string) []engine.Origin {
 
 // addApplications appends a file's list. Its removals reach only what came in from first on: its own classes.
 func addApplications(all []string, first int, own []string) []string {
+	// Only a name's last removal counts, so one pass does for any number of them.
+	var removedAt map[string]int
 	for _, name := range own {
-		if removed, negated := strings.CutPrefix(name, "~"); negated {
-			all = all[:first+len(slices.DeleteFunc(all[first:], func(other string) bool { return other == removed }))]
-		} else {
+		removed, negated := strings.CutPrefix(name, "~")
+		if !negated {
 			all = append(all, name)
+			continue
+		}
+		if removedAt == nil {
+			removedAt = map[string]int{}
+		}
+		removedAt[removed] = len(all)
+	}
+	if removedAt == nil {
+		return all
+	}
+	kept := all[:first]
+	for i := first; i < len(all); i++ {
+		if i >= removedAt[all[i]] {
+			kept = append(kept, all[i])
 		}
 	}
-	return all
+	return kept
 }
 
 func parametersOf(steps []step) []*node {

@@ -5,19 +5,20 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"fleetdiff/internal/pyregexp"
 )
 
 // A mapping gives classes to the nodes whose name matches.
 type mapping struct {
-	pattern *regexp.Regexp
-	// classes are templates for the pattern's groups.
-	classes []string
+	line    string
+	pattern *pyregexp.Pattern
+	// classes are templates for the groups of a regular expression.
+	classes  []string
+	isRegexp bool
 }
 
-var (
-	groupReference = regexp.MustCompile(`\\(\d+)|\\g<(\w+)>`)
-	globToken      = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
-)
+var globToken = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
 
 // parseMapping reads a glob or /regex/ and then classes, quoted as in a shell.
 func parseMapping(line string) (mapping, error) {
@@ -26,23 +27,17 @@ func parseMapping(line string) (mapping, error) {
 	if err == nil && len(fields) == 0 {
 		err = errors.New("it is empty")
 	}
-	var m mapping
+	m := mapping{line: line, isRegexp: isRegexp}
 	if err == nil {
 		if !isRegexp {
 			fields[0] = globToRegexp(fields[0])
 		}
-		m.pattern, err = regexp.Compile(fields[0])
+		m.pattern, err = pyregexp.Compile(fields[0])
 	}
 	if err != nil {
 		return m, fmt.Errorf("class_mappings: %q: %w", line, err)
 	}
-	for _, class := range fields[1:] {
-		class = strings.ReplaceAll(class, "$", "$$")
-		if isRegexp {
-			class = groupReference.ReplaceAllString(class, "$${$1$2}")
-		}
-		m.classes = append(m.classes, class)
-	}
+	m.classes = fields[1:]
 	return m, nil
 }
 
@@ -94,14 +89,18 @@ func splitQuoted(line string, slashes bool) ([]string, error) {
 	return fields, nil
 }
 
-func (m mapping) classesFor(name string) []string {
-	groups := m.pattern.FindStringSubmatchIndex(name)
-	if groups == nil {
-		return nil
+func (m mapping) classesFor(name string) ([]string, error) {
+	match, err := m.pattern.Search(name)
+	var classes []string
+	for i := 0; match != nil && err == nil && i < len(m.classes); i++ {
+		class := m.classes[i]
+		if m.isRegexp {
+			class, err = match.Expand(class)
+		}
+		classes = append(classes, class)
 	}
-	classes := make([]string, len(m.classes))
-	for i, class := range m.classes {
-		classes[i] = string(m.pattern.ExpandString(nil, class, name, groups))
+	if err != nil {
+		return nil, fmt.Errorf("class_mappings: `%s`: %w", m.line, err)
 	}
-	return classes
+	return classes, nil
 }

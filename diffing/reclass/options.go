@@ -7,13 +7,13 @@ import (
 	"maps"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/pyregexp"
 	"fleetdiff/internal/value"
 )
 
@@ -154,11 +154,11 @@ func (o *options) settle(dir string) error {
 }
 
 // ignorableClasses returns the pattern of classes that may be missing, or nil.
-func (o *options) ignorableClasses() (*regexp.Regexp, error) {
+func (o *options) ignorableClasses() (*pyregexp.Pattern, error) {
 	if !o.IgnoreClassNotFound {
 		return nil, nil
 	}
-	pattern, err := regexp.Compile("^(?:" + strings.Join(o.IgnoreClassNotFoundRegexp, "|") + ")")
+	pattern, err := pyregexp.Compile("^(?:" + strings.Join(o.IgnoreClassNotFoundRegexp, "|") + ")")
 	if err != nil {
 		return nil, fmt.Errorf("ignore_class_notfound_regexp: %w", err)
 	}

@@ -43,6 +43,7 @@ func TestWhatANodeGets(t *testing.T) {
 		"a class that may be missing":  {inventory("classes: [absent]\nparameters: {x: 1}", "", options, "ignore_class_notfound: true"), `1`},
 		"null over a map, if allowed":  {inventory("parameters: {x: {k: 1}}", "parameters: {x: null}", options, "allow_none_override: true"), `null`},
 		"class mappings":               {inventory("", "", options, "class_mappings: ['n* b']", "classes/b.yml", "parameters: {x: 1}"), `1`},
+		"a mapping that looks ahead":   {inventory("", "", options, "class_mappings: ['/^n(?!x)/ b', '/^n(?=x)/ c']", "classes/b.yml", "parameters: {x: 1}"), `1`},
 		"a query for values":           {inventory("parameters: {x: '$[ exports:ip if exports:role == db ]'}", "", peers...), `{"db":"10.0.0.1"}`},
 		"a query for names":            {inventory("parameters: {x: '$[ if exports:role == self:want ]', want: web}", "", peers...), `["web"]`},
 		"a byte-order mark and CRLF":   {inventory("\ufeffparameters:\r\n  x: |\r\n    café\r\n", ""), `"café\n"`},

@@ -56,11 +56,11 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 	own := []engine.Input{{Kind: toolsInput}, {Kind: grainsInput, Key: m.name}}
 	line := asked.Saved
 	if line == nil {
-		grains, problem := m.grains()
+		id, grains, problem := m.grains()
 		if problem != nil {
 			return &engine.Snapshot{Problems: []engine.Problem{*problem}, Inputs: own}, nil
 		}
-		if line, err = e.render(ctx, request{Minion: m.name, Grains: grains.AppendJSON(nil), Afresh: asked.Fresh}); err != nil {
+		if line, err = e.render(ctx, request{Minion: id, Grains: grains.AppendJSON(nil), Afresh: asked.Fresh}); err != nil {
 			return nil, err
 		}
 	}

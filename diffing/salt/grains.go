@@ -1,6 +1,7 @@
 package salt
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -27,7 +28,7 @@ type minion struct {
 	name, file string
 	// id is equal for equal grains.
 	id   string
-	read func() (*value.Value, error)
+	read func() (savedGrains, error)
 }
 
 // findMinions reads a folder with a file for each minion, or one file for all.
@@ -77,36 +78,41 @@ func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
 		if other := minions[name]; other != nil {
 			return nil, fmt.Errorf("both %s and %s hold the grains of %s; keep one", other.file, file.Path, name)
 		}
-		minions[name] = &minion{name, file.Path, file.ID, func() (*value.Value, error) {
+		minions[name] = &minion{name, file.Path, file.ID, func() (savedGrains, error) {
 			saved, err := readGrains(tree, file.Path)
-			// salt and salt-call print the grains under a name.
-			if saved.Is(value.Map) && len(saved.Keys) == 1 && (saved.Keys[0] == name || saved.Keys[0] == "local") {
-				return saved.Items[0], nil
+			if err != nil {
+				return savedGrains{}, err
 			}
-			return saved, err
+			return grainsOfOne(name, saved)
 		}}
 	}
 	return minions, nil
 }
 
-func splitMinions(file string, saved *value.Value, err error) (map[string]*minion, error) {
-	if err == nil && (!saved.Is(value.Map) || saved.Get("id").Is(value.String)) {
-		err = errors.New("it must map each minion's id to its grains")
+func splitMinions(file string, saved *dump.Document, err error) (map[string]*minion, error) {
+	var all []savedGrains
+	if err == nil {
+		all, err = grainsOfAll(saved)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the grains in %s: %w", file, err)
 	}
 	minions := map[string]*minion{}
-	for name, grains := range saved.Entries() {
-		if name == "local" && grains.Get("id").Is(value.String) {
-			name = grains.Get("id").Text
-		}
-		minions[name] = &minion{name, file, digest.Of(string(grains.AppendJSON(nil))), func() (*value.Value, error) { return grains, nil }}
+	for _, one := range all {
+		minions[one.id] = &minion{one.id, file, one.digest(), func() (savedGrains, error) { return one, nil }}
 	}
 	return minions, nil
 }
 
-func readGrains(tree *git.Tree, file string) (*value.Value, error) {
+// digest is the same for grains that are only laid out differently.
+func (s savedGrains) digest() string {
+	if grains, err := s.text.Value(); err == nil {
+		return digest.Of(string(grains.AppendJSON(nil)))
+	}
+	return digest.Of(string(s.text))
+}
+
+func readGrains(tree *git.Tree, file string) (*dump.Document, error) {
 	data, err := tree.ReadFile(file)
 	if err == nil {
 		data, err = input.Text(data)
@@ -114,31 +120,47 @@ func readGrains(tree *git.Tree, file string) (*value.Value, error) {
 	return parseGrains(data, err)
 }
 
-func parseGrains(data []byte, err error) (*value.Value, error) {
+func parseGrains(data []byte, err error) (*dump.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dump.Parse(data)
+	return dump.Read(context.Background(), data)
 }
 
-// grains returns what Salt would get from the minion, which always includes its id.
-func (m *minion) grains() (*value.Value, *engine.Problem) {
+// build returns the saved grains, and the minion's id, of which a file's name may be only the start.
+func (m *minion) build() (id string, grains *value.Value, err error) {
 	saved, err := m.read()
-	if err == nil && !saved.Is(value.Map) {
-		err = errors.New("they are not a map; did the minion answer when they were saved?")
+	if err != nil {
+		return "", nil, err
 	}
+	text, err := saved.open()
+	if err == nil {
+		grains, err = text.Value()
+	}
+	switch own := grains.Get("id").Str(); {
+	case saved.id != "" && saved.id != "local":
+		return saved.id, grains, err
+	case dump.SameHost(own, m.name):
+		return own, grains, err
+	}
+	return m.name, grains, err
+}
+
+// grains returns the minion's id, and what Salt would get from it, which always includes that id.
+func (m *minion) grains() (string, *value.Value, *engine.Problem) {
+	id, saved, err := m.build()
 	if lineErr, ok := errors.AsType[*value.LineError](err); ok {
-		return nil, &engine.Problem{Message: "its grains cannot be read: " + lineErr.Message, File: m.file, Line: lineErr.Line}
+		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + lineErr.Message, File: m.file, Line: lineErr.Line}
 	}
 	if err != nil {
-		return nil, &engine.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.file}
+		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.file}
 	}
-	entries := map[string]*value.Value{"id": value.NewString(m.name)}
+	entries := map[string]*value.Value{"id": value.NewString(id)}
 	for key, grain := range saved.Entries() {
 		entries[key] = grain
 	}
 	// Salt's YAML has no dates.
-	return value.Rewrite(value.NewMap(entries), func(v *value.Value) *value.Value {
+	return id, value.Rewrite(value.NewMap(entries), func(v *value.Value) *value.Value {
 		if v.Kind == value.Time {
 			return value.NewString(v.Text)
 		}

@@ -21,7 +21,7 @@ func describeMinions(tree *git.Tree, place string, grants config.Grants) string 
 	}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(minions)) {
-		if grains, problem := minions[name].grains(); problem != nil {
+		if _, grains, problem := minions[name].grains(); problem != nil {
 			parts = append(parts, problem.String())
 		} else {
 			parts = append(parts, string(grains.AppendJSON(nil)))
@@ -55,7 +55,15 @@ func TestSavedGrains(t *testing.T) {
 		"one file, no static": {testenv.Files{"grains.json": `{"a.x": {"os": "D"}}` + "\n" + `{"b": {"os": "E"}}`}, two},
 		"one salt-call":       {testenv.Files{"grains.json": `{"local": {"id": "a.x", "os": "D"}}`}, one},
 		"a date":              {testenv.Files{"grains/a.yml": "built: 2020-01-02\n"}, `{"built":"2020-01-02","id":"a"}`},
-		"no answer":           {testenv.Files{"grains.json": `{"b": "Minion did not return."}`}, "grains.json: its grains cannot be read: they are not a map"},
+		"no answer":           {testenv.Files{"grains.json": `{"b": "Minion did not return."}`}, "grains.json: its grains cannot be read: the minion gave none"},
+		"under its full id":   {testenv.Files{"grains/a.json": `{"a.x": {"os": "D"}}`}, one},
+		"under another id":    {testenv.Files{"grains/site.yml": "b: {id: b, os: E}"}, `{"id":"b","os":"E"}`},
+		"from salt-api":       {testenv.Files{"grains.json": `{"return": [{"a.x": {"os": "D"}, "b": {"os": "E"}}]}`}, two},
+		"one grain, a map":    {testenv.Files{"grains/a.yml": "ec2: {zone: b}"}, `{"ec2":{"zone":"b"},"id":"a"}`},
+		"an error":            {testenv.Files{"grains/a.yml": "ERROR: No return received"}, "grains/a.yml: its grains cannot be read: it holds a program's"},
+		"false":               {testenv.Files{"grains/a.json": `{"a.x": false}`}, "grains/a.json: its grains cannot be read: the minion gave none"},
+		"timed out":           {testenv.Files{"grains.json": `{"a": {}}`}, "grains.json: its grains cannot be read: they are empty"},
+		"several in a folder": {testenv.Files{"grains/all.yml": "a: {id: a}\nb: {id: b}"}, "grains/all.yml: its grains cannot be read: it holds the answers of 2"},
 		"broken":              {testenv.Files{"grains/a.yml": "os: D\nb: c: d\n"}, "grains/a.yml:2: its grains cannot be read: not valid YAML"},
 		"twice":               {testenv.Files{"grains/a.yml": "", "grains/a.json": ""}, "both grains/a.json and grains/a.yml hold the grains of a"},
 		"no names":            {testenv.Files{"grains.json": `{"id": "a"}`}, "reading the grains in grains.json: it must map each minion's id"},

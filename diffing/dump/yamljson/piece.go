@@ -19,6 +19,9 @@ func (s *splitter) piece(b block, start, end int) error {
 	if err != nil {
 		return s.locate(err, start)
 	}
+	if len(content) == 0 { // such as the mark that ends a document
+		return errBadCut
+	}
 	isMerge := func(node *yaml.Node) bool { return node.Tag == "!!merge" }
 	if start > b.start && slices.ContainsFunc(content, isMerge) {
 		return errBadCut // what it merges would override the keys of earlier pieces

@@ -71,8 +71,10 @@ module Fleetdiff
 
         wrapped = data['values'].is_a?(Hash) && (data.key?('name') || data.key?('certname'))
         wrapped ? [(data['name'] || data['certname']).to_s, data['values']] : [host, data]
-      rescue Psych::Exception => e
+      rescue Psych::SyntaxError => e
         raise BadFacts, e.message.delete_prefix('(<unknown>): ')
+      rescue Psych::Exception # its message quotes a value
+        raise BadFacts, 'they hold a YAML tag or alias that cannot be read; quote a value that starts with ! or *'
       end
 
       def parse(text)
