@@ -1,9 +1,10 @@
 package diffing_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
@@ -84,7 +85,7 @@ func editsText(report *report.Report) string {
 
 func asJSON(t testing.TB, v any) string {
 	t.Helper()
-	data, err := json.Marshal(v)
+	data, err := json.Marshal(v, json.Deterministic(true))
 	if err != nil {
 		t.Fatal(err)
 	}

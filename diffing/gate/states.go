@@ -56,11 +56,14 @@ func (j *judgement) blockState(targets []report.Target, one, many string) {
 	if len(targets) == 0 {
 		return
 	}
-	state, findings := targets[0].State, namesOf(targets)
+	state, findings, blocking := targets[0].State, namesOf(targets), distinct(namesOf(targets))
 	for _, failure := range j.Failures {
-		if failure.State == state {
-			message := j.text(failure.Message)
-			for _, target := range failure.Targets {
+		if failure.State != state {
+			continue
+		}
+		message := j.text(failure.Message)
+		for _, target := range failure.Targets {
+			if _, blocks := slices.BinarySearch(blocking, target); blocks { // others may fail too, and only warn
 				findings = append(findings, target+"\x01"+message)
 			}
 		}

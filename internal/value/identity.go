@@ -17,4 +17,3 @@ func AppendIdentity(out []byte, v *Value) []byte {
 	}
 	return append(out, ';')
 }
-

@@ -48,7 +48,7 @@ func newPage(result *report.Report) *page {
 		Edits:    len(result.Edits),
 	}
 	p.Tone, p.Word = verdictWord(result.Verdict)
-	p.Compared = strings.Join(outline.FooterFacts(&report.Report{Change: result.Change}), "")
+	p.Compared = outline.Compared(result.Change)
 	name, commit := result.Change.HeadName, result.Change.Head
 	if name != "" && commit != "" && !strings.HasPrefix(commit, name) {
 		p.Compared = "`" + name + "` at " + p.Compared

@@ -67,16 +67,23 @@ func FooterFacts(result *report.Report) []string {
 	if unchanged := InState(result, report.Unchanged); len(unchanged) > 0 {
 		facts = append(facts, words.Count(len(unchanged), result.Noun(unchanged))+" unchanged")
 	}
-	change := result.Change
+	if compared := Compared(result.Change); compared != "" {
+		facts = append(facts, compared)
+	}
+	return facts
+}
+
+// Compared names the two sides, if the report knows them.
+func Compared(change report.Change) string {
 	head := cmp.Or(change.Head[:min(7, len(change.Head))], change.HeadName)
 	base := cmp.Or(change.BaseName, change.Base[:min(7, len(change.Base))])
 	switch {
 	case change.Head != "" && base != "":
-		facts = append(facts, "`"+head+"` into `"+base+"`")
+		return "`" + head + "` into `" + base + "`"
 	case head != "" && base != "":
-		facts = append(facts, "`"+head+"` against `"+base+"`")
+		return "`" + head + "` against `" + base + "`"
 	}
-	return facts
+	return ""
 }
 
 // CommandHint names the bot's commands that apply to a verdict.

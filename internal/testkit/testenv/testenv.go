@@ -129,3 +129,11 @@ func OutsideCI() []string {
 	}
 	return blanked
 }
+
+// Size returns usual, or full if FLEETDIFF_TEST_FULL asks for the sizes that take too long for CI.
+func Size(usual, full int) int {
+	if os.Getenv("FLEETDIFF_TEST_FULL") != "" {
+		return full
+	}
+	return usual
+}
