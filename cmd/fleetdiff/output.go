@@ -54,11 +54,9 @@ func (o *output) addFlags(cmd *cobra.Command) {
 // run does a job, with a progress bar on a terminal.
 func (o *output) run(cmd *cobra.Command, job *diffing.Job, finders ...engine.Finder) (*report.Report, error) {
 	job.KeepItems = o.dir != ""
-	if isTerminal(cmd.ErrOrStderr()) {
-		bar := &progressBar{out: cmd.ErrOrStderr()}
-		defer bar.clear()
-		job.Progress = bar.show
-	}
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	job.Progress = bar.show
 	return diffing.Run(cmd.Context(), job, finders...)
 }
 
