@@ -104,7 +104,22 @@ func (w *workspace) fillCache(ctx context.Context) error {
 		return err
 	}
 	defer session.Close()
+	w.bot.audit(ctx, session)
 	return session.Warm(ctx)
+}
+
+// audit tests a few of the records that earlier commits left. It comes before warming, which replaces what it drops.
+func (b *Bot) audit(ctx context.Context, session *diffing.Session) {
+	audit, err := session.Audit(ctx)
+	b.metrics.audits.WithLabelValues("match").Add(float64(audit.Matched))
+	b.metrics.audits.WithLabelValues("mismatch").Add(float64(len(audit.Mismatched)))
+	if len(audit.Mismatched) > 0 {
+		zerolog.Ctx(ctx).Error().Strs("targets", audit.Mismatched).
+			Msg("cached records were wrong, so all of the project's were dropped; run `fleetdiff replay --verify`")
+	}
+	if err != nil && ctx.Err() == nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not test the cached records")
+	}
 }
 
 func (b *Bot) settledTip(ctx context.Context, run *store.Run) (tip string, err error) {

@@ -32,7 +32,7 @@ func cachingEngine(missed func(content string)) engine.Finder {
 		return enginetest.Scripted{Info: engine.Info{Name: "test", Noun: "host", Unit: "key", Cached: true},
 			Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
 				content, err := tree.ReadFile("value")
-				if tree == trees[0] && request.Saved == nil {
+				if tree == trees[0] && request.Saved == nil && !request.Fresh {
 					missed(string(content))
 				}
 				return &engine.Snapshot{Items: []engine.Item{{Address: "value", Value: value.NewString(string(content))}},

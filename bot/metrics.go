@@ -12,6 +12,7 @@ import (
 type metrics struct {
 	waits, runs            *prometheus.HistogramVec
 	failures, webhooks     *prometheus.CounterVec
+	audits                 *prometheus.CounterVec
 	cacheHits, cacheMisses prometheus.Counter
 }
 
@@ -41,6 +42,7 @@ func newMetrics(options Options) *metrics {
 			"How long runs took, from being queued to their report.", "result"),
 		failures:  counter("fleetdiff_job_failures_total", "Attempts at jobs that failed.", "task"),
 		webhooks:  counter("fleetdiff_webhooks_total", "Webhooks, by the status of their answer.", "forge", "code"),
+		audits:    counter("fleetdiff_cache_audits_total", "Cached records that were tested by evaluating again.", "result"),
 		cacheHits: lookups.WithLabelValues("hit"), cacheMisses: lookups.WithLabelValues("miss"),
 	}
 }

@@ -152,19 +152,32 @@ func (e *openEngine) evaluateBase(ctx context.Context, target string) (*engine.S
 	if !e.info.Cached {
 		return e.base.Evaluate(ctx, engine.Request{Target: target})
 	}
-	if record := e.records.Find(ctx, target); record != nil {
-		if saved := e.records.Saved(record); saved != nil {
-			if snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target, Saved: saved}); err == nil {
-				snapshot.Inputs = record.Inputs
-				return snapshot, nil
-			}
-		}
+	if snapshot := e.cachedSnapshot(ctx, target); snapshot != nil {
+		return snapshot, nil
 	}
 	snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target})
 	if err == nil {
 		e.records.Keep(ctx, target, snapshot)
 	}
 	return snapshot, err
+}
+
+// cachedSnapshot returns nil unless a record holds, and the cache still has its snapshot.
+func (e *openEngine) cachedSnapshot(ctx context.Context, target string) *engine.Snapshot {
+	record := e.records.Find(ctx, target)
+	if record == nil {
+		return nil
+	}
+	saved := e.records.Saved(record)
+	if saved == nil {
+		return nil
+	}
+	snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target, Saved: saved})
+	if err != nil {
+		return nil
+	}
+	snapshot.Inputs = record.Inputs
+	return snapshot
 }
 
 // account notes what the snapshots read of the change, and what they could not see.

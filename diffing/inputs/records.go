@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -62,6 +63,8 @@ type Records struct {
 	tree   *git.Tree
 	reader Reader
 
+	generation func() string
+
 	digests  memo.Map[engine.Input, digested]
 	paths    lists[[]engine.Input]
 	keys     lists[string]
@@ -80,10 +83,13 @@ func NewRecords(store cache.Store, engineName string, tree *git.Tree, reader Rea
 	r := &Records{store: cache.Compressed{Store: store}, engine: engineName, tree: tree, reader: reader}
 	r.paths.loaded.Limit, r.keys.loaded.Limit, r.contents.loaded.Limit = listsKept, listsKept, listsKept
 	r.digests.Limit = 8 * listsKept
+	r.generation = sync.OnceValue(func() string { return generation(store) })
 	return r
 }
 
-func (r *Records) key(target string) string { return "record/" + digest.Of(format, r.engine, target) }
+func (r *Records) key(target string) string {
+	return "record/" + digest.Of(format, r.generation(), r.engine, target)
+}
 
 // Find returns a record of the target whose inputs the tree still has, or nil.
 func (r *Records) Find(ctx context.Context, target string) *Record {
