@@ -93,7 +93,7 @@ func (a *assignments) separatorAfter(n name) (string, int) {
 	if a.hasPrefix(next, "==") || a.hasPrefix(next, "::") || a.hasPrefix(next, "://") || a.hasPrefix(next, "=~") && next > i {
 		return "", 0
 	}
-	for _, separator := range []string{"=>", ":=", "?=", "=", ":", ",", "("} {
+	for _, separator := range []string{"=>", ":=", "?=", "||=", "=", ":", ",", "("} {
 		if a.hasPrefix(next, separator) {
 			return separator, a.skipBlanks(next + len(separator))
 		}
@@ -118,7 +118,7 @@ func (a *assignments) readValue(n name, separator string, at int, scope Scope) i
 		if a.readBlock(n, separator, at, scope) {
 			return 0
 		}
-	} else if separator == " " && a.at(at) == '{' && !a.hasPrefix(at, "{{") && n.key.secrecy >= likely {
+	} else if separator == " " && a.at(at) == '{' && a.at(at+1) != '{' && a.opensCollection(at) && n.key.secrecy >= likely {
 		a.readBrackets(at, scope)
 		return 0
 	} else if n.isOption {
@@ -207,7 +207,7 @@ func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 		return true
 	}
 	hasDigit := strings.ContainsAny(text, "0123456789")
-	return looksGenerated(text) || n.key.secrecy == password && hasDigit && !isPlain(text) && !strings.ContainsAny(text, "=/(")
+	return looksGenerated(text) || n.key.secrecy >= token && hasDigit && !isPlain(text) && !strings.ContainsAny(text, "=/(")
 }
 
 // goesOn reports whether more than a comment or the end of a string follows on the line.

@@ -44,6 +44,9 @@ func (a *assignments) readBlock(n name, separator string, i int, scope Scope) bo
 func (a *assignments) opensCollection(i int) bool {
 	end := a.skip(i+1, isNamePart)
 	after := a.at(end)
+	if after == '}' && end > i+1 {
+		return false
+	}
 	if after == '}' || after == ']' {
 		return end+1 == len(a.text) || isOneOf(a.text[end+1], " \t\r\n,;}])\"")
 	}

@@ -91,7 +91,7 @@ var takesName = wordSet("-u -g -o -user -group -name --user --name")
 
 // readCommand judges the arguments of each known tool among words, which may be wrapped: sudo, ssh, a crontab's times.
 func (s *scanner) readCommand(words, piped []span) {
-	if len(words) == 0 || len(words) == 1 && len(piped) == 0 {
+	if len(words) == 0 || len(words) == 1 && len(piped) == 0 && s.at(words[0].start) != '-' {
 		return
 	}
 	texts := make([]string, len(words))
@@ -101,6 +101,9 @@ func (s *scanner) readCommand(words, piped []span) {
 	}
 	const maxArguments = 64
 	for i, text := range texts {
+		if strings.HasPrefix(text, "-p") && !strings.Contains(text, "=") { // the program may be named elsewhere
+			s.judge(s.unquote(span{words[i].start + len("-p"), words[i].end}), Scope{Secrecy: likely})
+		}
 		t, found := toolNamed(text)
 		if !found || i > 0 && takesName[texts[i-1]] {
 			continue
@@ -125,18 +128,18 @@ func (t tool) applies(arguments []string) bool {
 	})
 }
 
-// argumentOf returns what the first use of option is given.
-func (s *scanner) argumentOf(option string, words []span, texts []string, onlyJoined bool) span {
+// argumentOf returns what the first use of option is given, as the next word or joined to it.
+func (s *scanner) argumentOf(option string, words []span, texts []string, spaced, joined bool) span {
+	isLong := strings.HasPrefix(option, "--")
 	for i, text := range texts {
 		rest, found := strings.CutPrefix(text, option)
 		switch {
-		case !found, len(option) > 2 && rest != "" && rest[0] != '=':
-		case rest == "" && (onlyJoined || i+1 == len(words) || strings.HasPrefix(texts[i+1], "-")):
-			return span{}
-		case rest == "":
+		case !found:
+		case rest == "" && spaced && i+1 < len(words) && !strings.HasPrefix(texts[i+1], "-"):
 			return words[i+1]
-		case strings.HasPrefix(text, "-pass") && s.rules.key(text).secrecy >= aboutSecret, text == "-key", text == "-keyout":
-		default:
+		case rest == "":
+			return span{}
+		case joined && (!isLong || rest[0] == '=') && text != "-password":
 			return s.unquote(span{words[i].end - len(strings.TrimPrefix(rest, "=")), words[i].end})
 		}
 	}
@@ -148,15 +151,15 @@ func (s *scanner) readOptions(t tool, words []span, texts []string) {
 		own := slices.IndexFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "-") }) + 1
 		words, texts = words[:own], texts[:own]
 	}
-	for _, option := range slices.Concat(t.options, t.joined) {
-		place := s.argumentOf(option, words, texts, slices.Contains(t.joined, option))
+	for _, option := range slices.Concat(t.options, t.spaced, t.joined) {
+		place := s.argumentOf(option, words, texts, !slices.Contains(t.joined, option), !slices.Contains(t.spaced, option))
 		text := s.textOf(place)
 		if isPorts := strings.Contains(text, ":") && smallNumbers.MatchString(text); !isPorts {
 			s.judge(place, certain)
 		}
 	}
 	for _, option := range t.logins {
-		login := s.argumentOf(option, words, texts, false)
+		login := s.argumentOf(option, words, texts, true, true)
 		if at := strings.IndexAny(s.textOf(login), ":%,"); at >= 0 {
 			s.judge(s.unquote(span{login.start + at + 1, login.end}), certain)
 		}

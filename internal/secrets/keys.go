@@ -45,20 +45,23 @@ func wordSet(words string) map[string]bool {
 
 var (
 	// secretEndings end a word that names a secret, as in "rootpass". Those of sureEndings mean nothing else.
-	sureEndings   = strings.Fields("password passwords passwd passphrase passphrases passwort kennwort secret secrets")
+	sureEndings   = strings.Fields("password passwords passwd passw passphrase passphrases passwort kennwort secret secrets")
 	secretEndings = strings.Fields("pass pwd pw psk passcode pincode credential credentials creds keytab masterauth " +
-		"apikey apikeys authkey privkey secretkey privatekey accesskey licensekey masterkey sharedkey encryptionkey")
+		"authtok apikey apikeys authkey privkey secretkey privatekey accesskey")
 	lookAlikes = wordSet("bypass compass surpass overpass underpass trespass encompass lowpass highpass bandpass " +
 		"multipass onepass lastpass askpass getpass proxypass oldpwd nopasswd nopassword nopass chpasswd mkpasswd " +
 		"gpasswd smbpasswd libsecret")
 	// notSecretAfter turns the next word into something else, as in "proxy_pass" and "--ask-pass".
 	notSecretAfter = wordSet("no without ask skip prohibit max min num")
-	notPassAfter   = wordSet("proxy fastcgi uwsgi scgi grpc memcached first second single multi authtok")
+	notPassAfter   = wordSet("proxy fastcgi uwsgi scgi grpc memcached first second single multi")
+	// optionAfter turns it into an option about a secret, as in "update_password: on_create" and "existingSecret".
+	optionAfter = wordSet("update manage use generate existing pull")
 
 	secretKeyAfter  = wordSet("secret api access")
 	privateKeyAfter = wordSet("private priv shared preshared consumer rndc encryption encrypt crypt master license " +
 		"licence auth authentication session client app application account hmac tsig fernet ssl tls server deploy ssh " +
-		"service admin signing jwt cookie activation unseal recovery routing integration subscription storage gossip")
+		"service admin signing jwt cookie activation unseal recovery routing integration subscription storage gossip " +
+		"wifi wpa wep radius tacacs")
 	pinAfter   = wordSet("hsm sim user so card smartcard pkcs token admin")
 	ownerWords = wordSet("db database root admin user api auth access bot bind")
 
@@ -73,12 +76,14 @@ var (
 		"backend driver method methods mode format version enabled enable required algorithm algo scheme cipher age days " +
 		"hours minutes seconds expiry expire expires expiration timeout lifetime validity interval period size bits count " +
 		"limit retries attempts rounds history complexity strength regex pattern prompt command cmd script helper plugin " +
-		"class store source stdin env ensure description comment message authentication encryption rotation usage less")
+		"class store source stdin env ensure description comment message authentication encryption rotation usage " +
+		"query less")
 
 	// A label and a value in one record are a key and its value: {name: DB_PASSWORD, value: …}.
 	labelKeys = wordSet("name key setting variable var option parameter param property parameterkey parametername " +
-		"optionname type kind path")
-	valueKeys = wordSet("value values val default defaultvalue parametervalue stringvalue content contents data stringdata")
+		"paramname optionname type kind path")
+	valueKeys = wordSet("value values val default defaultvalue parametervalue paramvalue stringvalue " +
+		"string content contents data stringdata")
 )
 
 // keyWords cuts snake_case, kebab-case, CamelCase and HTTPPassword into lower-case words.
@@ -109,7 +114,7 @@ func appendWord(words []string, word string) []string {
 		words[last] += word
 		return words
 	}
-	for _, stem := range []string{"password", "passwd", "secret", "token", "apikey"} {
+	for _, stem := range []string{"password", "passwd", "pass", "secretkey", "secret", "token", "apikey"} {
 		head, rest, found := strings.Cut(word, stem)
 		if found && (neutralSuffixes[rest] || identityWords[rest] || settingWords[rest]) {
 			return append(words, head+stem, rest)
@@ -128,6 +133,9 @@ func secrecyOfWord(words []string, i int) secrecy {
 	if i > 0 {
 		previous = words[i-1]
 	}
+	if owner, found := strings.CutSuffix(word, "key"); found && privateKeyAfter[owner] && !hasEnding(word, secretEndings) {
+		word, previous = "key", owner
+	}
 	isKey := word == "key" || word == "keys"
 	switch {
 	case lookAlikes[word], notSecretAfter[previous], word == "pass" && notPassAfter[previous]:
@@ -136,6 +144,8 @@ func secrecyOfWord(words []string, i int) secrecy {
 		return harmless
 	case isKey && (previous == "public" || previous == "pub" || previous == "host" || previous == "authorized"):
 		return harmless
+	case optionAfter[previous] && hasEnding(word, sureEndings):
+		return likely
 	case hasEnding(word, sureEndings), hasEnding(word, secretEndings), isKey && secretKeyAfter[previous]:
 		return password
 	case word == "pin" && pinAfter[previous], word == "cookie" && previous == "erlang":
@@ -146,7 +156,7 @@ func secrecyOfWord(words []string, i int) secrecy {
 		return suspect
 	case isKey && privateKeyAfter[previous], word == "private" && previous == "ssh":
 		return privateKey
-	case word == "auth" && (previous == "basic" || previous == "http"):
+	case word == "auth" && (previous == "basic" || previous == "http"), word == "authorization":
 		return likely
 	case isKey || maybeKeyWords[word] || strings.Contains(word, "passw") || strings.Contains(word, "secret"):
 		return maybeKey
@@ -154,7 +164,7 @@ func secrecyOfWord(words []string, i int) secrecy {
 	return harmless
 }
 
-var maybeKeyWords = wordSet("auth authorization bearer salt pepper cookie encrypt pat sas otp totp seed signature sig")
+var maybeKeyWords = wordSet("auth bearer jwt pin salt pepper cookie encrypt pat sas otp totp seed signature sig")
 
 // secrecyOf goes by whole words, the last above all: "keystone" and "token_ttl" are no secrets.
 func secrecyOf(key string) secrecy {

@@ -15,7 +15,8 @@ func (r *Redactor) secretsInList(items []*value.Value) map[int][]finding {
 	}
 	if len(items) == 2 && items[0].Is(value.String) && items[1].Is(value.String) {
 		text := items[1].Text
-		if !strings.HasPrefix(items[0].Text, "-") && r.key(items[0].Text).secrecy >= token && looksGenerated(text) {
+		isLabel := r.key(items[0].Text).secrecy >= token && skip(items[0].Text, 0, isNamePart) == len(items[0].Text)
+		if isLabel && likely.covers(text) && r.key(text).secrecy < aboutSecret {
 			return map[int][]finding{1: {{span{0, len(text)}, text}}}
 		}
 	}

@@ -33,8 +33,8 @@ type key struct {
 	isLabel, isValue bool
 	// isName marks "user", "db_name" and the like.
 	isName bool
-	// endsInSetting marks "password_file" and "secretName", as against "password_user".
-	endsInSetting bool
+	// isSetting marks "ttl", "password_file" and "name", which may stand among secrets without being one.
+	isSetting bool
 }
 
 // maxKeyLength is beyond any name; longer text is data.
@@ -61,7 +61,7 @@ func (r *Rules) key(name string) *key {
 	}
 	if last := len(words) - 1; last >= 0 {
 		k.isName = identityWords[words[last]] || words[last] == "database" || words[last] == "db"
-		k.endsInSetting = settingWords[words[last]] || words[last] == "name"
+		k.isSetting = settingWords[words[last]] || words[last] == "name"
 	}
 	if r.settings.Keys.Match(name) {
 		k.secrecy = configured

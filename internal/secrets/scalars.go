@@ -55,7 +55,12 @@ func (a *assignments) scalar(n name, separator string, i int) (span, bool) {
 	if closesOuterString { // prompt("Password: ")
 		return span{}, false
 	}
-	if place, ok := a.quoted(inner, n.leads && isAssigning(separator)); ok {
+	place, quoted := a.quoted(inner, n.leads && isAssigning(separator))
+	// auth("user", "…") and auth=("user", "…")
+	if quoted && separator == "(" && a.at(place.end+1) == ',' || a.at(i) == '(' && isQuote(a.at(i+1)) {
+		return a.fallbackIn(i), true
+	}
+	if quoted {
 		return place, true
 	}
 	if a.hasPrefix(i, `\"`) || a.hasPrefix(i, "&quot;") { // read once it is unescaped

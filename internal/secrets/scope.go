@@ -47,8 +47,10 @@ func (s Scope) enter(k *key) Scope {
 		own = max(own, s.Label)
 	}
 	inner := Scope{Secrecy: max(own, s.Below), Below: s.Below, Label: own}
-	if s.Below == enclosed && (own == setting || own == aboutSecret && k.endsInSetting) {
+	if s.Below == enclosed && own <= aboutSecret && k.isSetting {
 		inner.Secrecy = likely
+	} else if s.Below == aboutSecret && k.isName {
+		inner.Secrecy = own
 	}
 	switch {
 	case k.isFile: // its owner and mode are no secrets
@@ -58,6 +60,8 @@ func (s Scope) enter(k *key) Scope {
 		inner.Below = max(s.Below, enclosed)
 	case own >= likely:
 		inner.Below = max(s.Below, likely)
+	case own >= aboutSecret:
+		inner.Below = max(s.Below, aboutSecret)
 	}
 	return inner
 }

@@ -88,7 +88,7 @@ func TestEachWayAlsoHidesCopiesAndWorksEncoded(t *testing.T) {
 		source := string(v.AppendJSON(nil))
 		redactor := newRedactor()
 		redactor.Learn(v, nil, secrets.Scope{})
-		isPartOfSecret := containsAny(source, []string{"horse", "first line", "admin:" + password + `"}`, "a/", "abc.", ":-", "$6$", "BEGIN"})
+		isPartOfSecret := containsAny(source, []string{"horse", "first line", "admin:" + password + `"}`, "a/", "abc.", ":-", "$6$", "SSHA", "BEGIN"})
 		if got := redactor.Text("a copy: " + password); !isPartOfSecret && got != "a copy: "+secrets.Hidden {
 			t.Errorf("after %s: %s", source, got)
 		}

@@ -57,15 +57,23 @@ var shapes = []shape{
 	newShape("createuser", password, `\bcreateUser +\S+ +(?:MD5|SHA\S*) +`+argument+`(?: +(?:DES|AES\S*) +`+argument+`)?`),
 	newShape("user ", password, `^\s*user +\S+ +(?:\S+ +)*?on +(?:\S+ +)*?>(\S+)`),                                        // Redis
 	newShape("auth-pass", password, `^\s*sentinel auth-pass +\S+ +(\S+)`),                                                 // Redis
-	newShape("allow ", password, `^\s*allow +\w+:(\S*[A-Za-z!]\S*[^\s;:/\d]\d*)\s*$`),                                     // Monit
+	newShape("allow ", password, `\ballow +[g-z_a][\w.-]*:([^\s;:/]+)(?:\s|$)`),                                           // Monit
 	newShape(":", password, `^\s*(?:\*|[\w./-]*[a-z.][\w.-]*):(?:\d{4,5}|\*):[\w*-]+:(?:\*|[a-zA-Z_][\w.@-]*):(\S+)\s*$`), // .pgpass
 	newShape("*:", password, `^\s*\*:(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:(\S+)\s*$`),
-	newShape(":", password, `^\s*\[[\w.-]*[a-z][\w.-]*\](?::\d+)?\s+[\w.@+-]+:(\S+)\s*$`), // Postfix
-	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+)?[\w.@-]+:([^\s/]+)\s*$`),              // user:password
-	newShape(`" "`, likely, `^\s*"[\w.@-]+" "([^"]+)"\s*$`),                               // PgBouncer
-	newShape("*", aboutSecret, `^\s*\S+\s+\S+\s+`+argument+`\s+\*\s*$`),                   // PPP
-	newShape(" : ", password, ` : (?:PSK|EAP|XAUTH) +`+argument),                          // IPsec
-	newShape("md5 ", password, `^\s*\d{1,5} +MD5 +(\S+)\s*$`),                             // NTP
+	newShape(":", password, `^\s*\[[\w.-]*[a-z][\w.-]*\](?::\d+)?\s+[\w.@+-]+:(\S+)\s*$`),      // Postfix
+	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+)?[\w.@-]+:([^\s/]+)\s*$`),                   // user:password
+	newShape(`" "`, likely, `^\s*"[\w.@-]+" "([^"]+)"\s*$`),                                    // PgBouncer
+	newShape("*", aboutSecret, `^\s*\S+\s+\S+\s+`+argument+`\s+\*\s*$`),                        // PPP
+	newShape(" : ", password, ` : (?:PSK|EAP|XAUTH) +`+argument),                               // IPsec
+	newShape("md5 ", password, `^\s*\d{1,5} +MD5 +(\S+)\s*$`),                                  // NTP
+	newShape("message-digest-key", password, `\bmessage-digest-key +\d+ +md5 +(?:\d +)?(\S+)`), // OSPF
+	newShape("-server ", password, `\b(?:tacacs|radius)-server .*?\bkey +(?:\d +)?(\S+)`),
+	newShape("root:", likely, `^\s*root:([^\s:]+)\s*$`), // chpasswd
+	newShape("$user", likely, `^\s*\$USER\d+\$=(\S+)`),  // Nagios
+	newShape("check_", aboutSecret, `\bcheck_\w+(?:![\w.-]+)*?!([^\s!]{8,})`),
+	newShape("user_", aboutSecret, `\buser_\w+="([^"]+)"`),                 // JAAS
+	newShape("/user:", likely, `/user:\S+ +([^\s/]\S*)`),                   // net use
+	newShape("send ", aboutSecret, `^\s*send +(?:-- +)?"([^"\\]+)\\[rn]"`), // Expect
 	newShape("sha1 ", password, `^\s*\d{1,5} +SHA1 +(\S+)\s*$`),
 }
 

@@ -10,6 +10,8 @@ type tool struct {
 	needs string
 	// options take the password as their next word, or joined to them.
 	options []string
+	// spaced options take it only as their next word: -k is not the start of -keyform.
+	spaced []string
 	// joined options take it only joined to them: `mysql -p shop` asks for it.
 	joined []string
 	// logins take user:password or user%password.
@@ -42,8 +44,13 @@ var tools = byName(map[string]tool{
 	"check_snmp":               {options: []string{"-C", "-A", "-X"}},
 	"check_mysql check_pgsql":  {options: []string{"-p"}},
 	"check_http":               {logins: []string{"-a"}},
+	"ipa-client-install":       {spaced: []string{"-w"}},
+	"xfreerdp":                 {joined: []string{"/p:"}},
+	"consul nomad":             {spaced: []string{"-encrypt"}},
+	"mc":                       {needs: "alias", after: map[string]int{"set": 4}},
+	"rootpw":                   {after: map[string]int{"": 1}},
 	"pcs":                      {needs: "auth", options: []string{"-p"}},
-	"openssl":                  {options: []string{"-k", "-K"}, after: map[string]int{"passwd": 1}},
+	"openssl":                  {spaced: []string{"-k", "-K"}, after: map[string]int{"passwd": 1}},
 	"curl":                     {logins: []string{"-u", "-U", "--user", "--proxy-user"}},
 	"etcdctl lftp":             {logins: []string{"-u", "--user"}},
 	"http https":               {logins: []string{"-a", "--auth"}},

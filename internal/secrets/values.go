@@ -10,16 +10,17 @@ var (
 	switchWords = wordSet("true false yes no on off none null nil undef ~ absent present installed latest enabled disabled " +
 		"required optional all * ! !! !*")
 	// nameServices are what "passwd:" lists in nsswitch.conf.
-	nameServices = regexp.MustCompile(`^(files|compat)( +(files|compat|sss|systemd|ldap|nis|winbind|db|cache|\[\S+\]))*$`)
+	nameServices = regexp.MustCompile(`^(db )?(files|compat)( +(files|compat|sss|systemd|ldap|nis|winbind|db|cache|\[\S+\]))*$`)
 	publicKey    = regexp.MustCompile(
 		`^\s*(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|sk-(ssh|ecdsa)-|AAAA[BCE][23]|-----BEGIN (PGP PUBLIC|PUBLIC KEY|CERTIFICATE))`)
 	systemPath = regexp.MustCompile(
-		`^(/(etc|var|run|opt|srv|home|root|usr|tmp|mnt|dev|data|s?bin)|~|(file|puppet|salt):/{1,2}[\w.-]*)(/[\w.@-]*)+$`)
-	location = regexp.MustCompile(`^(/[a-z_.][\w.@-]*(/[\w.@-]*)+|[a-z]+://[^@\s]*|arn:aws[\w:/+=.@*-]+)$`)
+		`^((hash:|regexp:|pcre:|lmdb:|exec:|unix:)?/(etc|var|run|opt|srv|home|root|usr|tmp|mnt|dev|data|s?bin)|~|(file|puppet|salt):/{1,2}[\w.-]*)(/[\w.@-]*)+$`)
+	location = regexp.MustCompile(`^(/[a-z_.][\w.@-]*(/[\w.@-]*)+|[a-z]+://[^@\s]*)$`)
 	// reference matches what stands for a secret in a shell, a template or a program.
 	reference = regexp.MustCompile(`^(\$\{[\w.]+(::?\w[\w.-]*)*\}|\$[A-Z_]+|\$\d|\$[a-z_:]*(pass|pw|secret|token|key)[a-z_]*|` +
 		`\$\([\w /.<-]+\)|%\{[^{}]*\}|%\(\w+\)s|%s|%[A-Z_]+%|\{\{ *[\w.$]+(\.get\([^,]*\)|\[[^,]*\])*( *\| *\w+)* *\}\}|<%=[^"']*%>|` +
-		`(var|local|data|module|self|process\.env|random_password)\.[a-zA-Z_][\w.]*|\*{3,}|<[a-zA-Z_ -]+>)$`)
+		`(var|local|data|module|self|process\.env|random_password)\.[a-zA-Z_][\w.]*|\*{3,}|<[a-zA-Z_ -]+>|` +
+		`\{[A-Z][A-Z\d_-]*\}|arn:aws[\w:/+=.@*-]+)$`)
 	mailAddress  = regexp.MustCompile(`^[\w.+-]+@[a-z\d-]+(\.[a-z\d-]+)+$`)
 	smallNumbers = regexp.MustCompile(`^\d{1,5}([:., /-]\d{1,5})*[a-z]?$`)
 	randomText   = regexp.MustCompile(`^((Basic|Bearer) )?[A-Za-z0-9+/=_.-]{20,}\s*$`)
@@ -53,6 +54,7 @@ func (s secrecy) covers(text string) bool {
 	case s >= privateKey:
 		return !strings.HasPrefix(text, "#!/")
 	case s == likely:
+		text = strings.TrimPrefix(strings.TrimPrefix(text, "Basic "), "Bearer ")
 		return !isPlain(text) && !strings.ContainsAny(text, " \n")
 	}
 	return !fingerprint.MatchString(text)
@@ -125,7 +127,7 @@ func isMixed(word string) bool {
 			changes++
 		}
 	}
-	if lower == 0 || upper == 0 {
+	if lower == 0 || upper == 0 || lower == 1 && strings.HasPrefix(word, "0x") {
 		return false
 	}
 	if digits == 0 {

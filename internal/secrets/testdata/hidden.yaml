@@ -196,3 +196,37 @@
 - AuthLDAPBindPassword XXX
 - "-----BEGIN RSA PRIVATE KEY-----\nXXX\n"
 - root:$6$salt$XXX:19000
+# Other tools and formats.
+- "ldap_default_authtok = XXX"
+- "rootpw {SSHA}XXX"
+- "rootpw --plaintext XXX"
+- "d-i passwd/root-password password XXX"
+- "wpa-psk XXX"
+- "network={\n ssid=\"a\"\n psk=\"XXX\"\n}"
+- "ip ospf message-digest-key 1 md5 XXX"
+- "tacacs-server key XXX"
+- "bob Cleartext-Password := \"XXX\""
+- "set httpd port 2812 allow admin:XXX"
+- "//registry.npmjs.org/:_authToken=XXX"
+- "kubectl create secret generic db --from-literal=password=XXX"
+- "helm install a --set db.password=XXX,db.user=a"
+- "docker run -e 'MYSQL_ROOT_PASSWORD=XXX' mysql"
+- "subscription-manager register --activationkey=XXX"
+- "consul agent -encrypt XXX"
+- "psql -c \"ALTER USER a WITH PASSWORD 'XXX'\""
+- "mysql -e \"GRANT ALL ON *.* TO 'a'@'%' IDENTIFIED BY 'XXX'\""
+- "UPDATE user SET authentication_string=PASSWORD('XXX')"
+- "db.createUser({user: 'a', pwd: 'XXX'})"
+- "ipa-client-install -p admin -w XXX"
+- "xfreerdp /u:a /p:XXX /v:h"
+- "mc alias set s3 https://h minio XXX"
+- "sasl.jaas.config=org.apache.kafka.PlainLoginModule required username=\"a\" password=\"XXX\";"
+- "<key>Password</key>\n<string>XXX</string>"
+- "<param-name>password</param-name>\n<param-value>XXX</param-value>"
+- "<add name=\"db\" connectionString=\"Server=a;Pwd=XXX;\"/>"
+- "\uFEFFpassword=XXX"
+- "ENV['DB_PASSWORD'] ||= 'XXX'"
+- "DATABASES = {'default': {'USER': 'a', 'PASSWORD': 'XXX'}}"
+- {licenseKey: XXX}
+- {SECRETKEYBASE: XXX}
+- {dbpassprod: XXX}

@@ -143,3 +143,74 @@
 - "parameter 'password' expects a String value, got Undef"
 - 'usage: login <user> <password>'
 - IyEvYmluL3NoCmVjaG8gaGVsbG8gd29ybGQK
+# Other tools and formats.
+- "Defaults !visiblepw\nDefaults pwfeedback"
+- "Defaults rootpw"
+- "auth required pam_faillock.so preauth deny=3"
+- "auth [success=1 default=ignore] pam_unix.so nullok try_first_pass"
+- "password    sufficient    pam_sss.so use_authtok"
+- "password include system-auth"
+- "@include common-password"
+- "passwd: db files"
+- "-w /etc/passwd -p wa -k identity"
+- "# Do not store the password in this file"
+- "password_query = SELECT username, password FROM users WHERE username = '%u'"
+- "passdb {\n  driver = pam\n}"
+- "smtp_sasl_password_maps = hash:/etc/postfix/sasl_passwd"
+- "passwd program = /usr/bin/passwd %u\nunix password sync = yes\nencrypt passwords = true"
+- "password-hash {SSHA}"
+- "access to attrs=userPassword by self write by anonymous auth"
+- "olcAccess: {0}to attrs=userPassword,shadowLastChange by self write"
+- "default_password_lifetime = 90\nvalidate_password.policy = STRONG"
+- "ProxyPass / http://127.0.0.1:8080/"
+- "ProxyPassReverse /a http://b/"
+- "SSLPassPhraseDialog exec:/usr/share/apache2/ask-for-passphrase"
+- "HostKey /etc/ssh/ssh_host_ed25519_key"
+- "gpgkey=https://repo.example.org/RPM-GPG-KEY-EL8"
+- "apt-key adv --recv-keys 0xA1B2C3D4E5F60718"
+- "path \"secret/data/app/*\" {\n  capabilities = [\"read\", \"list\"]\n}"
+- '{"Action":["secretsmanager:GetSecretValue","iam:PassRole"],"Resource":"arn:aws:secretsmanager:*:*:secret:prod/*"}'
+- {Action: ["iam:PassRole", "sts:GetSessionToken", "iam:ChangePassword"]}
+- {resources: [secrets, configmaps], verbs: [get, list]}
+- "resources:\n- secrets\n- pods\nverbs:\n- get"
+- {imagePullSecrets: [{name: regcred}]}
+- {secrets: [{name: DB_PASSWORD, valueFrom: "arn:aws:ssm:eu-west-1:1:parameter/db"}]}
+- {http_tokens: required}
+- {automountServiceAccountToken: false}
+- {minimum_password_length: 14, password_reuse_prevention: 24, max_password_age: 90}
+- {token_policies: [default, admin]}
+- {existingSecret: db-creds}
+- {hash_key: userId, partition_key: tenant, sort_key: createdAt}
+- {key: node-role.kubernetes.io/master, operator: Exists}
+- {key: envs/prod/terraform.tfstate}
+- {key_name: deployer-2024}
+- {tags: [{key: Name, value: web1}]}
+- {auth_key_type: md5}
+- {Credential: ~}
+- {credential_source: Ec2InstanceMetadata}
+- {password_authentication: "yes"}
+- {password_lock: true, password_max_age: 90, password_warn_days: 7}
+- {update_password: on_create}
+- {manage_password: always}
+- {pass: 2, dump: 0}
+- {pass_env: [HOME]}
+- {require: "File[/etc/app/password]"}
+- "echo 'Enter password:'; read -s PASSWORD"
+- "read -p \"Password: \" pw"
+- "PWD=/srv/app"
+- "cd $PWD && make pass"
+- "zip -r a.zip dir"
+- "ERROR 1045 (28000): Access denied for user 'root'@'localhost' (using password: YES)"
+- "LABEL=root / ext4 defaults 0 1"
+- "12:30:45 ok"
+- "fe80::1ff:fe23:4567:890a"
+- "00:1A:2b:3C:4d:5E"
+- "notify: Service[secret-service]"
+- "useradd -m -s /bin/bash app"
+- "sudo -u postgres psql -p 5433"
+- "net ads join -U Administrator"
+- "vault login -method=ldap username=bob"
+- "vault kv get secret/app"
+- "openssl rand -base64 32"
+- "openssl x509 -in a.pem -keyform PEM"
+- "rabbitmqctl set_permissions app . . ."
