@@ -41,7 +41,7 @@ func (s *Session) Evaluate(ctx context.Context, tasks []Task) (*Findings, error)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return all.findings(), nil
+	return s.secrets.addTo(all.findings()), nil
 }
 
 // An evaluation is one task in hand.
@@ -51,8 +51,8 @@ type evaluation struct {
 	engine      *openEngine
 	task        Task
 	idleWorkers bool
-	// neighbour is what an added host was compared with.
-	neighbour       *engine.Snapshot
+	// neighbours are what an added host was compared with.
+	neighbours      []*engine.Snapshot
 	read, maybeRead []string
 	gaps            []Gap
 }
@@ -73,9 +73,7 @@ func (ev *evaluation) findings(ctx context.Context) *Findings {
 	if ev.Target.State.Affected() { // which shows that some of what it may read was read
 		found.Read = append(found.Read, ev.maybeRead...)
 	}
-	if ev.Target.State != report.Unchanged || len(ev.Differences) > 0 { // a target with nothing to report does not pay for this
-		found.Secrets = learn(ev.Secrets.NewRedactor(), ev.Before, ev.After, ev.neighbour).Known.All()
-	}
+	ev.learnSecrets()
 	return found
 }
 
@@ -157,7 +155,7 @@ func (e *openEngine) evaluateBase(ctx context.Context, target string) (*engine.S
 	}
 	snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target})
 	if err == nil {
-		e.records.Keep(ctx, target, snapshot)
+		e.records.Keep(ctx, target, snapshot, e.secrets.of(snapshot))
 	}
 	return snapshot, err
 }
@@ -236,8 +234,10 @@ func (ev *evaluation) compare(ctx context.Context) error {
 		ev.Removed()
 	case before == nil:
 		ev.Gained()
-		if nearest := ev.Distinguish(ev.engine.evaluateNeighbours(ctx, ev.task.Neighbours)); nearest != nil {
-			ev.neighbour = nearest.Snapshot
+		neighbours := ev.engine.evaluateNeighbours(ctx, ev.task.Neighbours)
+		ev.Distinguish(neighbours)
+		for _, neighbour := range neighbours {
+			ev.neighbours = append(ev.neighbours, neighbour.Snapshot)
 		}
 	default:
 		return ev.Items(ev.resampler(ctx))

@@ -27,7 +27,7 @@ func (s *Session) ExplainKey(ctx context.Context, engineName, target, key string
 	snapshot, err := e.evaluateHead(ctx, target)
 	redactor := learn(s.newRedactor(), snapshot)
 	if err != nil {
-		return nil, fmt.Errorf("%s does not render:\n%s", target, redactor.Text(err.Error()))
+		return nil, fmt.Errorf("%s does not render:\n%s", target, redactor.Message(err.Error()))
 	}
 	for _, item := range snapshot.Items {
 		var keys []string

@@ -23,8 +23,8 @@ type Findings struct {
 	Gaps        []Gap
 	// Read are the changed files that some target read.
 	Read []string
-	// Secrets are those of the targets that have something to report.
-	Secrets []string
+	// Secrets are those of the targets that have something to report, and OtherSecrets those of the rest.
+	Secrets, OtherSecrets []string
 }
 
 // plainFindings lacks the methods of Findings, so that gob looks at its fields.
@@ -51,7 +51,8 @@ type collector struct {
 	notes       map[string]*report.Note
 	gaps        map[string]*Gap
 	read        map[string]bool
-	secrets     secrets.Set
+
+	secrets, otherSecrets secrets.Set
 }
 
 func newCollector() *collector {
@@ -77,6 +78,7 @@ func (c *collector) add(found *Findings) {
 	c.addGaps(found.Gaps)
 	c.addRead(found.Read)
 	c.secrets.Add(found.Secrets...)
+	c.otherSecrets.Add(found.OtherSecrets...)
 }
 
 func gather[T any](groups map[string]*T, identity string, one *T, absorb func(group, other *T)) {
@@ -122,7 +124,7 @@ func (c *collector) addRead(files []string) {
 
 func (c *collector) findings() *Findings {
 	found := &Findings{Targets: c.targets, Failures: inOrder(c.failures), Notes: inOrder(c.notes), Gaps: inOrder(c.gaps),
-		Read: slices.Sorted(maps.Keys(c.read)), Secrets: c.secrets.All()}
+		Read: slices.Sorted(maps.Keys(c.read)), Secrets: c.secrets.All(), OtherSecrets: c.otherSecrets.All()}
 	for _, identity := range slices.Sorted(maps.Keys(c.differences)) {
 		d := c.differences[identity]
 		d.Targets = distinct(d.Targets)

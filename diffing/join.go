@@ -39,9 +39,11 @@ func (s *Session) Join(selection *Selection, parts ...*Findings) *report.Report 
 		draft.Notes = append(draft.Notes, report.Note{Text: text})
 	}
 	draft.Notes = append(draft.Notes, found.Notes...)
-	redactor := s.newRedactor()
-	redactor.Known.Add(found.Secrets...) // a secret of one target may have a copy on another
-	return publish(draft, s.job.Settings.Gate, redactor)
+	for i, text := range draft.Errors {
+		draft.Errors[i] = s.sources.changed().Hide(text)
+	}
+	publisher, steady := s.publishers(draft, found)
+	return publish(draft, s.job.Settings.Gate, publisher, steady)
 }
 
 // addUndone explains the tasks that should have been evaluated and were not.
@@ -63,13 +65,19 @@ func (c *collector) addUndone(work []Task) {
 }
 
 // publish judges a draft as it is, then redacts it, and only then groups and shortens it.
-func publish(draft *redact.Draft, settings config.Gate, redactor *secrets.Redactor) *report.Report {
-	publisher := redact.NewPublisher(redactor, draft)
+// steady, if set, makes the publisher that the fingerprint is taken with.
+func publish(
+	draft *redact.Draft, settings config.Gate, publisher *redact.Publisher, steady func() gate.Publisher,
+) *report.Report {
 	evidence := gate.Evidence{
 		Head: draft.Change.Head, Engines: draft.Engines, Targets: draft.Targets,
 		Failures: draft.Failures, Files: draft.Files, Errors: draft.Errors,
 	}
-	result := publisher.Report(gate.Judge(evidence, draft.Differences, settings, publisher))
+	verdict := gate.Judge(evidence, draft.Differences, settings, publisher)
+	if verdict.Fingerprint != "" && steady != nil {
+		verdict.Fingerprint = gate.Judge(evidence, draft.Differences, settings, steady()).Fingerprint
+	}
+	result := publisher.Report(verdict)
 	group.Report(result)
 	return result
 }
@@ -77,5 +85,5 @@ func publish(draft *redact.Draft, settings config.Gate, redactor *secrets.Redact
 // Failed returns the report of a run that could not be done. It blocks, unless the settings only comment.
 func Failed(change report.Change, cause error, settings config.Gate) *report.Report {
 	draft := &redact.Draft{Change: change, Engines: report.Engines{}, Targets: []report.Target{}, Errors: []string{cause.Error()}}
-	return publish(draft, settings, secrets.NewRules(config.Secrets{}).NewRedactor())
+	return publish(draft, settings, redact.NewPublisher(secrets.NewRules(config.Secrets{}).NewRedactor(), draft), nil)
 }

@@ -109,7 +109,7 @@ func (s *Session) render(ctx context.Context, slot *renderSlot, names selector.S
 	}
 	if err != nil {
 		if slot.Error = err.Error(); !showSecrets {
-			slot.Error = learn(s.newRedactor(), snapshot).Text(slot.Error)
+			slot.Error = learn(s.newRedactor(), snapshot).Message(slot.Error)
 		}
 		return
 	}

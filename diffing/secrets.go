@@ -1,20 +1,104 @@
 package diffing
 
 import (
-	"errors"
+	"context"
+	"fmt"
+	"sync"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/gate"
+	"fleetdiff/diffing/redact"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
 )
 
+// knownSecrets gathers those of every target that a session evaluates or finds in
+// the cache, since a copy may be printed for any other. It is safe for concurrent use.
+type knownSecrets struct {
+	// ctx is the session's. Once it ends, texts are no longer read, but hidden whole.
+	ctx   context.Context
+	rules *secrets.Rules
+	// reported are those of the targets that have something to report, which every run of a change evaluates.
+	// Which others a run meets depends on the cache and on --all.
+	reported, others secretPool
+}
+
+// A secretPool is one set that many workers add to.
+type secretPool struct {
+	mu  sync.Mutex
+	set secrets.Set
+	// idle redactors skip the values that they have already read for this set, as hosts share most of theirs.
+	idle []*secrets.Redactor
+}
+
+func (k *knownSecrets) newRedactor() *secrets.Redactor { return k.rules.NewRedactorContext(k.ctx) }
+
 // newRedactor returns a redactor that knows the credentials which engines were granted.
 func (s *Session) newRedactor() *secrets.Redactor {
-	redactor := s.options.Secrets.NewRedactor()
+	redactor := s.secrets.newRedactor()
 	for _, variable := range s.job.Grants.Environment() {
 		redactor.LearnVariable(variable)
 	}
 	return redactor
+}
+
+func (k *knownSecrets) add(pool *secretPool, snapshots ...*engine.Snapshot) {
+	var redactor *secrets.Redactor
+	pool.mu.Lock()
+	if last := len(pool.idle) - 1; last >= 0 {
+		redactor, pool.idle = pool.idle[last], pool.idle[:last]
+	}
+	pool.mu.Unlock()
+	if redactor == nil {
+		redactor = k.newRedactor()
+		redactor.ExpectSharing()
+	}
+	learn(redactor, snapshots...)
+
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.set.Take(&redactor.Known)
+	pool.idle = append(pool.idle, redactor)
+}
+
+// addCached takes the secrets of a target's record.
+func (k *knownSecrets) addCached(found []string) {
+	k.others.mu.Lock()
+	defer k.others.mu.Unlock()
+	k.others.set.Add(found...)
+}
+
+// of returns the secrets of one snapshot, for its record.
+func (k *knownSecrets) of(snapshot *engine.Snapshot) []string {
+	return learn(k.newRedactor(), snapshot).Known.All()
+}
+
+// addTo hands all that is known to findings, which may be joined on another machine.
+func (k *knownSecrets) addTo(found *Findings) *Findings {
+	found.Secrets, found.OtherSecrets = k.reported.all(), k.others.all()
+	return found
+}
+
+func (p *secretPool) all() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = nil
+	return p.set.All()
+}
+
+// learnSecrets is for a finished evaluation.
+func (ev *evaluation) learnSecrets() {
+	known, before := ev.session.secrets, ev.Before
+	if ev.Target.State != report.Unchanged {
+		known.add(&known.reported, append([]*engine.Snapshot{before, ev.After}, ev.neighbours...)...)
+		return
+	}
+	if before != nil && len(ev.Differences) == 0 && len(ev.Ignore) == 0 && !ev.engine.info.Plans {
+		before = &engine.Snapshot{Secrets: before.Secrets} // the head has the same items
+	}
+	known.add(&known.others, before, ev.After)
 }
 
 // learn teaches a redactor the secrets of snapshots, which may be nil, so that their copies are hidden too.
@@ -38,10 +122,23 @@ func learn(redactor *secrets.Redactor, snapshots ...*engine.Snapshot) *secrets.R
 	return redactor
 }
 
-// redactError keeps err as it is, for errors.Is, unless its text holds a secret.
-func (s *Session) redactError(err error) error {
-	if text := s.newRedactor().Text(err.Error()); text != err.Error() {
-		return errors.New(text)
+// recordsName sets an engine's records apart by the settings that decide which secrets they list.
+func (s *Session) recordsName(engineName string) string {
+	return engineName + "/" + digest.Of(fmt.Sprintf("%q", s.job.Settings.Secrets))
+}
+
+// publishers returns one that hides the copies of all secrets, and a way to make one
+// that hides the same in every run of the change, whatever else was evaluated or cached.
+func (s *Session) publishers(draft *redact.Draft, found *Findings) (all *redact.Publisher, steady func() gate.Publisher) {
+	knowing := func(lists ...[]string) *redact.Publisher {
+		redactor := s.newRedactor()
+		for _, list := range lists {
+			redactor.Known.Add(list...)
+		}
+		return redact.NewPublisher(redactor, draft)
 	}
-	return err
+	if len(found.OtherSecrets) == 0 {
+		return knowing(found.Secrets), nil
+	}
+	return knowing(found.Secrets, found.OtherSecrets), func() gate.Publisher { return knowing(found.Secrets) }
 }

@@ -83,7 +83,7 @@ func (s *Session) Select(ctx context.Context) (*Selection, error) {
 			selection.Notes = append(selection.Notes, fmt.Sprintf("The selector `%s` matches no target.", one))
 		}
 	}
-	selection.Known = known.findings()
+	selection.Known = s.secrets.addTo(known.findings())
 	selection.order()
 	s.checkOtherFiles(selection)
 	return selection, nil

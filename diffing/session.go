@@ -33,7 +33,11 @@ func Run(ctx context.Context, job *Job, finders ...engine.Finder) (*report.Repor
 	if err != nil {
 		return nil, err
 	}
-	return session.Join(selection, findings), nil
+	result := session.Join(selection, findings)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return result, nil
 }
 
 // A Session is a job with its engines open. It lets the steps of Run be shared
@@ -42,6 +46,8 @@ type Session struct {
 	job     *Job
 	change  *inputs.Change
 	options *compare.Options
+	secrets *knownSecrets
+	sources *sourceSecrets
 	engines []*openEngine
 	// failures say why other engines could not start.
 	failures []error
@@ -54,6 +60,7 @@ type openEngine struct {
 	base, head engine.Evaluator
 	comparer   *inputs.Comparer
 	records    *inputs.Records
+	secrets    *knownSecrets
 	// gapFiles holds the changed files that lead into each gap.
 	gapFiles memo.Map[engine.Input, []string]
 	// neighbours holds a few hosts at the head, for added ones to be compared with.
@@ -82,6 +89,8 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 		Secrets: secrets.NewRules(own.Settings.Secrets), Lines: compare.NewEditedLines(s.change),
 		Ignore: own.Settings.Ignore, Protected: own.Settings.Gate.ProtectedResources, KeepItems: own.KeepItems,
 	}
+	s.secrets = &knownSecrets{ctx: ctx, rules: s.options.Secrets}
+	s.sources = newSourceSecrets(s.secrets, s.change)
 	setup := &engine.Setup{Settings: own.Settings, Grants: own.Grants, Workers: own.Workers(), Downloads: cache.Compressed{Store: own.Cache}}
 	for _, find := range finders {
 		found, err := find(setup, trees...)
@@ -104,7 +113,7 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 }
 
 func (s *Session) open(ctx context.Context, found engine.Engine) (err error) {
-	e := &openEngine{Engine: found, info: found.Info()}
+	e := &openEngine{Engine: found, info: found.Info(), secrets: s.secrets}
 	e.neighbours.Limit = 2 * maxNeighbours
 	e.base, err = found.Open(ctx, s.job.Base, s.job.Base)
 	if e.head = e.base; err == nil && s.job.Head != s.job.Base {
@@ -114,8 +123,9 @@ func (s *Session) open(ctx context.Context, found engine.Engine) (err error) {
 		e.close()
 		return err
 	}
+	e.base, e.head = s.discreet(e.base, s.job.Base), s.discreet(e.head, s.job.Head)
 	e.comparer = inputs.NewComparer(s.change, e.base, e.head)
-	e.records = inputs.NewRecords(s.job.Cache, e.info.Name, s.job.Base, e.base)
+	e.records = inputs.NewRecords(s.job.Cache, s.recordsName(e.info.Name), s.job.Base, e.base)
 	s.engines = append(s.engines, e)
 	return nil
 }

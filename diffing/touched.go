@@ -130,6 +130,7 @@ func (s *Session) decideBySource(ctx context.Context, e *openEngine, c *candidat
 func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidate) error {
 	if e.info.Cached && c.InBase {
 		if record := e.records.Find(ctx, c.Name); record != nil {
+			s.secrets.addCached(record.Secrets.All())
 			c.Cost, c.Kind = float64(record.Size), cmp.Or(record.Kind, c.Kind)
 			return s.decideBy(ctx, e, c, &engine.Snapshot{
 				Inputs: record.Inputs, Gaps: record.Gaps, Notes: record.Notes, Contents: record.Contents,
@@ -143,6 +144,7 @@ func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidat
 	c.Requested = true
 	if !c.InBase {
 		snapshot, err := e.head.Evaluate(ctx, engine.Request{Target: c.Name})
+		s.secrets.add(&s.secrets.others, snapshot)
 		c.Requested = err != nil || snapshot.Failed() || s.selects(snapshot.Contents)
 		return nil
 	}
@@ -150,6 +152,7 @@ func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidat
 	if err != nil || snapshot.Failed() {
 		return err
 	}
+	s.secrets.add(&s.secrets.others, snapshot)
 	return s.decideBy(ctx, e, c, snapshot)
 }
 

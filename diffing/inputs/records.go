@@ -34,6 +34,7 @@ type Record struct {
 	Kind     string          `json:",omitzero"`
 	Notes    []string        `json:",omitempty"`
 	Gaps     []engine.Gap    `json:",omitempty"`
+	Secrets  recordedSecrets `json:",omitzero"`
 	// Size is that of the saved snapshot, which says how dear the target is.
 	Size int
 
@@ -69,6 +70,7 @@ type Records struct {
 	paths    lists[[]engine.Input]
 	keys     lists[string]
 	contents lists[engine.Contents]
+	secrets  lists[[][]byte]
 	// pathDigests holds the tree's digest of each list of paths.
 	pathDigests memo.Map[string, string]
 }
@@ -82,6 +84,7 @@ type digested struct {
 func NewRecords(store cache.Store, engineName string, tree *git.Tree, reader Reader) *Records {
 	r := &Records{store: cache.Compressed{Store: store}, engine: engineName, tree: tree, reader: reader}
 	r.paths.loaded.Limit, r.keys.loaded.Limit, r.contents.loaded.Limit = listsKept, listsKept, listsKept
+	r.secrets.loaded.Limit = listsKept / 8
 	r.digests.Limit = 8 * listsKept
 	r.generation = sync.OnceValue(func() string { return generation(store) })
 	return r
@@ -119,7 +122,7 @@ func (r *Records) load(record *Record) bool {
 		return false
 	}
 	paths, found := r.paths.get(r.store, record.PathList)
-	if !found {
+	if !found || !record.Secrets.load(&r.secrets, r.store) {
 		return false
 	}
 	for i := range record.Others {
@@ -187,11 +190,12 @@ func digestParts(parts []engine.Part) string {
 
 // Keep records a snapshot of the tree. One that failed stopped early, and one
 // that is untraced may have read anything, so neither proves a thing.
-func (r *Records) Keep(ctx context.Context, target string, snapshot *engine.Snapshot) {
+func (r *Records) Keep(ctx context.Context, target string, snapshot *engine.Snapshot, secrets []string) {
 	if r.store.Store == nil || snapshot.Failed() || snapshot.Untraced != "" || snapshot.Saved == nil {
 		return
 	}
 	record := &Record{Kind: snapshot.Kind, Notes: snapshot.Notes, Gaps: snapshot.Gaps, Size: len(snapshot.Saved)}
+	record.Secrets = recordSecrets(secrets, &r.secrets, r.store)
 	var paths []engine.Input
 	for _, in := range snapshot.Inputs {
 		if isPath(in) {

@@ -69,12 +69,18 @@ func (p *Publisher) Report(verdict report.Verdict) *report.Report {
 		}
 		result.Targets[i].Items = items
 	}
+	for i, failure := range result.Failures {
+		result.Failures[i].Message = p.Text(failure.Message)
+	}
+	for i, text := range result.Errors {
+		result.Errors[i] = p.Text(text)
+	}
 	sweep(p.redactor, result)
 	return result
 }
 
 // Text returns a message as it may be published.
-func (p *Publisher) Text(text string) string { return p.redactor.Text(text) }
+func (p *Publisher) Text(text string) string { return p.redactor.Message(text) }
 
 // Address returns an address of a difference as it may be published.
 func (p *Publisher) Address(d *compare.Difference, address string) string {

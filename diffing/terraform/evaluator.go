@@ -63,7 +63,7 @@ func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engi
 		return nil, err
 	}
 	snapshot, err := e.planner.plan(ctx, program, &e.checkouts, e.code == e.trusted, r)
-	if err != nil {
+	if snapshot, err = e.code.hideSensitive(r, snapshot, err); err != nil {
 		return nil, err
 	}
 	source, err := e.source(r.name)

@@ -24,7 +24,7 @@ func FuzzRedactor(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		redactor := secrets.NewRules(config.Secrets{Keys: config.Patterns{"k"}}).NewRedactor()
 		redactor.Known.Add(known)
-		secrets.HidePieces(text, redactor.SecretsInSource("a.yml", text))
+		secrets.NewPieces(redactor.SecretsInSource("a.yml", text)).Hide(text)
 		redactor.Mask(value.NewStrings(strings.Split(text, " ")), redactor.Titled(text))
 		for _, publish := range []func(string) string{redactor.Text, redactor.Name, redactor.Message} {
 			if got := publish(text); utf8.ValidString(text) && !utf8.ValidString(got) {

@@ -3,7 +3,6 @@ package secrets
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -47,6 +46,9 @@ var codeFiles = wordSet(".tf .tofu .hcl .pp .rb .py .jinja .jsonnet .libsonnet .
 // SecretsInSource returns the secrets that a source file spells out, however short. It serves where the file could
 // not be evaluated, and need not even parse.
 func (r *Redactor) SecretsInSource(file, source string) []string {
+	if strings.Contains(source[:min(len(source), 1<<10)], "\x00") {
+		return nil // no tool quotes a binary file
+	}
 	var found []string
 	for _, f := range r.scan(r.ctx, source, byStructure) {
 		quoted := isQuote(byteAt(source, f.start-1))
@@ -59,43 +61,3 @@ func (r *Redactor) SecretsInSource(file, source string) []string {
 	return found
 }
 
-const (
-	// minPieceLength is the length from which a piece of a secret is hidden.
-	minPieceLength = 3
-	// maxMessageWords is more than a report prints of a message. The rest of a longer one is dropped.
-	maxMessageWords = 2000
-)
-
-// HidePieces hides the words of a message that are secrets, or pieces of them. A parser that takes some
-// character of a password for syntax quotes only what comes before or after it, as in "unknown anchor '…'".
-func HidePieces(message string, secrets []string) string {
-	if len(secrets) == 0 {
-		return message
-	}
-	words := wordsOf(message)
-	if len(words) > maxMessageWords {
-		message, words = message[:words[maxMessageWords].start]+"…", words[:maxMessageWords]
-	}
-	var spans []span
-	for _, word := range words {
-		text := message[word.start:word.end]
-		quoted := isOneOf(byteAt(message, word.start-1), "\"'`")
-		plain := isPlain(text)
-		if len(text) < minPieceLength || plain && !quoted || commonWords[text] {
-			continue
-		}
-		isPiece := func(secret string) bool {
-			return strings.Contains(secret, text) && (!plain || !mayHoldByChance(secret, text))
-		}
-		if slices.ContainsFunc(secrets, isPiece) {
-			spans = append(spans, word)
-		}
-	}
-	return hide(message, spans)
-}
-
-// mayHoldByChance reports whether a secret is so long, or so much like a name, that a plain word in it means nothing.
-func mayHoldByChance(secret, word string) bool {
-	const longPassword = 40
-	return 2*len(word) < len(secret) && (len(secret) > longPassword || isPlain(secret))
-}

@@ -252,7 +252,7 @@ func TestErrorsRepeatNoPieceOfASecretInTheSource(t *testing.T) {
 		{"a.yml", "", "parameter 'mode' expects a match for /x/, got 'fish'", ""},
 	} {
 		redactor := newRedactor()
-		got := redactor.Message(secrets.HidePieces(c.message, redactor.SecretsInSource(c.file, c.source)))
+		got := redactor.Message(secrets.NewPieces(redactor.SecretsInSource(c.file, c.source)).Hide(c.message))
 		if want := cmp.Or(c.want, c.message); got != want {
 			t.Errorf("%q: got %q, want %q", c.source, got, want)
 		}

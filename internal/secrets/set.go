@@ -35,11 +35,15 @@ func (s *Set) Add(secrets ...string) {
 // All returns the secrets in order.
 func (s *Set) All() []string { return slices.Sorted(maps.Keys(s.secrets)) }
 
-// Merge adds the secrets of another set.
-func (s *Set) Merge(other *Set) {
-	for secret := range other.secrets {
-		s.Add(secret)
+// Take moves the secrets of another set, which was never searched, to this one.
+func (s *Set) Take(other *Set) {
+	for _, secret := range other.unindexed {
+		if _, known := s.secrets[secret]; !known {
+			s.Add(strings.Clone(secret)) // it may be a part of a large text
+		}
 	}
+	clear(other.secrets)
+	other.unindexed = other.unindexed[:0]
 }
 
 // Hide replaces every copy in text with Hidden.

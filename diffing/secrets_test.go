@@ -1,0 +1,119 @@
+package diffing_test
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"fleetdiff/diffing"
+	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
+	"fleetdiff/internal/git"
+	"fleetdiff/internal/testkit/enginetest"
+	"fleetdiff/internal/testkit/testenv"
+)
+
+// dullSecret does not give itself away by its look.
+const dullSecret = "correct-horse-battery"
+
+func copyJob(t *testing.T, settings, db string) *diffing.Job {
+	t.Helper()
+	files := testenv.Files{"hosts/db": db, "hosts/web": "port: 80"}
+	return changeJob(t, settings, files, testenv.Files{"hosts/web": "{port: 80, login: app " + dullSecret + "}"})
+}
+
+func expectHiddenCopy(t *testing.T, result *report.Report, wantStates string) {
+	t.Helper()
+	if got := editsText(result); got != "login\n+\"app ‹secret›\"" || states(result) != wantStates {
+		t.Errorf("got %s with\n%s", states(result), got)
+	}
+}
+
+func TestACopyFromAnUnchangedHostIsHidden(t *testing.T) {
+	for _, db := range []string{
+		"password: " + dullSecret,
+		"{password: " + dullSecret + ", private_key: " + strings.Repeat("x1", 1000) + "}", // a list of its own
+		"{password: " + dullSecret + ", api_key: !!binary //79/Pv6+fj39g==}",
+	} {
+		job := copyJob(t, "", db)
+		expectHiddenCopy(t, run(t, job, fileEngine(nil)), "db:unchanged web:changed")
+		expectHiddenCopy(t, run(t, job, fileEngine(nil)), "db:unchanged? web:changed")
+	}
+}
+
+func TestRecordsFollowTheSettingsForSecrets(t *testing.T) {
+	job := copyJob(t, "", "licence: "+dullSecret)
+	enginetest.Warm(t, job, fileEngine(nil))
+	job.Settings = jobWith(t, "secrets: {keys: [licence]}").Settings
+	expectHiddenCopy(t, run(t, job, fileEngine(nil)), "db:unchanged web:changed")
+}
+
+func TestSecretsTravelBetweenShards(t *testing.T) {
+	job := copyJob(t, "", "password: "+dullSecret)
+	// step opens a session of its own, and sends what it gives through JSON, as between machines.
+	step := func(into any, work func(*diffing.Session) (any, error)) {
+		session, err := diffing.Open(t.Context(), job, fileEngine(nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer session.Close()
+		result, err := work(session)
+		if err := cmp.Or(err, json.Unmarshal([]byte(asJSON(t, result)), into)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, want := range []string{"db:unchanged web:changed", "db:unchanged? web:changed"} {
+		var selection diffing.Selection
+		step(&selection, func(s *diffing.Session) (any, error) { return s.Select(t.Context()) })
+		parts := make([]*diffing.Findings, len(selection.Work))
+		for i := range parts {
+			step(&parts[i], func(s *diffing.Session) (any, error) {
+				return s.Evaluate(t.Context(), selection.Work[i:i+1])
+			})
+		}
+		var result report.Report
+		step(&result, func(s *diffing.Session) (any, error) { return s.Join(&selection, parts...), nil })
+		expectHiddenCopy(t, &result, want)
+	}
+}
+
+func TestTheFingerprintDoesNotDependOnWhichHostsWereRead(t *testing.T) {
+	job := copyJob(t, "gate: {protected_resources: [login]}", "password: "+dullSecret)
+	read := run(t, job, fileEngine(nil))
+	unread := run(t, copyJob(t, "gate: {protected_resources: [login]}", "port: 5432"), fileEngine(nil))
+	if strings.Contains(asJSON(t, read), dullSecret) || !strings.Contains(asJSON(t, unread), dullSecret) {
+		t.Fatal("both runs hide the same, so this shows nothing")
+	}
+	if read.Verdict.Pass || asJSON(t, read.Verdict) != asJSON(t, unread.Verdict) {
+		t.Errorf("the verdicts are %+v and %+v", read.Verdict, unread.Verdict)
+	}
+}
+
+func TestErrorsRepeatNoSecretOfTheSources(t *testing.T) {
+	files := testenv.Files{"hosts/a": "k: 1", "shared": "password: sword4\nuser: hunter", "blamed": "secret: ab{%marlin"}
+	edits := testenv.Files{"hosts/a": "password: *tuna"}
+	problem := engine.Problem{File: "blamed", Message: "'sword4' 'marlin' 'tuna' 'hunter'"}
+	for want, failure := range map[string]error{
+		"'‹secret›' '‹secret›' '‹secret›' 'hunter'": nil,
+		"the tool crashed on '‹secret›'":            errors.New("the tool crashed on 'tuna'"),
+	} {
+		job := changeJob(t, "", files, edits)
+		evaluate := func(tree *git.Tree, _ engine.Request) (*engine.Snapshot, error) {
+			snapshot := &engine.Snapshot{Inputs: []engine.Input{
+				{Kind: engine.File, Path: "hosts/a"}, {Kind: engine.File, Path: "shared"},
+			}}
+			if tree == job.Base {
+				return snapshot, nil
+			}
+			snapshot.Problems = []engine.Problem{problem}
+			return snapshot, failure
+		}
+		result := run(t, job, enginetest.Scripted{Info: pillarInfo, Evaluate: evaluate}.Find)
+		if len(result.Failures) != 1 || result.Failures[0].Message != want {
+			t.Errorf("got %+v, want %s", result.Failures, want)
+		}
+	}
+}

@@ -1,0 +1,38 @@
+package terraform
+
+import (
+	"errors"
+	"testing"
+
+	"fleetdiff/internal/testkit/testenv"
+)
+
+func TestAFailedPlanRepeatsNoSensitiveVariable(t *testing.T) {
+	repo := testenv.NewRepo(t, testenv.Files{
+		"db/main.tf": `
+variable "a" {
+  sensitive = true
+  default   = "first-default"
+}
+variable "b" { sensitive = true }
+variable "zone" { sensitive = false }
+module "user" {
+  source = "../user"
+  word   = "to-a-module"
+}`,
+		"user/main.tf":             `variable "word" { sensitive = true }`,
+		"db/more.tf.json":          `{"variable": {"c": {"sensitive": true}}}`,
+		"db/terraform.tfvars.json": `{"c": {"europe": ["from-json-file"]}}`,
+		"prod.tfvars":              "b = \"fish\"\nzone = \"eu-west-1a\"",
+	})
+	tree, _ := testenv.Trees(t, repo, "main", "main")
+	code, err := loadCodebase(tree, &parser{sources: map[string]*source{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	failure := errors.New(`first-default from-json-file to-a-module "fish" "europe" "eu-west-1a"`)
+	_, got := code.hideSensitive(&root{dir: "db", varFiles: []string{"../prod.tfvars"}}, nil, failure)
+	if want := `‹secret› ‹secret› ‹secret› "‹secret›" "europe" "eu-west-1a"`; got.Error() != want {
+		t.Errorf("got %q", got)
+	}
+}
