@@ -33,7 +33,7 @@ type row struct {
 	diffs bool
 }
 
-var rows = slices.Concat(reclassRows, saltRows, puppetRows, terraformRows, botRows, dumpRows, limitRows())
+var rows = slices.Concat(reclassRows, saltRows, puppetRows, terraformRows, botRows, secretRows, dumpRows, limitRows())
 
 func main() {
 	log.SetFlags(log.Ltime)
