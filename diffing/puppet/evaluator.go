@@ -68,7 +68,7 @@ func (e *evaluator) compile(ctx context.Context, name string) (*result, *uses, e
 	}
 	facts, err := h.facts()
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the facts of %s: %w", name, err)
+		return nil, nil, fmt.Errorf("the facts of %s cannot be read: %w", name, err)
 	}
 	answer, err := e.classify(ctx, name)
 	if err != nil {
