@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -30,15 +29,19 @@ func decode(data []byte, out any) error {
 	if len(data) > maxSize {
 		return fmt.Errorf("it is larger than the limit of %d KiB", maxSize>>10)
 	}
-	if _, err := value.ParseYAML(data); err != nil {
+	root, err := value.ParseYAML(data)
+	if err != nil || root == nil {
+		return err
+	}
+	if err := value.CheckYAMLKeys(root); err != nil {
 		return err
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
-	err := decoder.Decode(out)
+	err = decoder.Decode(out)
 	typeErr, isTypeErr := errors.AsType[*yaml.TypeError](err)
 	switch {
-	case err == nil || errors.Is(err, io.EOF):
+	case err == nil:
 		return nil
 	case isTypeErr:
 		return reword(typeErr.Errors[:min(len(typeErr.Errors), maxErrors)])

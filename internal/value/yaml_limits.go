@@ -36,6 +36,34 @@ func countEntries(data []byte) int {
 	return count
 }
 
+// maxDecodedKeys is how many keys a map may have if the library is to decode it.
+const maxDecodedKeys = 1000
+
+// CheckYAMLKeys refuses a map with a key twice, or with very many. It must come before the library decodes a node
+// into Go values: that compares every key with every other, and keeps a message for each pair that is equal.
+func CheckYAMLKeys(node *yaml.Node) error {
+	node = FollowAlias(node)
+	if node.Kind == yaml.MappingNode {
+		if len(node.Content) > 2*maxDecodedKeys {
+			return ErrorAt(node, "a map has more than the limit of %d keys", maxDecodedKeys)
+		}
+		lines := map[string]int{}
+		for i := 0; i < len(node.Content); i += 2 {
+			key := node.Content[i]
+			if first, seen := lines[key.Value]; seen {
+				return ErrorAt(key, "the key %.40q is already set on line %d", key.Value, first)
+			}
+			lines[key.Value] = key.Line
+		}
+	}
+	for _, child := range node.Content {
+		if err := CheckYAMLKeys(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // An expansion is how much more a document may hold, with its aliases followed.
 type expansion struct{ values, text int }
 
