@@ -111,10 +111,16 @@ func varyingLines(texts [][]string) (varying []int) {
 	return varying
 }
 
+// maxNoisyLine is the longest line that is cut into words, which take a hundred times its size over all samples.
+const maxNoisyLine = 2 << 20
+
 // isNoise reports whether the sides of a line differ only in what varies on both.
 func isNoise(line samples[string]) bool {
 	if slices.ContainsFunc(line.base, func(old string) bool { return slices.Contains(line.head, old) }) {
 		return true
+	}
+	if max(len(line.base[0]), len(line.head[0])) > maxNoisyLine {
+		return false
 	}
 	parts := convert(line, align.Words)
 	if !sameLength(parts.all()) { // random text with punctuation in it has no fixed number of words

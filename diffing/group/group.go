@@ -98,9 +98,9 @@ func absorbEdit(e *report.Edit, other report.Edit) {
 	e.Targets = append(e.Targets, other.Targets...)
 	e.Resources = append(e.Resources, other.Resources...)
 	e.Causes = report.JoinCauses(e.Causes, other.Causes)
+	e.Fields = slices.Clone(e.Fields)
 	for i, theirs := range other.Fields {
 		if ours := e.Fields[i]; !slices.Equal(ours.Diff, theirs.Diff) || ours.ContextVaries != theirs.ContextVaries {
-			e.Fields = slices.Clone(e.Fields)
 			e.Fields[i].Diff, e.Fields[i].ContextVaries = commonContext(ours.Diff, theirs.Diff), true
 		}
 	}

@@ -8,6 +8,10 @@ import (
 	"fleetdiff/diffing/report"
 )
 
+// maxRereading bounds the text of an entry that is read again for its further targets. A long list of hosts that is
+// on each of them would take the square of the fleet's size, and an entry that so many share has no larger one to join.
+const maxRereading = 1 << 20
+
 // joinByHostName makes one entry of those that differ only by their host's own
 // name. A target moves only to a larger entry than the one it is in, so a list
 // that names many hosts alike is not torn apart.
@@ -22,6 +26,9 @@ func joinByHostName[T any](entries []T, k kind[T]) []T {
 		identity := k.identity(entry)
 		if strings.Contains(identity, report.HostMark) || strings.Contains(identity, report.ShortHostMark) {
 			continue // the marks would be ambiguous
+		}
+		if (len(targetsOf(i))-1)*len(identity) > maxRereading {
+			continue
 		}
 		for _, target := range targetsOf(i) {
 			if short, _, _ := strings.Cut(target, "."); strings.Contains(identity, short) {
