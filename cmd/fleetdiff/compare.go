@@ -42,11 +42,12 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	job := &diffing.Job{Change: report.Change{BaseName: args[0], HeadName: args[1]}, Settings: *settings}
-	engine, err := saved.Pair(cmd.Context(), args[0], args[1])
+	pair, err := saved.Pair(cmd.Context(), settings, args[0], args[1])
 	if err != nil {
 		return err
 	}
-	report, err := f.run(cmd, job, engine)
+	job.Jobs = min(job.Workers(), pair.Room())
+	report, err := f.run(cmd, job, pair.Finder)
 	if err != nil {
 		return err
 	}

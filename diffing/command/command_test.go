@@ -144,3 +144,27 @@ func TestListings(t *testing.T) {
 		}
 	}
 }
+
+func FuzzListing(f *testing.F) {
+	for _, seed := range []string{"a\r\nb\n", `["a", 1]`, "- a\n- b\n", `{"hosts": {"a": {"x": [1]}}} {"b": null}`, "hosts: [a]"} {
+		f.Add([]byte(seed))
+	}
+	list, show, at := []string{"list"}, []string{"show"}, []string{"hosts"}
+	all := []config.Command{{List: list}, {List: list, Show: show}, {List: list, ListAt: at}, {List: list, Show: show, ListAt: at}}
+	f.Fuzz(func(t *testing.T, output []byte) {
+		for _, settings := range all {
+			listed, err := readListing(t.Context(), settings, output)
+			if err != nil {
+				continue
+			}
+			if (listed.problem == nil) == (listed.targets == nil) {
+				t.Fatalf("got the targets %v and the problem %v", listed.targets, listed.problem)
+			}
+			for name, data := range listed.targets {
+				if data.Kind() == 0 {
+					t.Errorf("the data of %q is %q, which is not JSON", name, data)
+				}
+			}
+		}
+	})
+}

@@ -38,7 +38,7 @@ type Document struct {
 func Read(ctx context.Context, data []byte) (*Document, error) {
 	var jsonErr error
 	if kind := JSON(data).Kind(); kind == '{' || kind == '[' {
-		document, err := readJSON(data)
+		document, err := readJSON(ctx, data)
 		if err == nil {
 			document.IsJSON = true
 		}
@@ -62,12 +62,13 @@ func readYAML(ctx context.Context, data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readJSON(converted)
+	return readJSON(ctx, converted)
 }
 
-func readJSON(data []byte) (*Document, error) {
+func readJSON(ctx context.Context, data []byte) (*Document, error) {
 	document := &Document{JSON: bytes.TrimSpace(data)}
 	decoder := value.NewJSONDecoder(data)
+	decoder.Context = ctx
 	var err error
 	if document.Kind() == '{' {
 		document.Members, err = appendMembers(nil, decoder)

@@ -20,6 +20,9 @@ type peer struct {
 func (inv *inventory) loadPeers() []peer {
 	peers := make([]peer, 0, len(inv.nodes))
 	for _, name := range inv.nodeNames() {
+		if inv.session.Err() != nil {
+			break // every caller then fails, by inv.err
+		}
 		h := inv.host(name)
 		p := peer{name: name, environment: h.environment, unreadable: h.file.problem != nil}
 		if h.problem != nil {

@@ -68,12 +68,12 @@ func (*Engine) Info() engine.Info {
 }
 
 // Open indexes the nodes and classes of a tree. Options that are not valid fail every node there.
-func (e *Engine) Open(_ context.Context, tree, _ *git.Tree) (engine.Evaluator, error) {
+func (e *Engine) Open(ctx context.Context, tree, _ *git.Tree) (engine.Evaluator, error) {
 	dir := path.Clean(e.settings.Dir)
 	opened := &evaluator{configFile: path.Join(dir, configName)}
 	o, err := loadOptions(tree, dir, e.settings.Options)
 	if err == nil {
-		opened.inventory, err = e.newInventory(tree, o)
+		opened.inventory, err = e.newInventory(ctx, tree, o)
 	}
 	if err != nil {
 		return unusable{&engine.Problem{Message: err.Error()}, opened.configFile}, nil
@@ -81,7 +81,7 @@ func (e *Engine) Open(_ context.Context, tree, _ *git.Tree) (engine.Evaluator, e
 	return opened, nil
 }
 
-func (e *Engine) newInventory(tree *git.Tree, o *options) (*inventory, error) {
+func (e *Engine) newInventory(ctx context.Context, tree *git.Tree, o *options) (*inventory, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, other := range e.opened {
@@ -89,7 +89,7 @@ func (e *Engine) newInventory(tree *git.Tree, o *options) (*inventory, error) {
 			return newInventory(tree, other.options, other.library)
 		}
 	}
-	shared := &library{}
+	shared := &library{session: ctx}
 	shared.merged.Limit = 2 * remembered
 	inv, err := newInventory(tree, o, shared)
 	if err == nil {

@@ -1,6 +1,7 @@
 package reclass
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -26,6 +27,8 @@ type library struct {
 	merged memo.Map[string, sections]
 	// readErr is the first failure of git itself, which is no fault of any host.
 	readErr atomic.Pointer[error]
+	// session ends when the results are no longer wanted. Work that all nodes share has no other context.
+	session context.Context
 }
 
 type sourceKey struct {
@@ -55,8 +58,9 @@ func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, erro
 	inv := &inventory{options: o, library: shared, tree: tree}
 	inv.lineages.Limit, inv.answers.Limit, inv.peers = remembered, remembered, sync.OnceValue(inv.loadPeers)
 	inv.families.Limit = rememberedFamilies
+	var patterns pyregexp.Set
 	for _, line := range o.ClassMappings {
-		m, err := parseMapping(line)
+		m, err := parseMapping(&patterns, line)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +68,7 @@ func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, erro
 	}
 	inv.nodes, inv.classes = inv.index("node", o.NodesURI, inv.nodeName), inv.index("class", o.ClassesURI, className)
 	var err error
-	inv.ignorable, err = o.ignorableClasses()
+	inv.ignorable, err = o.ignorableClasses(&patterns)
 	return inv, err
 }
 
@@ -144,5 +148,5 @@ func (l *library) err() error {
 	if err := l.readErr.Load(); err != nil {
 		return *err
 	}
-	return nil
+	return context.Cause(l.session)
 }

@@ -21,7 +21,7 @@ type mapping struct {
 var globToken = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
 
 // parseMapping reads a glob or /regex/ and then classes, quoted as in a shell.
-func parseMapping(line string) (mapping, error) {
+func parseMapping(patterns *pyregexp.Set, line string) (mapping, error) {
 	isRegexp := strings.HasPrefix(line, "/")
 	fields, err := splitQuoted(line, isRegexp)
 	if err == nil && len(fields) == 0 {
@@ -32,7 +32,7 @@ func parseMapping(line string) (mapping, error) {
 		if !isRegexp {
 			fields[0] = globToRegexp(fields[0])
 		}
-		m.pattern, err = pyregexp.Compile(fields[0])
+		m.pattern, err = patterns.Compile(fields[0])
 	}
 	if err != nil {
 		return m, fmt.Errorf("class_mappings: %q: %w", line, err)

@@ -116,7 +116,7 @@ func (o *options) apply(data []byte) error {
 		case slices.Contains(printingOptions, key.Value):
 		case field == nil:
 			return value.ErrorAt(key, "fleetdiff does not support the reclass option %q, and will not guess what it does", key.Value)
-		case content.Decode(field) != nil:
+		case value.CheckYAMLKeys(content) != nil || content.Decode(field) != nil:
 			return value.ErrorAt(key, "the value of the reclass option %q has the wrong type", key.Value)
 		}
 	}
@@ -154,11 +154,11 @@ func (o *options) settle(dir string) error {
 }
 
 // ignorableClasses returns the pattern of classes that may be missing, or nil.
-func (o *options) ignorableClasses() (*pyregexp.Pattern, error) {
+func (o *options) ignorableClasses(patterns *pyregexp.Set) (*pyregexp.Pattern, error) {
 	if !o.IgnoreClassNotFound {
 		return nil, nil
 	}
-	pattern, err := pyregexp.Compile("^(?:" + strings.Join(o.IgnoreClassNotFoundRegexp, "|") + ")")
+	pattern, err := patterns.Compile("^(?:" + strings.Join(o.IgnoreClassNotFoundRegexp, "|") + ")")
 	if err != nil {
 		return nil, fmt.Errorf("ignore_class_notfound_regexp: %w", err)
 	}

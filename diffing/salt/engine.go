@@ -53,8 +53,9 @@ func (*Engine) Info() engine.Info {
 }
 
 // Open returns an evaluator that starts workers when it is first asked to render.
-func (e *Engine) Open(_ context.Context, tree, trusted *git.Tree) (engine.Evaluator, error) {
+func (e *Engine) Open(ctx context.Context, tree, trusted *git.Tree) (engine.Evaluator, error) {
 	opened := &evaluator{Engine: e, tree: tree, trusted: trusted}
+	opened.minionsIn = func(tree *git.Tree) (map[string]*minion, error) { return e.readMinions(ctx, tree) }
 	opened.minions = sync.OnceValues(opened.findMinions)
 	return opened, nil
 }
@@ -62,10 +63,10 @@ func (e *Engine) Open(_ context.Context, tree, trusted *git.Tree) (engine.Evalua
 // Close has nothing to end, since workers belong to a tree.
 func (*Engine) Close() error { return nil }
 
-// minionsIn returns those whose grains a tree holds.
-func (e *Engine) minionsIn(tree *git.Tree) (map[string]*minion, error) {
+// readMinions returns those whose grains a tree holds.
+func (e *Engine) readMinions(ctx context.Context, tree *git.Tree) (map[string]*minion, error) {
 	saved := e.saved.Get(tree, func() savedMinions {
-		minions, err := findMinions(tree, e.settings.Grains, e.setup.Grants)
+		minions, err := findMinions(ctx, tree, e.settings.Grains, e.setup.Grants)
 		return savedMinions{minions, err}
 	})
 	return saved.byName, saved.err

@@ -18,6 +18,7 @@ type evaluator struct {
 	*Engine
 	tree, trusted *git.Tree
 	minions       func() (map[string]*minion, error)
+	minionsIn     func(*git.Tree) (map[string]*minion, error)
 	workers       memo.Once[*worker.Pool]
 	dir           string
 }

@@ -32,7 +32,7 @@ type minion struct {
 }
 
 // findMinions reads a folder with a file for each minion, or one file for all.
-func findMinions(tree *git.Tree, place string, grants config.Grants) (map[string]*minion, error) {
+func findMinions(ctx context.Context, tree *git.Tree, place string, grants config.Grants) (map[string]*minion, error) {
 	places := usualGrains
 	if place != "" {
 		places = []string{path.Clean(place)}
@@ -41,12 +41,12 @@ func findMinions(tree *git.Tree, place string, grants config.Grants) (map[string
 		if !sandbox.Granted(grants.Paths, place) {
 			return nil, fmt.Errorf("salt.grains: %s lies outside the repository, and the operator has not granted it", place)
 		}
-		return findOutside(places[0])
+		return findOutside(ctx, places[0])
 	}
 	for _, place := range places {
 		if tree.Has(place) {
-			saved, err := readGrains(tree, place)
-			return splitMinions(place, saved, err)
+			saved, err := readGrains(ctx, tree, place)
+			return splitMinions(ctx, place, saved, err)
 		}
 		if minions, err := listMinions(tree, place); err != nil || len(minions) > 0 {
 			return minions, err
@@ -55,10 +55,14 @@ func findMinions(tree *git.Tree, place string, grants config.Grants) (map[string
 	return map[string]*minion{}, nil
 }
 
-func findOutside(place string) (map[string]*minion, error) {
+func findOutside(ctx context.Context, place string) (map[string]*minion, error) {
 	if slices.Contains(extensions, path.Ext(place)) {
-		saved, err := parseGrains(input.ReadFile(place))
-		return splitMinions(path.Base(place), saved, err)
+		data, err := input.Read(ctx, place)
+		if err != nil {
+			return nil, fmt.Errorf("reading the grains: %w", err)
+		}
+		saved, err := dump.Read(ctx, data)
+		return splitMinions(ctx, path.Base(place), saved, err)
 	}
 	folder, err := git.Folder(place)
 	if err != nil {
@@ -79,7 +83,7 @@ func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
 			return nil, fmt.Errorf("both %s and %s hold the grains of %s; keep one", other.file, file.Path, name)
 		}
 		minions[name] = &minion{name, file.Path, file.ID, func() (savedGrains, error) {
-			saved, err := readGrains(tree, file.Path)
+			saved, err := readGrains(context.Background(), tree, file.Path) // the file of one minion is small
 			if err != nil {
 				return savedGrains{}, err
 			}
@@ -89,7 +93,7 @@ func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
 	return minions, nil
 }
 
-func splitMinions(file string, saved *dump.Document, err error) (map[string]*minion, error) {
+func splitMinions(ctx context.Context, file string, saved *dump.Document, err error) (map[string]*minion, error) {
 	var all []savedGrains
 	if err == nil {
 		all, err = grainsOfAll(saved)
@@ -99,6 +103,9 @@ func splitMinions(file string, saved *dump.Document, err error) (map[string]*min
 	}
 	minions := map[string]*minion{}
 	for _, one := range all {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		minions[one.id] = &minion{one.id, file, one.digest(), func() (savedGrains, error) { return one, nil }}
 	}
 	return minions, nil
@@ -112,19 +119,15 @@ func (s savedGrains) digest() string {
 	return digest.Of(string(s.text))
 }
 
-func readGrains(tree *git.Tree, file string) (*dump.Document, error) {
+func readGrains(ctx context.Context, tree *git.Tree, file string) (*dump.Document, error) {
 	data, err := tree.ReadFile(file)
 	if err == nil {
 		data, err = input.Text(data)
 	}
-	return parseGrains(data, err)
-}
-
-func parseGrains(data []byte, err error) (*dump.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dump.Read(context.Background(), data)
+	return dump.Read(ctx, data)
 }
 
 // build returns the saved grains, and the minion's id, of which a file's name may be only the start.

@@ -1,6 +1,7 @@
 package salt
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -9,13 +10,14 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/testkit/testenv"
 )
 
 func describeMinions(tree *git.Tree, place string, grants config.Grants) string {
-	minions, err := findMinions(tree, place, grants)
+	minions, err := findMinions(context.Background(), tree, place, grants)
 	if err != nil {
 		return err.Error()
 	}
@@ -111,4 +113,24 @@ func TestFindingSaltsPython(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", name, install, err)
 		}
 	}
+}
+
+func FuzzGrains(f *testing.F) {
+	for _, seed := range []string{`{"a.x": {"id": "a.x", "os": "D"}} {"b": false}`, `{"return": [{"local": {"id": "a"}}]}`,
+		`{"a": {"ret": {"os": "D"}, "retcode": 0}}`, "id: a\nbuilt: 2020-01-02\n", "a: Minion did not return.\n", "ERROR: No return"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		saved, err := dump.Read(t.Context(), data)
+		if err != nil {
+			return
+		}
+		fleet, _ := splitMinions(t.Context(), "grains.json", saved, nil)
+		alone := &minion{name: "a", read: func() (savedGrains, error) { return grainsOfOne("a", saved) }}
+		for _, m := range append(slices.Collect(maps.Values(fleet)), alone) {
+			if _, grains, problem := m.grains(); (problem == nil) != (grains.Get("id") != nil) {
+				t.Errorf("got the grains %s and the problem %v", grains.AppendJSON(nil), problem)
+			}
+		}
+	})
 }

@@ -10,12 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
 
 // A resultFile is one file to report on. If it is a plan, name is its root's.
-type resultFile struct{ name, path string }
+type resultFile struct {
+	name, path string
+	// besidePCC is set for a file among PCC's output, which counts only if it turns out to be a plan.
+	besidePCC bool
+}
 
 // listResults expands arguments that are each a file, ROOT=FILE, a folder or "-".
 func listResults(args []string) (files []resultFile, err error) {
@@ -24,9 +27,9 @@ func listResults(args []string) (files []resultFile, err error) {
 		name, file, named := strings.Cut(arg, "=")
 		switch {
 		case arg == "-":
-			files = append(files, resultFile{"plan", arg})
+			files = append(files, resultFile{name: "plan", path: arg})
 		case err != nil && named && name != "":
-			files = append(files, resultFile{name, file})
+			files = append(files, resultFile{name: name, path: file})
 		case err == nil && info.IsDir():
 			inside, err := resultsIn(arg)
 			if err != nil {
@@ -34,7 +37,7 @@ func listResults(args []string) (files []resultFile, err error) {
 			}
 			files = append(files, inside...)
 		default:
-			files = append(files, resultFile{rootName(shortPath(arg, len(args) == 1)), arg})
+			files = append(files, resultFile{name: rootName(shortPath(arg, len(args) == 1)), path: arg})
 		}
 	}
 	return files, nil
@@ -48,38 +51,70 @@ func shortPath(file string, alone bool) string {
 	return filepath.Base(file)
 }
 
-var resultExtensions = []string{".json", ".txt", ".log", ".out"}
+var (
+	resultExtensions = []string{".json", ".txt", ".log", ".out"}
+	// planExtensions are those of binary plans, which often lie beside their JSON.
+	planExtensions = []string{".tfplan", ".plan"}
+)
 
+func extensionOf(name string) string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+}
+
+// resultsIn lists the files of a folder. A plan with no result beside it is listed too, or its root would go missing.
 func resultsIn(dir string) (files []resultFile, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains(resultExtensions, path.Ext(strings.TrimSuffix(name, ".gz"))):
-			files = append(files, resultFile{rootName(name), filepath.Join(dir, name)})
-		}
-		return nil
-	})
+	names, err := visibleFiles(dir)
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", dir, err)
+	}
+	isResult := func(name string) bool { return slices.Contains(resultExtensions, extensionOf(name)) }
+	hasResult, hasHost := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		folder := path.Dir(name)
+		hasResult[folder] = hasResult[folder] || isResult(name)
+		if isPCCHost(name) {
+			hasHost[folder] = true
+		}
+	}
+	for _, name := range names {
+		folder, base := path.Dir(name), path.Base(name)
+		isPlan := base == "tfplan" || slices.Contains(planExtensions, extensionOf(name))
+		if isResult(name) || isPlan && !hasResult[folder] {
+			besidePCC := hasHost[folder] && !isPCCHost(name) || len(hasHost) > 0 && base == "build.json"
+			files = append(files, resultFile{rootName(name), filepath.Join(dir, name), besidePCC})
+		}
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s holds no file that ends in %s", dir, strings.Join(resultExtensions, ", "))
 	}
-	// PCC's output has catalogs and more beside each host.json.
-	if hosts := slices.DeleteFunc(slices.Clone(files), func(f resultFile) bool { return filepath.Base(f.path) != "host.json" }); len(hosts) > 0 {
-		return hosts, nil
-	}
 	return files, nil
+}
+
+func isPCCHost(name string) bool { return strings.TrimSuffix(path.Base(name), ".gz") == "host.json" }
+
+// visibleFiles returns the paths below dir, without hidden files and folders.
+func visibleFiles(dir string) (names []string, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if !hidden && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
 }
 
 // rootName makes envs/prod of both envs/prod.json and envs/prod/plan.json.
 func rootName(file string) string {
-	for _, extension := range slices.Concat([]string{".gz"}, resultExtensions, []string{".tfplan", ".plan"}) {
-		if path.Base(file) != extension {
-			file = strings.TrimSuffix(file, extension)
+	for _, extension := range slices.Concat([]string{".gz"}, resultExtensions, planExtensions) {
+		if path.Base(file) != extension && strings.EqualFold(path.Ext(file), extension) {
+			file = strings.TrimSuffix(file, path.Ext(file))
 		}
 	}
 	if dir, base := path.Split(file); dir != "" && (base == "plan" || base == "tfplan") {
@@ -98,12 +133,8 @@ const (
 
 var kindByKey = map[string]resultKind{"format_version": planFile, "host": pccFile, "verdict": reportFile, "targets": reportFile}
 
-// read tells a file's kind by its first telling key. Whatever has none is left to the plan reader to explain.
-func (f resultFile) read() ([]byte, resultKind, error) {
-	data, err := input.ReadFile(f.path)
-	if err != nil {
-		return nil, 0, err
-	}
+// kindOf tells a file's kind by its first telling key. Whatever has none is left to the plan reader to explain.
+func kindOf(data []byte) resultKind {
 	decoder, kind := value.NewJSONDecoder(data), planFile
 	_ = decoder.Members(func(key string) error {
 		if found, telling := kindByKey[key]; telling {
@@ -112,5 +143,5 @@ func (f resultFile) read() ([]byte, resultKind, error) {
 		}
 		return decoder.Skip()
 	})
-	return data, kind, nil
+	return kind
 }

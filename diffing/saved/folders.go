@@ -5,35 +5,39 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/input"
 )
 
 // pairFolders reads a host's files only when its turn comes, so memory does not grow with the fleet.
-func pairFolders(ctx context.Context, dirs [2]string) (engine.Finder, error) {
+func pairFolders(ctx context.Context, dirs [2]string) (*Comparison, error) {
 	var paths [2]map[string]string
 	if err := both(func(i int) (err error) {
-		paths[i], err = listFolder(dirs[i])
-		return err
+		if paths[i], err = listFolder(dirs[i]); err != nil {
+			return fmt.Errorf("reading %s: %w", dirs[i], err)
+		}
+		return nil
 	}); err != nil {
 		return nil, err
 	}
 	isCatalog := func(path string) bool { return ctx.Err() == nil && holdsCatalog(ctx, path) }
 	all := slices.AppendSeq(slices.Collect(maps.Values(paths[before])), maps.Values(paths[after]))
 	find := func(path string) side { return readHostFile(ctx, path) }
-	return savedEngine(slices.ContainsFunc(all, isCatalog), paths, find), ctx.Err()
+	found := &Comparison{Finder: savedEngine(slices.ContainsFunc(all, isCatalog), paths, find)}
+	for _, path := range all {
+		found.largest = max(found.largest, likelySize(path))
+	}
+	return found, context.Cause(ctx)
 }
 
 // holdsCatalog leaves errors to be reported when the file's host has its turn.
 func holdsCatalog(ctx context.Context, path string) bool {
-	data, _ := input.ReadFile(path)
+	data, _ := input.Read(ctx, path)
 	if !bytes.Contains(data, []byte("resources")) {
 		return false
 	}
@@ -57,7 +61,10 @@ var extensions = []string{".json", ".yaml", ".yml", ".pson"}
 
 // stem is a file's name without the extensions of a saved file.
 func stem(path string) string {
-	name := strings.TrimSuffix(filepath.Base(path), ".gz")
+	name := filepath.Base(path)
+	if strings.EqualFold(filepath.Ext(name), ".gz") {
+		name = name[:len(name)-len(".gz")]
+	}
 	if extension := filepath.Ext(name); slices.Contains(extensions, strings.ToLower(extension)) {
 		return strings.TrimSuffix(name, extension)
 	}
@@ -66,30 +73,38 @@ func stem(path string) string {
 
 // listFolder maps each host to its file, at any depth.
 func listFolder(dir string) (map[string]string, error) {
+	names, err := visibleFiles(dir)
+	if err != nil {
+		return nil, err
+	}
 	paths := map[string]string{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if hidden || entry.IsDir() || stem(name) == strings.TrimSuffix(entry.Name(), ".gz") {
-			return nil
+	for _, name := range names {
+		if !slices.Contains(extensions, extensionOf(name)) {
+			continue
 		}
 		host := filepath.Join(filepath.Dir(name), stem(name))
 		if other := paths[host]; other != "" {
-			return fmt.Errorf("both %s and %s are for %s; keep one", filepath.Base(other), entry.Name(), host)
+			return nil, fmt.Errorf("both %s and %s are for %s; keep one", filepath.Base(other), filepath.Base(name), host)
 		}
 		paths[host] = filepath.Join(dir, name)
-		return nil
-	})
-	if err == nil && len(paths) == 0 {
-		err = errors.New("it holds no .json, .yaml or .yml file")
 	}
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", dir, err)
+	if len(paths) == 0 {
+		return nil, errors.New("it holds no .json, .yaml or .yml file")
 	}
 	return paths, nil
+}
+
+// gzipRatio is about how much smaller gzip makes a catalog or a pillar.
+const gzipRatio = 10
+
+// likelySize returns how much text a file holds, without reading it.
+func likelySize(path string) int {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil: // it is reported when the host has its turn
+		return 0
+	case strings.HasSuffix(path, ".gz"):
+		return gzipRatio * int(info.Size())
+	}
+	return int(info.Size())
 }

@@ -42,7 +42,7 @@ type file struct {
 func oneHost(text []byte) dump.Members { return dump.Members{{Value: text}} }
 
 func readFile(ctx context.Context, path string) (*file, error) {
-	data, err := input.ReadFile(path)
+	data, err := input.Read(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,13 @@ package saved
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"fleetdiff/diffing/dump"
+	"fleetdiff/internal/config"
+	"fleetdiff/internal/secrets"
+	"fleetdiff/internal/value"
 )
 
 // readMinions recognises what salt, salt-call, salt-ssh and salt-api print. Salt puts nothing around the answers,
@@ -52,9 +56,9 @@ func mayBeFailure(member dump.Member) bool {
 
 func suggestMinions(members dump.Members) bool {
 	named := func(m dump.Member) bool { return dump.LooksLikeHost(m.Key) && (isMap(m) || mayBeFailure(m)) }
-	mapOrFalse := func(m dump.Member) bool { return isMap(m) || isFalse(m) }
+	mayAnswer := func(m dump.Member) bool { return isMap(m) || isFalse(m) || named(m) }
 	return members.All(isMap) || members.All(isFalse) || members.All(named) ||
-		members.All(mapOrFalse) && shareAKey(members)
+		members.All(mayAnswer) && shareAKey(members)
 }
 
 // shareAKey reports whether two of the maps have a key in common, as the pillars of two minions do.
@@ -70,6 +74,37 @@ func shareAKey(members dump.Members) bool {
 		}
 	}
 	return false
+}
+
+// preferKeys reads both files as the keys of one host if nothing proves minions, and a rule names one of the keys.
+// Taken for a minion, `passwords` would not hide what it holds, and `sudo` would not be protected.
+func preferKeys(files [2]*file, settings *config.Repo) {
+	rules := secrets.NewRules(settings.Secrets)
+	isNamed := func(m dump.Member) bool {
+		protects := func(rule config.Pattern) bool {
+			first, _, _ := strings.Cut(string(rule), ":")
+			return strings.Trim(first, "*") != "" && config.Pattern(first).Match(m.Key)
+		}
+		return slices.ContainsFunc(settings.Gate.ProtectedResources, protects) || hidesBelow(rules, m.Key)
+	}
+	isHost := func(m dump.Member) bool { return dump.LooksLikeHost(m.Key) && !strings.Contains(m.Key, "_") }
+	isOneHost := func(f *file) bool { return f.format == minionsOrKeys && !f.hosts.All(isHost) && f.hosts.Any(isNamed) }
+	if !slices.ContainsFunc(files[:], isOneHost) {
+		return
+	}
+	for _, f := range files {
+		if f.format == minionsOrKeys {
+			f.format, f.hosts = keys, oneHost(f.top.JSON)
+		}
+	}
+}
+
+// likePassword stands for any value that a key above it could make a secret.
+var likePassword = value.NewString("q7Zk2Lw9xR4tB8mN")
+
+func hidesBelow(rules *secrets.Rules, key string) bool {
+	outer := rules.Enter(secrets.Scope{}, nil, key)
+	return rules.Enter(outer, nil, "a").Hides(likePassword) || rules.Enter(outer, nil, "value").Hides(likePassword)
 }
 
 // settle decides between minions and keys where a file does not tell by itself, by what the other side is.

@@ -12,10 +12,24 @@ import (
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/internal/config"
 )
 
-// Pair returns the engine that compares two files, or two folders with a file for each host.
-func Pair(ctx context.Context, beforePath, afterPath string) (engine.Finder, error) {
+// A Comparison is two files or folders that are ready to be compared.
+type Comparison struct {
+	Finder engine.Finder
+	// largest is the size of the largest host's text.
+	largest int
+}
+
+// maxTextAtOnce is how much of each side is turned into values at a time. They take several times as much.
+const maxTextAtOnce = 96 << 20
+
+// Room returns how many hosts may be compared at once, so that memory does not grow with the number of cores.
+func (c *Comparison) Room() int { return max(maxTextAtOnce/max(c.largest, 1), 1) }
+
+// Pair reads two files, or two folders with a file for each host.
+func Pair(ctx context.Context, settings *config.Repo, beforePath, afterPath string) (*Comparison, error) {
 	if beforePath == "-" && afterPath == "-" {
 		return nil, errors.New("only one side can be standard input")
 	}
@@ -41,10 +55,11 @@ func Pair(ctx context.Context, beforePath, afterPath string) (engine.Finder, err
 	}); err != nil {
 		return nil, err
 	}
+	preferKeys(files, settings)
 	return pairFiles(files)
 }
 
-func pairFiles(files [2]*file) (engine.Finder, error) {
+func pairFiles(files [2]*file) (*Comparison, error) {
 	holdsCatalogs, err := agreeOnFormat(files)
 	if err != nil {
 		return nil, err
@@ -67,7 +82,13 @@ func pairFiles(files [2]*file) (engine.Finder, error) {
 		return nil, fmt.Errorf("one of %s and %s holds several hosts, and the other a host without a name",
 			files[before].path, files[after].path)
 	}
-	return savedEngine(holdsCatalogs, hosts, func(s side) side { return s }), nil
+	found := &Comparison{Finder: savedEngine(holdsCatalogs, hosts, func(s side) side { return s })}
+	for _, f := range files {
+		for _, host := range f.hosts {
+			found.largest = max(found.largest, len(host.Value))
+		}
+	}
+	return found, nil
 }
 
 // agreeOnFormat refuses two files that are not of one kind, and reports whether they are Puppet's.

@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"fleetdiff/diffing/puppet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
 
@@ -42,28 +44,24 @@ type Results struct {
 	Report *report.Report
 }
 
+func newResults(files int) *Results {
+	return &Results{files: files, plans: map[string]*engine.Snapshot{},
+		hostsBefore: map[string]engine.Loader{}, hostsAfter: map[string]engine.Loader{}}
+}
+
 // ReadResults reads plans, PCC's results or a saved report. Each argument is a file, ROOT=FILE, a folder or "-".
 func ReadResults(ctx context.Context, args []string) (*Results, error) {
 	files, err := listResults(args)
 	if err != nil {
 		return nil, err
 	}
-	found := &Results{files: len(files), plans: map[string]*engine.Snapshot{},
-		hostsBefore: map[string]engine.Loader{}, hostsAfter: map[string]engine.Loader{}}
+	found := newResults(len(files))
 	for _, file := range files {
-		data, kind, err := file.read()
+		data, err := input.Read(ctx, file.path)
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
-		switch kind {
-		case pccFile:
-			err = found.addHost(data)
-		case reportFile:
-			found.Report, err = readReport(data)
-		default:
-			err = found.addPlans(ctx, file, data)
-		}
-		if err != nil {
+		if err := found.add(ctx, file, data); err != nil {
 			return nil, fmt.Errorf("%s: %w", file.path, err)
 		}
 	}
@@ -71,6 +69,25 @@ func ReadResults(ctx context.Context, args []string) (*Results, error) {
 		return nil, errCombined
 	}
 	return found, nil
+}
+
+func (r *Results) add(ctx context.Context, file resultFile, data []byte) (err error) {
+	switch kind := kindOf(data); {
+	case file.besidePCC && !mentionsPlan(data):
+	case kind == pccFile:
+		err = r.addHost(data)
+	case kind == reportFile:
+		r.Report, err = readReport(data)
+	default:
+		err = r.addPlans(ctx, file, data)
+	}
+	return err
+}
+
+// mentionsPlan tells a plan from the catalogs and logs that PCC leaves.
+func mentionsPlan(data []byte) bool {
+	marks := []string{`"resource_changes":`, " the following actions", "Planning failed."}
+	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(data, []byte(mark)) })
 }
 
 func (r *Results) addPlans(ctx context.Context, file resultFile, data []byte) error {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"fleetdiff/diffing"
+	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -14,11 +15,15 @@ func compare(t *testing.T, files testenv.Files, before, after string) string {
 	t.Helper()
 	dir := t.TempDir()
 	testenv.Write(t, dir, files)
-	engine, err := Pair(t.Context(), filepath.Join(dir, before), filepath.Join(dir, after))
+	settings, err := config.Parse("settings", []byte(files["settings"]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pair, err := Pair(t.Context(), settings, filepath.Join(dir, before), filepath.Join(dir, after))
 	if err != nil {
 		return strings.ReplaceAll(err.Error(), dir+"/", "")
 	}
-	report, err := diffing.Run(t.Context(), &diffing.Job{}, engine)
+	report, err := diffing.Run(t.Context(), &diffing.Job{Settings: *settings}, pair.Finder)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,6 +122,7 @@ func TestMinionsThatGaveNoPillar(t *testing.T) {
 		"a sentence is too":   {`{"ntp": {"x": 1}, "motd": "good day"}`, `{"ntp": {"x": 1}, "motd": "bad day"}`, "host changed; motd"},
 		"only errors":         {`{"a": ` + refusal + `}`, `{"a": ` + refusal + `}`, "a unchecked; before: the minion gave no pillar when the file was saved: it refused `unmask=True`..."},
 		"an unknown error":    {"web1: {x: 1}\nweb2: it went wrong\n", "web1: {x: 1}\nweb2: [it went wrong]\n", "web1 unchanged; web2 unchecked; ..."},
+		"one named minion":    {"a: {x: 1}\nb: {x: 1}\nweb2: no luck\n", "a: {x: 1}\nb: {x: 1}\nweb2: no luck\n", "a unchanged; b unchanged; web2 unchecked; ..."},
 		"salt-call's error":   {`{"local": "it went wrong"}`, `{"local": "it went wrong"}`, "host unchecked; ..."},
 		"--full-return":       {`{"a": {"ret": {"x": 1}, "retcode": 0, "jid": "1"}}`, `{"a": {"ret": {"_errors": ["no"]}, "retcode": 1}}`, "a broken; no"},
 		"salt-ssh":            {`{"a": {"stderr": "denied", "retcode": 255}}`, `{"a": {"stderr": "denied", "retcode": 255}}`, "a unchecked; ..."},
@@ -130,6 +136,25 @@ func TestMinionsThatGaveNoPillar(t *testing.T) {
 	} {
 		if got := compare(t, testenv.Files{"before": test.before, "after": test.after}, "before", "after"); got != test.want && !isStartOf(test.want, got) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestAKeyThatARuleNamesIsNoMinion(t *testing.T) {
+	for _, test := range []struct{ first, second, settings, want string }{
+		{"passwords", "ntp", "", "host changed; passwords:db"},
+		{"s3_credentials", "ec2", "", "host changed; s3_credentials:db"},
+		{"app", "ntp", "secrets: {keys: [app]}", "host changed; app:db"},
+		{"sudo", "ntp", "gate: {protected_resources: ['sudo:*']}", "host changed; sudo:db"},
+		{"web", "mail", "gate: {protected_resources: ['*:db']}", "mail unchanged; web changed; db"},
+		{"secrets1", "web1", "", "secrets1 changed; web1 unchanged; db"},
+	} {
+		pillar := func(text string) string {
+			return fmt.Sprintf("%s: {db: %s}\n%s: {db: a}\n", test.first, text, test.second)
+		}
+		files := testenv.Files{"before": pillar("old"), "after": pillar("new"), "settings": test.settings}
+		if got := compare(t, files, "before", "after"); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.first, got, test.want)
 		}
 	}
 }
@@ -236,6 +261,7 @@ func FuzzCompare(f *testing.F) {
 			alone := *files[i]
 			alone.settleAlone()
 		}
+		preferKeys(files, &config.Repo{})
 		holdsCatalogs, err := agreeOnFormat(files)
 		if err != nil || len(files[before].hosts) == 0 || len(files[after].hosts) == 0 {
 			return

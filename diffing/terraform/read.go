@@ -63,7 +63,7 @@ func ReadPlans(ctx context.Context, data []byte) ([]SavedPlan, error) {
 	case start[0] != '{':
 		return readLog(ctx, data, errNoPlan)
 	}
-	snapshot, length, err := planjson.Read(data)
+	snapshot, length, err := planjson.Read(ctx, data)
 	switch {
 	case length > 0 && len(bytes.TrimSpace(data[length:])) > 0:
 		return readLog(ctx, data, cmp.Or(err, errNoPlan))
@@ -77,16 +77,20 @@ func ReadPlans(ctx context.Context, data []byte) ([]SavedPlan, error) {
 const maxRoots = 5000
 
 func readLog(ctx context.Context, data []byte, noPlan error) ([]SavedPlan, error) {
-	streams, err := planlog.Split(data)
+	streams, err := planlog.Split(ctx, data)
 	if err != nil {
 		return nil, err
 	}
 	var plans []SavedPlan
 	var unread []string
 	for _, stream := range streams {
+		texts, err := plantext.Read(ctx, stream.Lines)
+		if err != nil {
+			return nil, err
+		}
 		var own []SavedPlan
-		for _, text := range plantext.Read(stream.Lines) {
-			found, err := readLogged(text)
+		for _, text := range texts {
+			found, err := readLogged(ctx, text)
 			if err := cmp.Or(context.Cause(ctx), err); err != nil {
 				return nil, err
 			}
@@ -110,7 +114,7 @@ func readLog(ctx context.Context, data []byte, noPlan error) ([]SavedPlan, error
 }
 
 // readLogged returns the plan that a stretch of a log prints as text, if any, and those that it prints as JSON.
-func readLogged(text *plantext.Plan) ([]SavedPlan, error) {
+func readLogged(ctx context.Context, text *plantext.Plan) ([]SavedPlan, error) {
 	var plans []SavedPlan
 	if snapshot := textSnapshot(text); snapshot != nil || len(text.Refreshed) > 0 {
 		refreshed := strings.Join(slices.Sorted(slices.Values(text.Refreshed)), "\n")
@@ -121,7 +125,7 @@ func readLogged(text *plantext.Plan) ([]SavedPlan, error) {
 	}
 	rest := []byte(strings.Join(text.Other, "\n"))
 	for at := jsonStart.FindIndex(rest); at != nil && len(plans) <= maxRoots; at = jsonStart.FindIndex(rest) {
-		snapshot, length, err := planjson.Read(rest[at[0]:])
+		snapshot, length, err := planjson.Read(ctx, rest[at[0]:])
 		if err != nil && !errors.Is(err, planjson.ErrNotPlan) {
 			return nil, fmt.Errorf("in the JSON within the log: %w", err)
 		}

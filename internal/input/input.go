@@ -4,6 +4,7 @@ package input
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -52,6 +53,23 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
 	return Text(data)
+}
+
+// Read is ReadFile that gives up when ctx ends, even while a pipe stays silent.
+func Read(ctx context.Context, path string) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = ReadFile(path)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // Unzip expands gzipped data, and returns anything else as it is.

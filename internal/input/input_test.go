@@ -3,6 +3,9 @@ package input_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -44,6 +47,20 @@ func TestGzipThatIsCutShortOrExpandsTooFarIsRefused(t *testing.T) {
 		if _, err := read(t, data); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "saved file") {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestASilentPipeDoesNotOutlastTheContext(t *testing.T) {
+	silent, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	defer writer.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := input.Read(ctx, fmt.Sprintf("/dev/fd/%d", silent.Fd())); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 

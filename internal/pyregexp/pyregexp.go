@@ -14,26 +14,37 @@ import (
 )
 
 const (
-	maxLength = 10_000
-	// maxMatchTime is for one match, and maxTime for all the slow matches of a pattern together.
+	maxLength   = 10_000
+	maxPatterns = 2000
+	// maxMatchTime is for one match, and maxTime for all the slow matches of a Set together.
 	maxMatchTime = 2 * time.Second
-	maxTime      = 10 * time.Second
+	maxTime      = 30 * time.Second
 	slowMatch    = time.Millisecond
 )
 
-// ErrTooSlow is returned by every match of a pattern once it has used up its time.
-var ErrTooSlow = errors.New("matching it takes longer than the limit; avoid a repetition inside another")
+// ErrTooSlow is returned by every match of a Set's patterns once they have used up their time.
+var ErrTooSlow = errors.New("matching the patterns takes longer than the limit of 2 seconds for one name, " +
+	"or 30 in all; avoid a repetition inside another")
+
+// A Set is some patterns that share their time, so that many slow ones take no longer than one. Its zero value is empty.
+type Set struct {
+	count int
+	spent atomic.Int64
+}
 
 // A Pattern is safe for concurrent use.
 type Pattern struct {
 	compiled *regexp2.Regexp
 	// groups numbers the named groups.
 	groups map[string]int
-	spent  atomic.Int64
+	set    *Set
 }
 
 // Compile reads a pattern as Python's re.compile does.
-func Compile(pattern string) (*Pattern, error) {
+func (s *Set) Compile(pattern string) (*Pattern, error) {
+	if s.count++; s.count > maxPatterns {
+		return nil, fmt.Errorf("there are more than the limit of %d patterns", maxPatterns)
+	}
 	if len(pattern) > maxLength {
 		return nil, fmt.Errorf("it is longer than the limit of %d characters", maxLength)
 	}
@@ -43,7 +54,7 @@ func Compile(pattern string) (*Pattern, error) {
 		return nil, err
 	}
 	compiled.MatchTimeout = maxMatchTime
-	return &Pattern{compiled: compiled, groups: groups}, nil
+	return &Pattern{compiled: compiled, groups: groups, set: s}, nil
 }
 
 // A Match has the text of each group, the whole match first.
@@ -54,17 +65,17 @@ type Match struct {
 
 // Search returns the first match in text, or nil.
 func (p *Pattern) Search(text string) (*Match, error) {
-	if time.Duration(p.spent.Load()) >= maxTime {
+	if time.Duration(p.set.spent.Load()) >= maxTime {
 		return nil, ErrTooSlow
 	}
 	start := time.Now()
 	found, err := p.compiled.FindStringMatch(text)
 	if err != nil { // it only ever times out
-		p.spent.Add(int64(maxTime))
+		p.set.spent.Add(int64(maxTime))
 		return nil, ErrTooSlow
 	}
 	if took := time.Since(start); took > slowMatch {
-		p.spent.Add(int64(took))
+		p.set.spent.Add(int64(took))
 	}
 	if found == nil {
 		return nil, nil

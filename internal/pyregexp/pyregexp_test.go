@@ -25,7 +25,7 @@ var answers = []struct{ pattern, text, template, want string }{
 
 func TestPatternsMatchAsInPython(t *testing.T) {
 	for _, test := range answers {
-		pattern, err := Compile(test.pattern)
+		pattern, err := new(Set).Compile(test.pattern)
 		if err != nil {
 			t.Errorf("%s: %v", test.pattern, err)
 			continue
@@ -43,14 +43,14 @@ func TestPatternsMatchAsInPython(t *testing.T) {
 
 func TestBadPatternsAreRefused(t *testing.T) {
 	for _, pattern := range []string{`(`, `a)`, `[a`, `*a`, `(?P=none)`, strings.Repeat("a", maxLength+1)} {
-		if _, err := Compile(pattern); err == nil {
+		if _, err := new(Set).Compile(pattern); err == nil {
 			t.Errorf("%.20s was accepted", pattern)
 		}
 	}
 }
 
 func TestAPatternThatTimesOutIsNotTriedAgain(t *testing.T) {
-	pattern, err := Compile(`^(a+)+$`)
+	pattern, err := new(Set).Compile(`^(a+)+$`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,12 +62,30 @@ func TestAPatternThatTimesOutIsNotTriedAgain(t *testing.T) {
 	}
 }
 
+func TestThePatternsOfASetShareTheirLimits(t *testing.T) {
+	var set Set
+	slow, _ := set.Compile(`^(a+)+$`)
+	quick, _ := set.Compile(`a`)
+	slow.compiled.MatchTimeout = time.Millisecond
+	_, _ = slow.Search(strings.Repeat("a", 60) + "!")
+	if _, err := quick.Search("a"); !errors.Is(err, ErrTooSlow) {
+		t.Errorf("got %v", err)
+	}
+	var err error
+	for range maxPatterns {
+		_, err = set.Compile(`a`)
+	}
+	if err == nil {
+		t.Error("more patterns than the limit were accepted")
+	}
+}
+
 func FuzzPatterns(f *testing.F) {
 	for _, test := range answers {
 		f.Add(test.pattern, test.text, test.template)
 	}
 	f.Fuzz(func(t *testing.T, source, text, template string) {
-		pattern, err := Compile(source)
+		pattern, err := new(Set).Compile(source)
 		if err != nil {
 			return
 		}

@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -43,6 +44,8 @@ type JSONDecoder struct {
 	*jsontext.Decoder
 	// Built counts towards MaxValues. A caller may put it back after dropping values.
 	Built int
+	// Context, if set, stops Members and Elements when it ends.
+	Context context.Context
 
 	data    []byte
 	keys    map[string]string

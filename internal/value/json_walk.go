@@ -1,6 +1,7 @@
 package value
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,6 +30,9 @@ func (d *JSONDecoder) within(opener, closer jsontext.Kind, visit func() error) e
 		return fmt.Errorf("expected %q at byte %d", byte(opener), d.InputOffset())
 	}
 	for d.PeekKind() != closer {
+		if d.Context != nil && d.Context.Err() != nil {
+			return context.Cause(d.Context)
+		}
 		if err := visit(); err != nil {
 			return err
 		}

@@ -23,10 +23,15 @@ type rawChange struct {
 	imported                                     bool
 }
 
+const maxActionsLength = 100
+
 func (p *jsonPlan) readChange() (c rawChange, err error) {
 	err = p.Members(func(key string) error {
 		if key == "actions" {
 			return p.Elements(func() error {
+				if len(c.actions) > maxActionsLength {
+					return errors.New("a change has more actions than any plan does")
+				}
 				action, err := p.ReadText()
 				c.actions = strings.TrimPrefix(c.actions+","+action, ",")
 				return err

@@ -4,6 +4,7 @@ package planjson
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -39,9 +40,10 @@ type jsonPlan struct {
 var ErrNotPlan = errors.New("this JSON is not a plan; make one with `plan -out=FILE` and then `show -json FILE`")
 
 // Read reads the document at the start of data, and returns how long it is.
-func Read(data []byte) (*engine.Snapshot, int, error) {
+func Read(ctx context.Context, data []byte) (*engine.Snapshot, int, error) {
 	p := &jsonPlan{JSONDecoder: value.NewJSONDecoder(data), data: data, parts: value.NewJSONDecoder(nil),
 		masks: map[string]*value.Value{}, secrets: map[string]bool{}, sensitiveOutputs: map[string]bool{}}
+	p.Context = ctx
 	err := p.Members(p.readSection)
 	major, _, _ := strings.Cut(p.format, ".")
 	switch {

@@ -3,7 +3,9 @@ package planlog
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,25 +27,41 @@ type Stream struct {
 }
 
 // Split returns the streams of a log, whose lines may be interleaved.
-func Split(data []byte) ([]*Stream, error) {
+func Split(ctx context.Context, data []byte) ([]*Stream, error) {
 	if len(data) > maxSize || max(bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r"))/2) > maxLines {
 		return nil, fmt.Errorf("it holds more than the limit of %d MiB or %d lines of text; pass the plan's JSON alone",
 			maxSize>>20, maxLines)
 	}
-	units, rest := splitUnits(cleanLines(string(data)))
-	return append(units, splitByPrefix(rest)...), nil
+	units, rest := splitUnits(ctx, cleanLines(ctx, string(data)))
+	all := append(units, splitByPrefix(ctx, rest)...)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return all, nil
+}
+
+// each yields lines until ctx ends.
+func each(ctx context.Context, lines []string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i, line := range lines {
+			if ctx.Err() != nil || !yield(i, line) {
+				return
+			}
+		}
+	}
 }
 
 // escapes matches colour codes, also as they look once a paste has lost or spelled out the escape character.
 var escapes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|(?:\^\[|␛|←|\x{FFFD})\[[0-9;]*m`)
 
-func cleanLines(text string) []string {
+func cleanLines(ctx context.Context, text string) []string {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if containsAny(line, "\x1b[", "^[[", "␛[", "←[", "\uFFFD[") || strings.Contains(line, "[") && !utf8.ValidString(line) {
+	for i, line := range each(ctx, lines) {
+		if containsAny(line, "\x1b[", "^[[", "␛[", "←[", "\uFFFD[") ||
+			strings.Contains(line, "[") && !utf8.ValidString(line) {
 			line = escapes.ReplaceAllString(line, "")
 		}
 		line = strings.TrimRight(line, " \t\r")
@@ -88,7 +106,7 @@ func matchUnit(line string) []int {
 }
 
 // splitUnits takes the lines of Terragrunt's units out of a log.
-func splitUnits(lines []string) (units []*Stream, rest []string) {
+func splitUnits(ctx context.Context, lines []string) (units []*Stream, rest []string) {
 	isTerragrunts := func(line string) bool {
 		return containsAny(line, " STDOUT [", " STDERR [") && matchUnit(line) != nil
 	}
@@ -96,7 +114,7 @@ func splitUnits(lines []string) (units []*Stream, rest []string) {
 		return nil, lines
 	}
 	var found streams
-	for _, line := range lines {
+	for _, line := range each(ctx, lines) {
 		at := matchUnit(line)
 		if at == nil {
 			rest = append(rest, line)

@@ -1,6 +1,7 @@
 package planlog
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,13 +54,13 @@ func hasLandmark(line string) bool {
 const timestampPrefix = `\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?(?: \d\d[OE]\+?)?`
 
 // splitByPrefix removes the lines' prefixes, and parts the lines by them if several sources printed plans.
-func splitByPrefix(lines []string) []*Stream {
-	prefixes := regexp.MustCompile("^(?:" + strings.Join(append(learnShapes(lines), timestampPrefix), "|") + ")")
+func splitByPrefix(ctx context.Context, lines []string) []*Stream {
+	prefixes := regexp.MustCompile("^(?:" + strings.Join(append(learnShapes(ctx, lines), timestampPrefix), "|") + ")")
 	prefixes.Longest()
 	whole := &Stream{Lines: make([]string, len(lines))}
 	var parted streams
 	planning := map[*Stream]bool{}
-	for i, line := range lines {
+	for i, line := range each(ctx, lines) {
 		prefix := prefixes.FindString(line[:min(len(line), 2*maxPrefixLength)])
 		whole.Lines[i] = line[len(prefix):]
 		stream := parted.named(sourceIn(prefix))
@@ -76,12 +77,12 @@ func splitByPrefix(lines []string) []*Stream {
 }
 
 // learnShapes returns patterns for the prefixes that landmarks have.
-func learnShapes(lines []string) []string {
+func learnShapes(ctx context.Context, lines []string) []string {
 	var shapes []string
 	var known []*regexp.Regexp
 	tried, unprefixed := map[string]bool{}, false
 	for rank, mark := range landmarks {
-		for i, line := range lines {
+		for i, line := range each(ctx, lines) {
 			at := mark.start(line)
 			if at < 0 || at > maxPrefixLength || len(shapes) == maxShapes || len(tried)-len(shapes) == maxFalseShapes {
 				continue
@@ -131,7 +132,7 @@ func shapeOf(prefix string) string {
 func recurs(shape *regexp.Regexp, lines []string, around int) bool {
 	matches := 0
 	for _, line := range lines[max(around-nearby, 0):min(around+nearby, len(lines))] {
-		if shape.MatchString(line) {
+		if shape.MatchString(line[:min(len(line), 2*maxPrefixLength)]) {
 			if matches++; matches >= min(minRecurrence, len(lines)-1) {
 				return true
 			}

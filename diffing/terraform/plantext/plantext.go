@@ -3,6 +3,7 @@ package plantext
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -54,11 +55,13 @@ var (
 )
 
 // Read returns the plans in lines, one after the other. Lines that belong to no plan may make one that is not Found.
-func Read(lines []string) []*Plan {
+func Read(ctx context.Context, lines []string) ([]*Plan, error) {
 	var all []*textPlan
 	for next := 0; next < len(lines); {
 		p := &textPlan{lines: lines, next: next}
-		p.read()
+		if p.read(ctx); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		all, next = append(all, p), p.next
 	}
 	var plans []*Plan
@@ -72,11 +75,11 @@ func Read(lines []string) []*Plan {
 		p.Found = len(p.Items) > 0 || p.totals != nil || p.clean
 		p.Notes = p.checkTotals()
 	}
-	return plans
+	return plans, nil
 }
 
-func (p *textPlan) read() {
-	for p.next < len(p.lines) && !p.isOver(p.peek()) {
+func (p *textPlan) read(ctx context.Context) {
+	for p.next < len(p.lines) && ctx.Err() == nil && !p.isOver(p.peek()) {
 		read := len(p.Items)
 		p.concealed = false
 		if !p.readResource() && !p.readLegacyResource() {
