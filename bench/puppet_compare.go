@@ -10,6 +10,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
 )
 
 const catalogSize = 17_000
@@ -59,7 +60,7 @@ func puppetCompare(b *bench) ([]result, error) {
 	}
 	load := func(data []byte) map[string]engine.Loader {
 		return map[string]engine.Loader{"large": func() (*engine.Snapshot, error) {
-			_, snapshot, err := puppet.ReadCatalog(data)
+			_, snapshot, err := catalog.Read(data)
 			return snapshot, err
 		}}
 	}

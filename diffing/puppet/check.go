@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"fleetdiff/diffing/puppet/puppetdb"
 )
 
 // Check starts Puppet as a compile would, and tries what the grants name. It
@@ -26,10 +28,10 @@ func (e *Engine) Check(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if settings := grants.Puppet.PuppetDB; settings != nil {
-		db, err := dialPuppetDB(settings)
+		db, err := puppetdb.New(settings)
 		if err == nil {
-			defer db.client.CloseIdleConnections()
-			_, err = db.page(ctx, 0, 1)
+			defer db.Close()
+			err = db.Check(ctx)
 		}
 		if err != nil {
 			return "", fmt.Errorf("asking PuppetDB for facts: %w", err)

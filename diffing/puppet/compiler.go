@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/puppet/catalog"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/worker"
 )
@@ -77,10 +77,10 @@ var rubyTuning = []string{"RUBY_GC_HEAP_INIT_SLOTS=1500000", "RUBY_GC_HEAP_FREE_
 	"RUBY_GC_MALLOC_LIMIT_MAX=134217728", "RUBY_GC_OLDMALLOC_LIMIT=134217728", "RUBY_GC_OLDMALLOC_LIMIT_MAX=268435456"}
 
 func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, error) {
-	var line, catalog []byte
+	var line, printed []byte
 	var err error
 	if c.settings.Compiler == "plain" {
-		line, catalog, err = c.runPlain(ctx, asked)
+		line, printed, err = c.runPlain(ctx, asked)
 	} else {
 		line, err = c.warm.Call(ctx, asked)
 	}
@@ -93,7 +93,7 @@ func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, 
 		Error   string              `json:"error"`
 		Failure string              `json:"failure"`
 	}
-	compiled := &result{Catalog: c.standardise(catalog)}
+	compiled := &result{Catalog: c.standardise(printed)}
 	if err := cmp.Or(json.Unmarshal(line, &answer), json.Unmarshal(c.standardise(line), compiled)); err != nil {
 		return nil, nil, fmt.Errorf("reading Puppet's answer: %w", err)
 	}
@@ -127,13 +127,13 @@ func (c *compiler) translate(paths map[string][]string) map[string][]string {
 }
 
 func (c *compiler) problem(message string) *engine.Problem {
-	problem := parseProblem(message, c.inRepository)
+	problem := catalog.ParseProblem(message, c.inRepository)
 	problem.Message = string(c.standardise([]byte(strings.ReplaceAll(problem.Message, c.place(".")+"/", ""))))
 	return &problem
 }
 
 // runPlain returns the line that plain.rb prints, and the catalog above it.
-func (c *compiler) runPlain(ctx context.Context, asked request) (line, catalog []byte, err error) {
+func (c *compiler) runPlain(ctx context.Context, asked request) (line, printed []byte, err error) {
 	file, err := os.CreateTemp(filepath.Join(c.dir, "conf"), "request-")
 	if err != nil {
 		return nil, nil, err
@@ -152,15 +152,15 @@ func (c *compiler) runPlain(ctx context.Context, asked request) (line, catalog [
 	output := bytes.TrimSpace(ran.Stdout)
 	cut := bytes.LastIndexByte(output, '\n') + 1
 	if line = output[cut:]; !bytes.HasPrefix(line, []byte(`{"notes"`)) || ran.ExitCode != 0 && !bytes.Contains(line, []byte(`"error":`)) {
-		return nil, nil, fmt.Errorf("`puppet catalog compile` failed: %s", cmp.Or(firstError(ran.Stderr), lastWords(ran)))
+		return nil, nil, fmt.Errorf("`puppet catalog compile` failed: %s", cmp.Or(catalog.FirstError(ran.Stderr), lastWords(ran)))
 	}
-	_, catalog = document(output[:cut])
-	return line, catalog, nil
+	_, printed = catalog.Document(output[:cut])
+	return line, printed, nil
 }
 
 // lastWords returns the end of what a failed program said, in whole lines.
 func lastWords(ran sandbox.Result) string {
 	text := cmp.Or(strings.TrimSpace(string(ran.Stderr)), strings.TrimSpace(string(ran.Stdout)))
-	lines := strings.Split(colour.ReplaceAllString(strings.ToValidUTF8(text, "?"), ""), "\n")
+	lines := strings.Split(catalog.PlainText([]byte(text)), "\n")
 	return strings.Join(lines[max(len(lines)-10, 0):], "\n")
 }

@@ -99,7 +99,7 @@ func TestENCMayReadTracedFiles(t *testing.T) {
 	}
 	result := run(t, job, openSteady)
 	wantState(t, result, report.Changed, "host")
-	wantState(t, result, report.Broken, "unknown")
+	wantState(t, result, report.Unchecked, "unknown")
 }
 
 func TestSettingsCannotReachPastTheGrants(t *testing.T) {

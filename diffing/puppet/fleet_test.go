@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
@@ -152,7 +153,7 @@ func compareWithPlain(t *testing.T, fleet *site) {
 			"--facts_terminus", "yaml", "--yamldir", dir+"/production", "--confdir", filepath.Join(dir, "conf"), "--vardir", filepath.Join(dir, "var"),
 			"--render-as", "rich_data_json").Output()
 		must(t, err)
-		_, plain, err := puppet.ReadCatalog(output)
+		_, plain, err := catalog.Read(output)
 		must(t, err)
 		if len(plain.Items) != len(warm.Items) || len(plain.Items) < 190 {
 			t.Fatalf("%s has %d items warm and %d plain", host, len(warm.Items), len(plain.Items))

@@ -1,11 +1,13 @@
 package puppet_test
 
 import (
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
@@ -129,9 +131,7 @@ func everything(t *testing.T, report *report.Report) string {
 			text.WriteString(field.Path + ":\n" + strings.Join(field.Lines(), "\n") + "\n")
 		}
 	}
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	must(t, encoder.Encode(report))
+	must(t, json.MarshalWrite(&text, report, jsontext.AllowInvalidUTF8(true)))
 	files, err := reporters.PCC(report)
 	must(t, err)
 	for _, content := range files {

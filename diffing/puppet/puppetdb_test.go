@@ -3,7 +3,6 @@ package puppet_test
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/puppet"
@@ -45,7 +46,7 @@ func fakePuppetDB(t *testing.T, nodes int) (url, credentials string) {
 				"trusted":  map[string]any{"authenticated": "remote", "extensions": map[string]string{"pp_role": "web"}},
 			})
 		}
-		_ = json.NewEncoder(w).Encode(rows)
+		_ = json.MarshalWrite(w, rows)
 	}))
 	server.TLS = &tls.Config{ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12}
 	server.StartTLS()

@@ -7,6 +7,8 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
+	"fleetdiff/diffing/puppet/pcc"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/testkit/testenv"
@@ -29,8 +31,8 @@ func TestReadCatalog(t *testing.T) {
 		"wrapped":         `{"document_type": "Catalog", "data": ` + smallCatalog + `}`,
 		"with CRLF":       "Info: Loading facts\r\n" + strings.ReplaceAll(smallCatalog, "{", "{\r\n"),
 	} {
-		host, snapshot, err := puppet.ReadCatalog([]byte(text))
-		if err != nil || host != "web" || snapshot.Items[0].Value.Get("content").Str() != "one" || !puppet.IsCatalog([]byte(text)) {
+		host, snapshot, err := catalog.Read([]byte(text))
+		if err != nil || host != "web" || snapshot.Items[0].Value.Get("content").Str() != "one" || !catalog.Is([]byte(text)) {
 			t.Errorf("%s: got %q, %+v, %v", name, host, snapshot, err)
 		}
 	}
@@ -46,11 +48,11 @@ func TestReadCatalog(t *testing.T) {
 		"resources: []\n":                  "--render-as json",
 		`{"resources": [{"type": "A", "title": "a"}, {"type": "A", "title": "a"}]}`: "A[a] twice",
 	} {
-		if _, _, err := puppet.ReadCatalog([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := catalog.Read([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
-	if puppet.IsCatalog([]byte(`{"web": {"resources": [{"type": "a", "title": "b"}]}}`)) || puppet.IsCatalog([]byte("key: value\n")) {
+	if catalog.Is([]byte(`{"web": {"resources": [{"type": "a", "title": "b"}]}}`)) || catalog.Is([]byte("key: value\n")) {
 		t.Error("a pillar passes for a catalog")
 	}
 }
@@ -58,7 +60,7 @@ func TestReadCatalog(t *testing.T) {
 func TestSavedErrorsAreProblems(t *testing.T) {
 	const failure = "Error: Evaluation Error: Error while evaluating a Function Call, Could not find class ::gone for web " +
 		"(file: /etc/puppet/code/environments/production/site/a.pp, line: 6, column: 3) on node web\n"
-	_, snapshot, err := puppet.ReadCatalog([]byte(strings.Repeat(failure, 4)))
+	_, snapshot, err := catalog.Read([]byte(strings.Repeat(failure, 4)))
 	must(t, err)
 	if p := snapshot.Problems; len(p) != 1 || p[0].Message != "Could not find class ::gone" || p[0].File != "site/a.pp" || p[0].Line != 6 {
 		t.Errorf("got %+v", p)
@@ -66,16 +68,16 @@ func TestSavedErrorsAreProblems(t *testing.T) {
 }
 
 func TestLatin1BytesStillCompare(t *testing.T) {
-	_, before, err := puppet.ReadCatalog([]byte(strings.Replace(smallCatalog, "one", "caf\xe9", 1)))
+	_, before, err := catalog.Read([]byte(strings.Replace(smallCatalog, "one", "caf\xe9", 1)))
 	must(t, err)
-	_, after, err := puppet.ReadCatalog([]byte(strings.Replace(smallCatalog, "one", "caf\xe8", 1)))
+	_, after, err := catalog.Read([]byte(strings.Replace(smallCatalog, "one", "caf\xe8", 1)))
 	must(t, err)
 	wantText(t, everything(t, compare(t, before, after)), `xe9`, `xe8`)
 }
 
 func readPCC(t *testing.T, data []byte) *report.Report {
 	t.Helper()
-	_, before, after, err := puppet.ReadPCC(data)
+	_, before, after, err := pcc.Read(data)
 	must(t, err)
 	return compare(t, before, after)
 }
@@ -117,7 +119,7 @@ func TestReadPCC(t *testing.T) {
 	}
 	for _, text := range []string{`{"host": "web", "state": "diff"}`, `{"host": "web", "state": "cancelled"}`, `{"host": "web", "state": "new"}`,
 		`{"state": "noop"}`, strings.Replace(smallPCC, "10", "9999999999", 1)} {
-		if _, _, _, err := puppet.ReadPCC([]byte(text)); err == nil {
+		if _, _, _, err := pcc.Read([]byte(text)); err == nil {
 			t.Errorf("%.50s was accepted", text)
 		}
 	}
@@ -139,8 +141,8 @@ func FuzzReadCatalog(f *testing.F) {
 	f.Add([]byte(`{"resources":[{"type":"Class","title":"A","sensitive_parameters":["a"],"parameters":{"a":{"__ptype":"Hash","__pvalue":[1,2]}}}],"edges":[{"source":"B","target":"Class[A]"}]}`))
 	f.Add([]byte("Error: x (file: /a/environments/p/b.pp, line: 1)\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		puppet.IsCatalog(data)
-		if _, snapshot, err := puppet.ReadCatalog(data); err == nil {
+		catalog.Is(data)
+		if _, snapshot, err := catalog.Read(data); err == nil {
 			wantDistinct(t, snapshot)
 		}
 	})
@@ -149,7 +151,7 @@ func FuzzReadCatalog(f *testing.F) {
 func FuzzReadPCC(f *testing.F) {
 	f.Add([]byte(smallPCC))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, before, after, err := puppet.ReadPCC(data); err == nil {
+		if _, before, after, err := pcc.Read(data); err == nil {
 			wantDistinct(t, before)
 			wantDistinct(t, after)
 		}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"fleetdiff/diffing/dump"
-	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
 	"fleetdiff/internal/input"
 )
 
@@ -59,9 +59,9 @@ func recognise(ctx context.Context, data []byte) (*file, error) {
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
 		return &file{format: blank, hosts: oneHost(data)}, nil
-	case puppet.IsCatalog(data):
+	case catalog.Is(data):
 		return &file{format: catalogs, hosts: oneHost(data)}, nil
-	case puppet.IsFailure(data):
+	case catalog.IsFailure(data):
 		return &file{format: failure, hosts: oneHost(data)}, nil
 	}
 	top, err := dump.Read(ctx, data)
@@ -100,12 +100,12 @@ func explainText(data []byte, err error) error {
 
 // readCatalogs recognises a catalog in YAML, and PuppetDB's list of catalogs.
 func readCatalogs(top *dump.Document) (*file, error) {
-	if top.Kind() == '{' && puppet.IsCatalog(top.JSON) {
+	if top.Kind() == '{' && catalog.Is(top.JSON) {
 		return &file{format: catalogs, hosts: oneHost(top.JSON)}, nil
 	}
 	var hosts dump.Members
 	for _, element := range top.Elements(dump.MaxHosts + 1) {
-		if !puppet.IsCatalog(element) {
+		if !catalog.Is(element) {
 			return nil, errUnknown
 		}
 		hosts = append(hosts, dump.Member{Key: element.Members().Get("certname").Text(), Value: element})

@@ -8,6 +8,7 @@ import (
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
 )
 
 // The sides of a comparison, as indexes.
@@ -33,7 +34,7 @@ type result struct {
 type reader func(sides [2]side) [2]result
 
 func readCatalogPair(sides [2]side) (results [2]result) {
-	var read [2]*puppet.Saved
+	var read [2]*catalog.Saved
 	_ = both(func(i int) error { // the errors are in the results
 		switch s := sides[i]; {
 		case s.file == nil:
@@ -42,7 +43,7 @@ func readCatalogPair(sides [2]side) (results [2]result) {
 			results[i].err = s.named(errNoCatalog)
 		default:
 			var err error
-			read[i], err = puppet.ReadSaved(s.text)
+			read[i], err = catalog.ReadSaved(s.text)
 			results[i].err = s.named(err)
 		}
 		return nil

@@ -11,7 +11,7 @@ import (
 
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
-	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
 	"fleetdiff/internal/config"
 )
 
@@ -144,7 +144,7 @@ func pairName(files [2]*file) string {
 
 func (f *file) hostName() string {
 	if f.format == catalogs {
-		return puppet.HostOf(f.hosts[0].Value)
+		return catalog.HostOf(f.hosts[0].Value)
 	}
 	return f.hosts[0].Key
 }

@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/pcc"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
 	"fleetdiff/internal/input"
@@ -119,7 +120,7 @@ func (r *Results) addPlans(ctx context.Context, file resultFile, data []byte) er
 }
 
 func (r *Results) addHost(data []byte) error {
-	host, old, current, err := puppet.ReadPCC(data)
+	host, old, current, err := pcc.Read(data)
 	if host == "" {
 		return err
 	}

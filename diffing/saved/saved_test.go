@@ -43,7 +43,7 @@ func compare(t *testing.T, files testenv.Files, before, after string) string {
 	return strings.ReplaceAll(strings.Join(parts, "; "), dir+"/", "")
 }
 
-func catalog(host, mode string) string {
+func catalogOf(host, mode string) string {
 	return fmt.Sprintf(`{"name": %q, "resources": [{"type": "File", "title": "/a", "parameters": {"mode": %q}}]}`, host, mode)
 }
 
@@ -74,9 +74,9 @@ func TestTwoFiles(t *testing.T) {
 		"fleetdiff render":     {`{"a": {"data": {"parameters": {"x": 1}}}, "b": {"data": {}}}`, `{"a": {"data": {"parameters": {"x": 2}}}, "b": {"error": "no"}}`, "a changed; b broken; x; no"},
 		"a redacted render":    {`{"a": {"data": {"parameters": {"x": "‹secret›"}}}}`, `{"a": {"data": {"parameters": {"x": "‹secret›"}}}}`, "a unchanged; Secrets were hidden..."},
 		"a date in both forms": {"x: 2020-01-02\ny: 1", `{"x": {"$date": "2020-01-02"}, "y": 1}`, "host unchanged"},
-		"catalogs":             {catalog("web1", "0644"), catalog("web1", "0600"), "web1 changed; File[/a]"},
-		"a failed compile":     {catalog("web1", "0644"), "", "web1 broken; The catalog is empty..."},
-		"a catalog and a dump": {catalog("web1", "0644"), "x: 1\n", "after: it holds no Puppet catalog..."},
+		"catalogs":             {catalogOf("web1", "0644"), catalogOf("web1", "0600"), "web1 changed; File[/a]"},
+		"a failed compile":     {catalogOf("web1", "0644"), "", "web1 broken; The catalog is empty..."},
+		"a catalog and a dump": {catalogOf("web1", "0644"), "x: 1\n", "after: it holds no Puppet catalog..."},
 		"an empty dump":        {"x: 1\n", "\n", "after: it is empty"},
 		"output for people":    {"a:\n    ----------\n    x:\n        1\n", "x: 1", "before: it is Salt's output for people..."},
 		"appended runs":        {`{"a": {}} {"a": {}}`, `{"a": {}}`, "before: two of its JSON documents have the same key..."},
@@ -96,7 +96,7 @@ func TestTwoFolders(t *testing.T) {
 			"old/site/d.json": node(1, 1), "new/site/d.json": node(2, 1), "new/README.md": "", "new/.hidden/e.json": "", "new/._a.json": "",
 		},
 		"a broken; b changed; File[/a]; The catalog is empty, as after a failed compile": {
-			"old/a.json": catalog("a", "1"), "new/a.json": "", "old/b.json": catalog("b", "1"), "new/b.json": catalog("b", "2"),
+			"old/a.json": catalogOf("a", "1"), "new/a.json": "", "old/b.json": catalogOf("b", "1"), "new/b.json": catalogOf("b", "2"),
 		},
 		"a unchecked; b changed; x; new/a.yml: it is empty":      {"old/a.yml": "x: 1", "new/a.yml": "", "old/b.yml": "x: 1", "new/b.yml": "x: 2"},
 		"reading old: both a.json and a.yml are for a; keep one": {"old/a.yml": "", "old/a.json": "", "new/a.yml": ""},
@@ -170,7 +170,7 @@ func TestWhatIsNoDumpIsRefusedWithItsCause(t *testing.T) {
 		`{"format_version": "1.2", "resource_changes": []}`:      "Terraform plan",
 		`{"terraform_version": "1.9.0", "lineage": "a"}`:         "Terraform state",
 		`{"certname": "a", "resources": {"href": "/resources"}}`: "lists no resources",
-		`{"web1": ` + catalog("web1", "0644") + `}`:              "parts of a Puppet catalog",
+		`{"web1": ` + catalogOf("web1", "0644") + `}`:            "parts of a Puppet catalog",
 		"[1]":                 "neither",
 		`{"a": "x" hunter2}`:  "line 1: not valid JSON at column 11",
 		"a: 1\nb: *hunter2\n": "line 2: not valid YAML: an alias",
@@ -187,10 +187,10 @@ func TestEachFileOfAFolderIsRecognisedByItself(t *testing.T) {
 	const warning = "/usr/lib/ruby/util.rb:461: warning: obsolete\n"
 	for want, files := range map[string]testenv.Files{
 		"a unchecked; b changed; File[/a]; old/a.json: it holds no Puppet catalog, as other files here do": {
-			"old/a.json": `{"job": 1}`, "new/a.json": `{"job": 1}`, "old/b.json": catalog("b", "1"), "new/b.json": catalog("b", "2"),
+			"old/a.json": `{"job": 1}`, "new/a.json": `{"job": 1}`, "old/b.json": catalogOf("b", "1"), "new/b.json": catalogOf("b", "2"),
 		},
 		"a changed; File[/a]": {
-			"old/a.json": warning + catalog("a", "1"), "new/a.yml": "name: a\nresources:\n- {type: File, title: /a}\n",
+			"old/a.json": warning + catalogOf("a", "1"), "new/a.yml": "name: a\nresources:\n- {type: File, title: /a}\n",
 		},
 		"web1 broken; no": {"old/web1.json": `{"web1.example.org": {"x": 1}}`, "new/web1.json": `{"other": {"_errors": ["no"]}}`},
 		"web1 changed; x": {"old/web1.json": `{"web1.example.org": {"x": 1}}`, "new/web1.json": `{"x": 2}`},
@@ -198,7 +198,7 @@ func TestEachFileOfAFolderIsRecognisedByItself(t *testing.T) {
 			"old/a.yml": "Error: no such host", "new/a.yml": "x: 1", "old/b.yml": "x: 1", "new/b.yml": "x: 2",
 		},
 		"a changed; x": {
-			"old/a.yml": "x: 1\ny: |\n  " + catalog("a", "1"), "new/a.yml": "x: 2\ny: |\n  " + catalog("a", "1"),
+			"old/a.yml": "x: 1\ny: |\n  " + catalogOf("a", "1"), "new/a.yml": "x: 2\ny: |\n  " + catalogOf("a", "1"),
 		},
 	} {
 		if got := compare(t, files, "old", "new"); got != want {

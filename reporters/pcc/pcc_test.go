@@ -13,6 +13,7 @@ import (
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet"
+	"fleetdiff/diffing/puppet/catalog"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/testkit/testenv"
@@ -63,7 +64,7 @@ func pccOfCase(t *testing.T, dir, host string) map[string][]byte {
 			if err != nil {
 				return nil, err
 			}
-			_, snapshot, err := puppet.ReadCatalog(data)
+			_, snapshot, err := catalog.Read(data)
 			return snapshot, err
 		}}
 	}

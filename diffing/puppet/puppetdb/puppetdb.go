@@ -1,11 +1,11 @@
-package puppet
+// Package puppetdb asks a PuppetDB server, with credentials that the compiler never sees.
+package puppetdb
 
 import (
 	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,14 +13,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/digest"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
@@ -30,13 +27,15 @@ const (
 	maxHosts = 200_000
 )
 
-type puppetDB struct {
+// A Client talks to one server.
+type Client struct {
 	settings *config.PuppetDB
 	client   *http.Client
 	token    string
 }
 
-func dialPuppetDB(settings *config.PuppetDB) (*puppetDB, error) {
+// New loads the credentials that the settings name, and sends nothing yet.
+func New(settings *config.PuppetDB) (*Client, error) {
 	secure := &tls.Config{MinVersion: tls.VersionTLS12}
 	if settings.CA != "" {
 		pem, err := os.ReadFile(settings.CA)
@@ -54,7 +53,7 @@ func dialPuppetDB(settings *config.PuppetDB) (*puppetDB, error) {
 		}
 		secure.Certificates = []tls.Certificate{pair}
 	}
-	db := &puppetDB{settings: settings, client: &http.Client{
+	db := &Client{settings: settings, client: &http.Client{
 		Transport: &http.Transport{TLSClientConfig: secure, Proxy: http.ProxyFromEnvironment},
 		Timeout:   5 * time.Minute,
 		// A redirect would take the token along.
@@ -71,7 +70,7 @@ func dialPuppetDB(settings *config.PuppetDB) (*puppetDB, error) {
 }
 
 // page returns rows of the inventory, which holds the active nodes with their facts.
-func (db *puppetDB) page(ctx context.Context, offset, limit int) ([]*value.Value, error) {
+func (db *Client) page(ctx context.Context, offset, limit int) ([]*value.Value, error) {
 	query := url.Values{"order_by": {`[{"field":"certname"}]`}, "limit": {strconv.Itoa(limit)}, "offset": {strconv.Itoa(offset)}}
 	if db.settings.Query != "" {
 		query.Set("query", db.settings.Query)
@@ -107,68 +106,49 @@ func (db *puppetDB) page(ctx context.Context, offset, limit int) ([]*value.Value
 	return rows.Items, nil
 }
 
-// fetchHosts keeps the facts on disk, where no sandbox shows them, so that memory does not grow with the fleet.
-func fetchHosts(ctx context.Context, settings *config.PuppetDB, w *workspace) (map[string]*host, error) {
-	db, err := dialPuppetDB(settings)
-	if err != nil {
-		return nil, err
-	}
-	defer db.client.CloseIdleConnections()
-	dir, err := w.folder()
-	if err != nil {
-		return nil, err
-	}
-	hosts := map[string]*host{}
+// Close drops the connections.
+func (db *Client) Close() { db.client.CloseIdleConnections() }
+
+// Check asks for one node.
+func (db *Client) Check(ctx context.Context) error {
+	_, err := db.page(ctx, 0, 1)
+	return err
+}
+
+// EachNode visits every active node once, with its facts. The trusted ones are under "trusted".
+func (db *Client) EachNode(ctx context.Context, visit func(certname string, facts *value.Value) error) error {
+	seen := map[string]bool{}
 	// Pages overlap, so that a node that leaves meanwhile does not make the next one slip through.
 	for offset := 0; offset < maxHosts; offset += pageSize - pageSize/20 {
 		rows, err := db.page(ctx, offset, pageSize)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		known := len(hosts)
+		known := len(seen)
 		for _, row := range rows {
-			h, err := spool(row, dir)
-			if err != nil {
-				return nil, err
+			name := row.Get("certname").Str()
+			if name == "" || !row.Get("facts").Is(value.Map) {
+				return errors.New("a node in its answer lacks a certname or facts")
 			}
-			hosts[h.name] = h
+			if seen[name] {
+				continue
+			}
+			seen[name] = true
+			if err := visit(name, factsOf(row)); err != nil {
+				return err
+			}
 		}
-		if len(rows) < pageSize || len(hosts) == known {
-			return hosts, nil
+		if len(rows) < pageSize || len(seen) == known {
+			return nil
 		}
 	}
-	return nil, fmt.Errorf("it has more than the limit of %d nodes; narrow them with `puppet.puppetdb.query`", maxHosts)
+	return fmt.Errorf("it has more than the limit of %d nodes; narrow them with `puppet.puppetdb.query`", maxHosts)
 }
 
-func spool(row *value.Value, dir string) (*host, error) {
-	name := row.Get("certname").Str()
-	if name == "" || !row.Get("facts").Is(value.Map) {
-		return nil, errors.New("a node in its answer lacks a certname or facts")
-	}
+func factsOf(row *value.Value) *value.Value {
 	facts := maps.Collect(row.Get("facts").Entries())
 	if trusted := row.Get("trusted"); trusted.Is(value.Map) {
 		facts["trusted"] = trusted
 	}
-	all := value.NewMap(facts)
-	text, _ := json.Marshal(map[string]any{"name": name, "values": json.RawMessage(all.AppendJSON(nil))})
-	file := filepath.Join(dir, "facts-"+digest.Of(name))
-	h := &host{name: name, digest: digest.Of(string(steady(all, "").AppendJSON(nil))), facts: func() ([]byte, error) { return os.ReadFile(file) }}
-	return h, os.WriteFile(file, text, 0o600)
-}
-
-// gauges are the core facts that differ in every report, and would leave no trace valid for long.
-var gauges = regexp.MustCompile(`^\.(uptime\w*|system_uptime|load_averages|(memory|swap)free(_mb)?|processors\.speed|` +
-	`(memory|mountpoints)\..+\.((available|used)(_bytes)?|capacity))$`)
-
-func steady(facts *value.Value, path string) *value.Value {
-	if !facts.Is(value.Map) {
-		return facts
-	}
-	kept := map[string]*value.Value{}
-	for name, fact := range facts.Entries() {
-		if !gauges.MatchString(path + "." + name) {
-			kept[name] = steady(fact, path+"."+name)
-		}
-	}
-	return value.NewMap(kept)
+	return value.NewMap(facts)
 }

@@ -1,4 +1,4 @@
-package puppet
+package catalog
 
 import (
 	"encoding/base64"
@@ -28,7 +28,7 @@ func (c *catalog) items(served *value.Value) []engine.Item {
 			if resource.parameters.Get("source").Is(value.Sensitive) {
 				content = value.NewSensitive(content)
 			}
-			resource.set(name, fromRichData(content))
+			resource.set(name, FromRichData(content))
 		}
 		if resource.isQuiet() || resource.typ == "Concat_fragment" && quiet[resource.parameters.Get("target").Str()] {
 			resource.hide("content")
@@ -39,7 +39,7 @@ func (c *catalog) items(served *value.Value) []engine.Item {
 			// `contain` changes the order on the host, and no parameter.
 			resource.set(containedIn, value.NewStrings(slices.Sorted(slices.Values(containers))))
 		}
-		role := roleOf(resource.typ)
+		role := RoleOf(resource.typ)
 		if resource.defined {
 			role = engine.PassThrough
 		}
@@ -53,8 +53,8 @@ func (c *catalog) items(served *value.Value) []engine.Item {
 	return append(items, engine.Item{Address: orderAddress, Role: engine.Uncounted, Value: value.NewString(digest.Of(order...)[:12])})
 }
 
-// roleOf tells the resources that change a machine from those that only declare others.
-func roleOf(typ string) engine.Role {
+// RoleOf tells the resources that change a machine from those that only declare others.
+func RoleOf(typ string) engine.Role {
 	if typ == "Class" || typ == "Node" || typ == "Stage" || strings.Contains(typ, "::") {
 		return engine.PassThrough
 	}
@@ -103,15 +103,15 @@ func (r *resource) hide(name string) {
 	}
 }
 
-// fromRichData reads Puppet's spelling of the values that JSON lacks.
-func fromRichData(v *value.Value) *value.Value {
+// FromRichData reads Puppet's spelling of the values that JSON lacks.
+func FromRichData(v *value.Value) *value.Value {
 	if len(v.Items) == 0 {
 		return v
 	}
 	inner := v.Get("__pvalue")
 	switch typ := v.Get("__ptype").Str(); {
 	case typ == "Sensitive" && inner != nil:
-		return value.NewSensitive(fromRichData(inner))
+		return value.NewSensitive(FromRichData(inner))
 	case typ == "Binary" && inner.Is(value.String):
 		if raw, err := base64.StdEncoding.DecodeString(inner.Text); err == nil {
 			return textOrBytes(string(raw))
@@ -121,7 +121,7 @@ func fromRichData(v *value.Value) *value.Value {
 			return hash
 		}
 	}
-	return value.MapItems(v, fromRichData)
+	return value.MapItems(v, FromRichData)
 }
 
 func textOrBytes(raw string) *value.Value {
@@ -135,7 +135,7 @@ func textOrBytes(raw string) *value.Value {
 func fromPairs(pairs []*value.Value) *value.Value {
 	entries := map[string]*value.Value{}
 	for i := 0; i+1 < len(pairs) && len(pairs[i].Items) == 0; i += 2 {
-		entries[pairs[i].Text] = fromRichData(pairs[i+1])
+		entries[pairs[i].Text] = FromRichData(pairs[i+1])
 	}
 	if 2*len(entries) != len(pairs) {
 		return nil

@@ -1,4 +1,4 @@
-package puppet
+package catalog
 
 import (
 	"strings"

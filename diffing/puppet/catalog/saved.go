@@ -1,4 +1,4 @@
-package puppet
+package catalog
 
 import (
 	"bytes"
@@ -23,8 +23,8 @@ const (
 	logSample = 16 << 10
 )
 
-// document cuts Puppet's output into what it or Ruby logged, and its JSON, if any.
-func document(data []byte) (log, text []byte) {
+// Document cuts Puppet's output into what it or Ruby logged, and its JSON, if any.
+func Document(data []byte) (log, text []byte) {
 	// JSON that is indented below other text may be a string in YAML.
 	start, mayIndent := 0, true
 	for line := range bytes.Lines(data) {
@@ -40,9 +40,9 @@ func document(data []byte) (log, text []byte) {
 	return data, nil
 }
 
-// IsCatalog reports whether data holds a catalog in JSON, as Puppet prints it or as PuppetDB keeps it.
-func IsCatalog(data []byte) bool {
-	_, text := document(data)
+// Is reports whether data holds a catalog in JSON, as Puppet prints it or as PuppetDB keeps it.
+func Is(data []byte) bool {
+	_, text := Document(data)
 	decoder := value.NewJSONDecoder(escapeInvalid(text[:min(len(text), input.MaxHostSize)]))
 	found, named, empty := false, false, false
 	var search func(key string) error
@@ -74,17 +74,17 @@ func IsFailure(data []byte) bool {
 	if !logLine.Match(data[:min(len(data), logSample)]) {
 		return false
 	}
-	log, text := document(data)
+	log, text := Document(data)
 	return text == nil && savedError(log) != ""
 }
 
-// savedError is firstError for a log of any size.
+// savedError is FirstError for a log of any size.
 func savedError(log []byte) string {
 	start := 0
 	for line := range bytes.Lines(log) {
 		head := line[:min(len(line), maxIndent)]
-		if bytes.Contains(head, []byte("Error: ")) && firstError(head) != "" {
-			return firstError(log[start:min(start+logSample, len(log))])
+		if bytes.Contains(head, []byte("Error: ")) && FirstError(head) != "" {
+			return FirstError(log[start:min(start+logSample, len(log))])
 		}
 		start += len(line)
 	}
@@ -103,7 +103,7 @@ func ReadSaved(data []byte) (*Saved, error) {
 	if len(data) > input.MaxHostSize {
 		return nil, input.ErrHostTooLarge
 	}
-	log, text := document(data)
+	log, text := Document(data)
 	if text == nil {
 		message := savedError(log)
 		if len(bytes.TrimSpace(log)) == 0 {
@@ -112,7 +112,7 @@ func ReadSaved(data []byte) (*Saved, error) {
 		if message == "" {
 			return nil, errors.New("it holds no Puppet catalog in JSON; compile with --render-as json")
 		}
-		return &Saved{problem: parseProblem(message, environmentFile)}, nil
+		return &Saved{problem: ParseProblem(message, environmentFile)}, nil
 	}
 	text = escapeInvalid(text)
 	decoder := value.NewJSONDecoder(text)
@@ -123,7 +123,7 @@ func ReadSaved(data []byte) (*Saved, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the Puppet catalog: %w", err)
 	}
-	if _, second := document(text[decoder.InputOffset():]); second != nil {
+	if _, second := Document(text[decoder.InputOffset():]); second != nil {
 		return nil, errors.New("it holds more than one catalog; put each in a file of its own")
 	}
 	return &Saved{catalog: read}, nil
@@ -131,7 +131,7 @@ func ReadSaved(data []byte) (*Saved, error) {
 
 // HostOf returns the name that a catalog gives its host, if any, without building the catalog.
 func HostOf(data []byte) string {
-	_, text := document(data)
+	_, text := Document(data)
 	decoder := value.NewJSONDecoder(escapeInvalid(text))
 	name := ""
 	var search func(key string) error
@@ -168,8 +168,8 @@ func (s *Saved) Snapshot(other *Saved) *engine.Snapshot {
 	return &engine.Snapshot{Items: own.items(own.checksums())}
 }
 
-// ReadCatalog is ReadSaved for a catalog by itself.
-func ReadCatalog(data []byte) (host string, snapshot *engine.Snapshot, err error) {
+// Read is ReadSaved for a catalog by itself.
+func Read(data []byte) (host string, snapshot *engine.Snapshot, err error) {
 	saved, err := ReadSaved(data)
 	if err != nil {
 		return "", nil, err

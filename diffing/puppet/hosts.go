@@ -4,11 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/puppet/facts"
+	"fleetdiff/diffing/puppet/puppetdb"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/value"
 )
 
 // A host is a name with the facts that both sides are compiled with.
@@ -58,12 +64,32 @@ func (e *evaluator) knownHosts(ctx context.Context) (map[string]*host, error) {
 		if err != nil || db == nil {
 			return saved, err
 		}
-		reported, err := fetchHosts(ctx, db, &e.workspace)
+		reported, err := e.reportedHosts(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("asking PuppetDB for facts: %w", err)
 		}
 		maps.Copy(reported, saved)
 		return reported, nil
+	})
+}
+
+// reportedHosts keeps PuppetDB's facts on disk, where no sandbox shows them, so that memory does not grow with the fleet.
+func (e *Engine) reportedHosts(ctx context.Context) (map[string]*host, error) {
+	db, err := puppetdb.New(e.setup.Grants.Puppet.PuppetDB)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	dir, err := e.workspace.folder()
+	if err != nil {
+		return nil, err
+	}
+	hosts := map[string]*host{}
+	return hosts, db.EachNode(ctx, func(name string, values *value.Value) error {
+		file := filepath.Join(dir, "facts-"+digest.Of(name))
+		hosts[name] = &host{name: name, digest: digest.Of(string(facts.Steady(values, "").AppendJSON(nil))),
+			facts: func() ([]byte, error) { return os.ReadFile(file) }}
+		return os.WriteFile(file, facts.Named(name, values.AppendJSON(nil)), 0o600)
 	})
 }
 
@@ -103,7 +129,7 @@ func hostsIn(tree *git.Tree, dir string) (map[string]*host, error) {
 			if err != nil {
 				return nil, err
 			}
-			return readFacts(name, text)
+			return facts.Read(name, text)
 		}}
 	}
 	return hosts, nil

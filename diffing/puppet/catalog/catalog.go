@@ -1,4 +1,5 @@
-package puppet
+// Package catalog turns Puppet's catalogs and errors into snapshots and problems, whoever compiled them.
+package catalog
 
 import (
 	"errors"
@@ -155,7 +156,7 @@ func (c *catalog) decodeResource(decoder *value.JSONDecoder) error {
 	if read.typ == "" || !titled || !read.parameters.Is(value.Map) {
 		return fmt.Errorf("resource %d needs a type, a title, and a map as its parameters", len(c.resources)+1)
 	}
-	read.address, read.parameters = read.typ+"["+title+"]", value.MapItems(read.parameters, fromRichData)
+	read.address, read.parameters = read.typ+"["+title+"]", value.MapItems(read.parameters, FromRichData)
 	read.sensitive = sensitive.Elements()
 	read.hideSensitive()
 	c.resources = append(c.resources, read)

@@ -1,4 +1,5 @@
-package puppet
+// Package pcc reads the results of PCC, which is Wikimedia's Puppet catalog compiler.
+package pcc
 
 import (
 	"cmp"
@@ -13,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/puppet/catalog"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
@@ -34,10 +36,10 @@ type pccView struct {
 	} `json:"resource_diffs"`
 }
 
-// ReadPCC turns a host.json of Wikimedia's Puppet catalog compiler into two
+// Read turns a host.json of Wikimedia's Puppet catalog compiler into two
 // snapshots that differ as it says. For a host that the compiler did not
 // check, it returns the name together with an error.
-func ReadPCC(data []byte) (host string, before, after *engine.Snapshot, err error) {
+func Read(data []byte) (host string, before, after *engine.Snapshot, err error) {
 	var file struct {
 		Host  string `json:"host"`
 		State string `json:"state"`
@@ -109,15 +111,15 @@ func (v *pccView) snapshots() (before, after *engine.Snapshot, err error) {
 	for address, pair := range pairs {
 		typ, _, _ := strings.Cut(address, "[")
 		if pair.before != nil {
-			before.Items = append(before.Items, engine.Item{Address: address, Role: roleOf(typ), Value: value.NewMap(pair.before)})
+			before.Items = append(before.Items, engine.Item{Address: address, Role: catalog.RoleOf(typ), Value: value.NewMap(pair.before)})
 		}
 		if pair.after != nil {
-			after.Items = append(after.Items, engine.Item{Address: address, Role: roleOf(typ), Value: value.NewMap(pair.after)})
+			after.Items = append(after.Items, engine.Item{Address: address, Role: catalog.RoleOf(typ), Value: value.NewMap(pair.after)})
 		}
 	}
 	// PCC only counts the unchanged resources.
 	for len(before.Items) < v.Total {
-		filler := engine.Item{Address: "(unchanged " + strconv.Itoa(len(before.Items)) + ")", Value: noParameters}
+		filler := engine.Item{Address: "(unchanged " + strconv.Itoa(len(before.Items)) + ")", Value: value.NewMap(nil)}
 		before.Items, after.Items = append(before.Items, filler), append(after.Items, filler)
 	}
 	return before, after, nil
@@ -136,7 +138,7 @@ func parseParameters(text string) *parameterPair {
 			end = starts[i+1][0]
 		}
 		name, printed := text[start[4]:start[5]], text[start[1]:end]
-		parsed := fromRichData(parsePrinted(printed))
+		parsed := catalog.FromRichData(parsePrinted(printed))
 		switch {
 		case text[start[2]] == '-':
 			pair.before[name] = parsed

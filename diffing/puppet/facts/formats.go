@@ -1,4 +1,5 @@
-package puppet
+// Package facts reads the facts of a host as people and programs save them.
+package facts
 
 import (
 	"context"
@@ -13,9 +14,9 @@ import (
 // maxFactsSize is far above any host's facts. Ruby needs many times as much to read them.
 const maxFactsSize = 16 << 20
 
-// readFacts returns a file of facts in one of the two forms that the compiler takes: a map of facts, or Puppet's own
+// Read returns a file of facts in one of the two forms that the compiler takes: a map of facts, or Puppet's own
 // with a name and values. A map that only holds facts somewhere inside would pass for a host without any.
-func readFacts(host string, data []byte) ([]byte, error) {
+func Read(host string, data []byte) ([]byte, error) {
 	if len(data) > maxFactsSize {
 		return nil, fmt.Errorf("they are larger than the limit of %d MiB", maxFactsSize>>20)
 	}
@@ -43,13 +44,13 @@ func readFacts(host string, data []byte) ([]byte, error) {
 		if listed := facts.Members().Get("data"); listed.Kind() == '[' {
 			return factsOfRows(top.Get("certname").Text(), listed.Elements(value.MaxValues))
 		}
-		return named(top.Get("certname").Text(), facts), nil
+		return Named(top.Get("certname").Text(), facts), nil
 	case len(rows) > 0:
 		return factsOfRows(rows[0].Members().Get("certname").Text(), rows)
 	case top.Get("parameters").Kind() == '{' && top.Get("name") != nil && top.Get("environment") != nil:
-		return named(top.Get("name").Text(), top.Get("parameters")), nil // `puppet node find`
+		return Named(top.Get("name").Text(), top.Get("parameters")), nil // `puppet node find`
 	case len(top) == 1 && top[0].Value.Kind() == '{' && (dump.SameHost(top[0].Key, host) || top[0].Key == "values"):
-		return named(host, top[0].Value), nil
+		return Named(host, top[0].Value), nil
 	}
 	return text, nil
 }
@@ -68,9 +69,10 @@ func factsOfRows(certname string, rows []dump.JSON) ([]byte, error) {
 		}
 		facts = fmt.Appendf(facts, "%s:%s", name, content)
 	}
-	return named(certname, append(facts, '}')), nil
+	return Named(certname, append(facts, '}')), nil
 }
 
-func named(certname string, facts dump.JSON) []byte {
+// Named returns facts in the form that has the name of their host.
+func Named(certname string, facts dump.JSON) []byte {
 	return fmt.Appendf(nil, `{"name":%s,"values":%s}`, value.NewString(certname).AppendJSON(nil), facts)
 }

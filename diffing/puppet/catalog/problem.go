@@ -1,4 +1,4 @@
-package puppet
+package catalog
 
 import (
 	"regexp"
@@ -32,9 +32,14 @@ var (
 	environmentDir = regexp.MustCompile(`^/.*?/environments/[^/]+/`)
 )
 
-// firstError returns the first error in Puppet's log; the others repeat it.
-func firstError(log []byte) string {
-	text := colour.ReplaceAllString(strings.ToValidUTF8(string(log), "?"), "")
+// PlainText returns what a program printed as valid text without colours.
+func PlainText(log []byte) string {
+	return colour.ReplaceAllString(strings.ToValidUTF8(string(log), "?"), "")
+}
+
+// FirstError returns the first error in Puppet's log; the others repeat it.
+func FirstError(log []byte) string {
+	text := PlainText(log)
 	entries := logLine.FindAllStringSubmatchIndex(text, -1)
 	for i, entry := range entries {
 		if text[entry[2]:entry[3]] != "Error" {
@@ -54,8 +59,8 @@ func environmentFile(path string) (string, bool) {
 	return path[len(dir):], dir != ""
 }
 
-// parseProblem makes one of Puppet's errors the same for every host. inRepository translates the paths in it.
-func parseProblem(message string, inRepository func(path string) (string, bool)) engine.Problem {
+// ParseProblem makes one of Puppet's errors the same for every host. inRepository translates the paths in it.
+func ParseProblem(message string, inRepository func(path string) (string, bool)) engine.Problem {
 	var problem engine.Problem
 	for _, pattern := range places {
 		for _, match := range pattern.FindAllStringSubmatch(message, -1) {

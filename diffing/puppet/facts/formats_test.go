@@ -1,4 +1,4 @@
-package puppet
+package facts
 
 import (
 	"strings"
@@ -22,7 +22,7 @@ var savedFacts = map[string]string{
 
 func TestSavedFacts(t *testing.T) {
 	for text, want := range savedFacts {
-		got, err := readFacts("web1.example.org", []byte(text))
+		got, err := Read("web1.example.org", []byte(text))
 		if err == nil && string(got) != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %s, %v; want %s", text, got, err, want)
 		}
