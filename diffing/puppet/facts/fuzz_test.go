@@ -1,4 +1,4 @@
-package puppet
+package facts
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ func FuzzFacts(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		facts, err := readFacts("web1.example.org", data)
+		facts, err := Read("web1.example.org", data)
 		text, _ := input.Text(data)
 		if err == nil && !bytes.Equal(facts, text) && !jsontext.Value(facts).IsValid(jsontext.AllowDuplicateNames(true)) {
 			t.Errorf("the facts were rewritten as %q, which is not JSON", facts)
