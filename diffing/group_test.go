@@ -1,12 +1,13 @@
 package diffing_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"

@@ -1,12 +1,13 @@
 package reclass_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
@@ -153,6 +154,6 @@ func outcome(result *report.Report) string {
 			targets = append(targets, target)
 		}
 	}
-	data, _ := json.Marshal([]any{targets, result.Edits, result.Verdict.Reasons, result.Notes})
+	data, _ := json.Marshal([]any{targets, result.Edits, result.Verdict.Reasons, result.Notes}, json.Deterministic(true))
 	return string(data)
 }

@@ -1,12 +1,13 @@
 package salt
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"

@@ -170,17 +170,35 @@ func TestIgnoreRules(t *testing.T) {
 		change("d.a", "update", `{"tags": {"at": 1}}`, `{"tags": {"at": 2}}`),
 		change("d.b", "update", `{"tags": {"at": 1}, "k": 1}`, `{"tags": {"at": 2}, "k": 2}`),
 		change("d.c", "delete,create", `{"tags": {"at": 1}}`, `{"tags": {"at": 2}}`, `"replace_paths": [["tags"]]`),
+		change("d.gone", "delete", `{}`, "null"), change("d.quiet", "update", `{"k": 1}`, `{"k": 2}`),
 		change("d.always", "delete,create", `{}`, `{}`)))}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := diffing.Run(t.Context(), &diffing.Job{Settings: config.Repo{Ignore: []config.Ignore{{Parameter: "tags"}, {Address: "d.always"}}}}, opener)
+	rules := []config.Ignore{{Parameter: "tags"}, {Address: "d.always"}, {Address: "d.gone"}, {Address: "d.quiet"}}
+	report, err := diffing.Run(t.Context(), &diffing.Job{Settings: config.Repo{Ignore: rules}}, opener)
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, "edits", outline(report), []string{"caused replace! d.c: tags.at* 1 -> 2", "caused update d.b: k 1 -> 2"})
-	same(t, "changed", report.Targets[0].Changed, 2)
+	same(t, "edits", outline(report), []string{"caused delete! d.gone", "caused replace! d.c: tags.at* 1 -> 2",
+		"caused replace! d.always", "caused update d.b: k 1 -> 2"})
+	same(t, "changed", report.Targets[0].Changed, 4)
 	holds(t, printed(report), "ignore")
+}
+
+func TestAMovedResourceIsProtectedUnderBothAddresses(t *testing.T) {
+	moved := plan(change("d.new from d.old", "update", `{"k": 1}`, `{"k": 2}`))
+	for rule, passes := range map[config.Pattern]bool{"d.old": false, "d.new": false, "d.other": true} {
+		find, err := terraform.Saved(map[string]*engine.Snapshot{"root": readPlan(t, moved)}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		job := &diffing.Job{Settings: config.Repo{Gate: config.Gate{ProtectedResources: config.Patterns{rule}}}}
+		result, err := diffing.Run(t.Context(), job, find)
+		if err != nil || result.Verdict.Pass != passes {
+			t.Errorf("protecting %s gives %+v, %v", rule, result, err)
+		}
+	}
 }
 
 func TestWhatIsNotAPlanIsRefused(t *testing.T) {

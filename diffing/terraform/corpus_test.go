@@ -1,13 +1,14 @@
 package terraform_test
 
 import (
-	"encoding/json"
 	"flag"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
@@ -38,7 +39,7 @@ func readShared(t *testing.T, name string, into any) {
 	t.Helper()
 	data, err := os.ReadFile(testenv.Shared(t, name))
 	if err == nil {
-		err = json.Unmarshal(data, into)
+		err = json.Unmarshal(data, into, json.MatchCaseInsensitiveNames(true))
 	}
 	if err != nil {
 		t.Fatal(err)
