@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -15,6 +16,13 @@ import (
 var dumpRows = []row{
 	{name: "dump-yaml", run: func(b *bench) ([]result, error) { return b.dumpGrowth("YAML", yamlDump) }},
 	{name: "dump-json", run: func(b *bench) ([]result, error) { return b.dumpGrowth("JSON", jsonDump) }},
+	{name: "line-one-edit", run: lineGrowth("one edit", func(i, side int) string { return fmt.Sprint("w", port(i, side)) })},
+	{name: "line-many-edits", run: lineGrowth("every tenth word edited", func(i, side int) string {
+		return fmt.Sprint("w", i+side*(i%10/9)*1e7)
+	})},
+	{name: "line-repetitive", run: lineGrowth("only three different words", func(i, side int) string {
+		return []string{"a", "b", "c"}[(i*i/(7+side))%3]
+	})},
 }
 
 // A generator writes an input of some size. The two sides differ by one edit.
@@ -99,9 +107,41 @@ func (b *bench) dumpGrowth(format string, write generator) ([]result, error) {
 			return nil, fmt.Errorf("%d of %d minions changed, by %d edits", changed, minions, len(got.Edits))
 		}
 	}
-	linear := target{"at most 12× the CPU, time and memory", func(ours, theirs usage) bool {
-		return ours.CPU <= 12*theirs.CPU && ours.Wall <= 12*theirs.Wall && ours.Peak <= 12*theirs.Peak
-	}}
 	return []result{{work: fmt.Sprintf("Compare two %s dumps of %d minions", format, 10*small),
-		peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0], targets: []target{linear}}}, nil
+		peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0], targets: []target{linearGrowth}}}, nil
+}
+
+var linearGrowth = target{"at most 12× the CPU, time and memory", func(ours, theirs usage) bool {
+	return ours.CPU <= 12*theirs.CPU && ours.Wall <= 12*theirs.Wall && ours.Peak <= 12*theirs.Peak
+}}
+
+// lineGrowth compares a value that is one line of words, and writes the report in every format.
+func lineGrowth(what string, word func(i, side int) string) func(*bench) ([]result, error) {
+	write := func(w io.Writer, words, side int) {
+		fmt.Fprint(w, `{"line": "`)
+		for i := range words {
+			fmt.Fprint(w, word(i, side), " ")
+		}
+		fmt.Fprint(w, `"}`)
+	}
+	return func(b *bench) ([]result, error) {
+		small := b.size(100_000, 5000)
+		var used [2]usage
+		for i, words := range []int{small, 10 * small} {
+			c, err := b.compareCommand(write, words)
+			if err != nil {
+				return nil, err
+			}
+			c.line = append(c.line, "--out", b.path("out"))
+			var output []byte
+			if used[i], output, err = b.median(c); err != nil {
+				return nil, err
+			}
+			if !bytes.Contains(output, []byte("@@ line @@")) {
+				return nil, fmt.Errorf("the edit is not reported:\n%.600s", output)
+			}
+		}
+		return []result{{work: fmt.Sprintf("Compare a line of %d words, %s", 10*small, what),
+			peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0], targets: []target{linearGrowth}}}, nil
+	}
 }
