@@ -89,9 +89,11 @@ func (s *Session) stillGets(ctx context.Context, e *openEngine, name string, sav
 		return evaluate()
 	}
 	c := &compare.Comparison{
-		Options: &compare.Options{Secrets: s.options.Secrets, Ignore: s.options.Ignore, Lines: s.options.Lines},
-		Before:  fresh, After: saved, Target: report.Target{Name: name, Engine: e.info.Name},
+		Options: &compare.Options{
+			Secrets: s.options.Secrets, Ignore: s.options.Ignore, Lines: s.options.Lines, Room: s.options.Room,
+		},
+		Before: fresh, After: saved, Target: report.Target{Name: name, Engine: e.info.Name},
 	}
-	err = c.Items(&compare.Resampler{Base: again, Head: again})
+	err = c.Items(ctx, &compare.Resampler{Base: again, Head: again})
 	return !slices.ContainsFunc(c.Differences, func(d *compare.Difference) bool { return d.Attribution.ByChange() }), err
 }

@@ -19,10 +19,11 @@ import (
 // Evaluate compares the two sides of each task. It fails only if ctx ends:
 // whatever goes wrong with a target is part of the result.
 func (s *Session) Evaluate(ctx context.Context, tasks []Task) (*Findings, error) {
-	within := ctx
+	within, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	if budget := s.job.Settings.TimeBudget; budget > 0 {
 		var cancel context.CancelFunc
-		within, cancel = context.WithDeadlineCause(ctx, s.job.Started.Add(budget),
+		within, cancel = context.WithDeadlineCause(within, s.job.Started.Add(budget),
 			fmt.Errorf("the time budget of %s ran out; raise `time_budget`", budget))
 		defer cancel()
 	}
@@ -35,6 +36,9 @@ func (s *Session) Evaluate(ctx context.Context, tasks []Task) (*Findings, error)
 		defer mu.Unlock()
 		if all.add(found); s.job.Progress != nil {
 			s.job.Progress(len(all.targets), len(tasks))
+		}
+		if all.size > s.options.Room {
+			stop(s.options.TooLarge())
 		}
 		return nil
 	})
@@ -233,14 +237,16 @@ func (ev *evaluation) compare(ctx context.Context) error {
 	case after == nil:
 		ev.Removed()
 	case before == nil:
-		ev.Gained()
+		if err := ev.Gained(); err != nil {
+			return err
+		}
 		neighbours := ev.engine.evaluateNeighbours(ctx, ev.task.Neighbours)
-		ev.Distinguish(neighbours)
 		for _, neighbour := range neighbours {
 			ev.neighbours = append(ev.neighbours, neighbour.Snapshot)
 		}
+		return ev.Distinguish(neighbours)
 	default:
-		return ev.Items(ev.resampler(ctx))
+		return ev.Items(ctx, ev.resampler(ctx))
 	}
 	return nil
 }

@@ -51,6 +51,8 @@ type collector struct {
 	notes       map[string]*report.Note
 	gaps        map[string]*Gap
 	read        map[string]bool
+	// size is about how many bytes the differences take.
+	size int
 
 	secrets, otherSecrets secrets.Set
 }
@@ -65,6 +67,10 @@ func (c *collector) add(found *Findings) {
 	c.targets = append(c.targets, found.Targets...)
 	for _, d := range found.Differences {
 		identity := d.Identity()
+		c.size += compare.PlaceSize
+		if c.differences[string(identity[:])] == nil {
+			c.size += d.Size()
+		}
 		own := *d
 		own.Targets, own.Resources = slices.Clip(d.Targets), slices.Clip(d.Resources)
 		gather(c.differences, string(identity[:]), &own, (*compare.Difference).Absorb)

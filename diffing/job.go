@@ -38,6 +38,8 @@ type Job struct {
 	Cache cache.Store
 	// KeepItems fills Target.Items, which PCC's format needs.
 	KeepItems bool
+	// Room is how many bytes the differences may take before further targets are left unchecked; 0 is the default.
+	Room int
 	// Notes are added to the report's own.
 	Notes []string
 	// Progress, if set, is called as targets finish, one call at a time.

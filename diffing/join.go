@@ -2,6 +2,7 @@ package diffing
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 )
 
 // Join makes the report. Work of the selection that no part holds is unchecked.
+// If the context that the session was opened with ends, the report only says so.
 func (s *Session) Join(selection *Selection, parts ...*Findings) *report.Report {
 	all := newCollector()
 	all.targets = make([]report.Target, 0, len(selection.Work)+len(selection.LeftOut))
@@ -43,7 +45,12 @@ func (s *Session) Join(selection *Selection, parts ...*Findings) *report.Report 
 		draft.Errors[i] = s.sources.changed().Hide(text)
 	}
 	publisher, steady := s.publishers(draft, found)
-	return publish(draft, s.job.Settings.Gate, publisher, steady)
+	ctx := s.secrets.ctx
+	result := publish(ctx, draft, s.job.Settings.Gate, publisher, steady)
+	if ctx.Err() != nil { // some steps were cut short
+		return Failed(s.job.Change, context.Cause(ctx), s.job.Settings.Gate)
+	}
+	return result
 }
 
 // addUndone explains the tasks that should have been evaluated and were not.
@@ -67,7 +74,8 @@ func (c *collector) addUndone(work []Task) {
 // publish judges a draft as it is, then redacts it, and only then groups and shortens it.
 // steady, if set, makes the publisher that the fingerprint is taken with.
 func publish(
-	draft *redact.Draft, settings config.Gate, publisher *redact.Publisher, steady func() gate.Publisher,
+	ctx context.Context, draft *redact.Draft, settings config.Gate,
+	publisher *redact.Publisher, steady func() gate.Publisher,
 ) *report.Report {
 	evidence := gate.Evidence{
 		Head: draft.Change.Head, Engines: draft.Engines, Targets: draft.Targets,
@@ -78,12 +86,14 @@ func publish(
 		verdict.Fingerprint = gate.Judge(evidence, draft.Differences, settings, steady()).Fingerprint
 	}
 	result := publisher.Report(verdict)
-	group.Report(result)
+	group.Report(ctx, result)
 	return result
 }
 
 // Failed returns the report of a run that could not be done. It blocks, unless the settings only comment.
 func Failed(change report.Change, cause error, settings config.Gate) *report.Report {
 	draft := &redact.Draft{Change: change, Engines: report.Engines{}, Targets: []report.Target{}, Errors: []string{cause.Error()}}
-	return publish(draft, settings, redact.NewPublisher(secrets.NewRules(config.Secrets{}).NewRedactor(), draft), nil)
+	ctx := context.Background()
+	publisher := redact.NewPublisher(ctx, secrets.NewRules(config.Secrets{}).NewRedactor(), draft)
+	return publish(ctx, draft, settings, publisher, nil)
 }

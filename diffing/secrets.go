@@ -135,7 +135,7 @@ func (s *Session) publishers(draft *redact.Draft, found *Findings) (all *redact.
 		for _, list := range lists {
 			redactor.Known.Add(list...)
 		}
-		return redact.NewPublisher(redactor, draft)
+		return redact.NewPublisher(s.secrets.ctx, redactor, draft)
 	}
 	if len(found.OtherSecrets) == 0 {
 		return knowing(found.Secrets), nil

@@ -1,6 +1,7 @@
 package diffing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,6 +89,7 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 	s.options = &compare.Options{
 		Secrets: secrets.NewRules(own.Settings.Secrets), Lines: compare.NewEditedLines(s.change),
 		Ignore: own.Settings.Ignore, Protected: own.Settings.Gate.ProtectedResources, KeepItems: own.KeepItems,
+		Room: cmp.Or(own.Room, compare.DefaultRoom()),
 	}
 	s.secrets = &knownSecrets{ctx: ctx, rules: s.options.Secrets}
 	s.sources = newSourceSecrets(s.secrets, s.change)

@@ -31,7 +31,7 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	tuneCollector()
-	respectAddressSpace()
+	limitMemory()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once

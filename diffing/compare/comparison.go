@@ -18,6 +18,8 @@ type Options struct {
 	Lines     *EditedLines
 	// KeepItems fills Target.Items.
 	KeepItems bool
+	// Room is how many bytes the differences may take.
+	Room int
 	// stable holds the places where two evaluations of the base were seen to agree.
 	stable sync.Map
 }

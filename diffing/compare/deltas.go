@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -50,14 +51,25 @@ func (d Delta) Action() report.Action {
 
 // Deltas walks two values down through their maps, and returns where they differ.
 func Deltas(rules *secrets.Rules, before, after *value.Value, scope secrets.Scope) []Delta {
+	room := math.MaxInt
+	return deltasWithin(&room, rules, before, after, scope)
+}
+
+// deltasWithin takes the bytes of each delta from room, and stops early once that is below zero.
+func deltasWithin(room *int, rules *secrets.Rules, before, after *value.Value, scope secrets.Scope) []Delta {
 	var found []Delta
 	var walk func(keys []string, before, after *value.Value, scope secrets.Scope)
 	walk = func(keys []string, before, after *value.Value, scope secrets.Scope) {
 		if !before.Is(value.Map) || !after.Is(value.Map) || len(keys) > 0 && (!HasKeys(before) || !HasKeys(after)) {
-			found = append(found, Delta{Keys: slices.Clone(keys), Path: JoinKeys(keys, "."), Before: before, After: after, Scope: scope})
+			path := JoinKeys(keys, ".")
+			found = append(found, Delta{Keys: slices.Clone(keys), Path: path, Before: before, After: after, Scope: scope})
+			*room -= deltaSize + len(path)
 			return
 		}
 		for key, pair := range value.Zip(before, after) {
+			if *room < 0 {
+				return
+			}
 			if value.Equal(pair.Before, pair.After) {
 				continue
 			}

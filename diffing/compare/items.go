@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,12 +24,15 @@ type itemPair struct {
 var emptyMap = value.NewMap(nil)
 
 // Items compares two snapshots that both rendered. again is nil unless one tree may give different values twice.
-func (c *Comparison) Items(again *Resampler) error {
+func (c *Comparison) Items(ctx context.Context, again *Resampler) error {
 	c.Target.Total = size(c.Before)
 	if c.KeepItems {
 		c.Target.Items = &report.Items{BaseTotal: c.Target.Total}
 	}
-	pairs := c.differingItems(c.Before.Items, c.After.Items)
+	pairs, err := c.differingItems(c.Before.Items, c.After.Items)
+	if err != nil {
+		return err
+	}
 	c.dropIgnored(pairs)
 	if again != nil {
 		if err := c.setAsideUnstable(again, pairs); err != nil {
@@ -44,7 +48,7 @@ func (c *Comparison) Items(again *Resampler) error {
 		if pair.Role == engine.Uncounted {
 			uncounted = append(uncounted, pair.Address)
 		} else {
-			c.record(pair)
+			c.record(ctx, pair)
 		}
 	}
 	if c.Target.Changed == 0 {
@@ -52,7 +56,7 @@ func (c *Comparison) Items(again *Resampler) error {
 			c.Note(fmt.Sprintf("Only the `%s` list differs, which changes no value.", address))
 		}
 	}
-	return nil
+	return context.Cause(ctx)
 }
 
 func size(snapshot *engine.Snapshot) (total int) {
@@ -62,18 +66,19 @@ func size(snapshot *engine.Snapshot) (total int) {
 	return total
 }
 
-func (c *Comparison) differingItems(before, after []engine.Item) []*itemPair {
+func (c *Comparison) differingItems(before, after []engine.Item) ([]*itemPair, error) {
 	old := make(map[string]*engine.Item, len(before))
 	for i := range before {
 		old[before[i].Address] = &before[i]
 	}
 	var pairs []*itemPair
+	room := c.Room
 	add := func(item engine.Item, before *value.Value) {
 		after := item.Value
 		if item.Role == engine.Keys {
 			before, after = cmp.Or(before, emptyMap), cmp.Or(after, emptyMap)
 		}
-		if deltas := Deltas(c.Secrets, before, after, secrets.Scope{}); len(deltas) > 0 {
+		if deltas := deltasWithin(&room, c.Secrets, before, after, secrets.Scope{}); len(deltas) > 0 {
 			pairs = append(pairs, &itemPair{Item: item, before: before, deltas: deltas})
 		}
 	}
@@ -89,8 +94,11 @@ func (c *Comparison) differingItems(before, after []engine.Item) []*itemPair {
 	for _, item := range old {
 		add(engine.Item{Address: item.Address, Role: item.Role}, cmp.Or(item.Value, emptyMap))
 	}
+	if room < 0 {
+		return nil, c.TooLarge()
+	}
 	slices.SortFunc(pairs, func(a, b *itemPair) int { return strings.Compare(a.Address, b.Address) })
-	return pairs
+	return pairs, nil
 }
 
 // keyPath returns the keys by which the report names a delta of an item of Keys.
@@ -128,8 +136,11 @@ func (pair *itemPair) differences(attribution report.Attribution, deltas []Delta
 }
 
 // record counts and keeps what the change does to an item.
-func (c *Comparison) record(pair *itemPair) {
+func (c *Comparison) record(ctx context.Context, pair *itemPair) {
 	for _, d := range pair.differences(report.Caused, pair.deltas) {
+		if ctx.Err() != nil {
+			return
+		}
 		if len(d.Deltas) == 0 {
 			d.Causes = c.Causes(pair.Address, nil)
 		}

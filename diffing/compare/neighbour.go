@@ -17,14 +17,19 @@ type Neighbour struct {
 }
 
 // Distinguish records how an added host differs from the most similar of
-// neighbours, which it returns. Of two that are as similar, the first counts.
-func (c *Comparison) Distinguish(neighbours []Neighbour) (nearest *Neighbour) {
+// neighbours. Of two that are as similar, the first counts.
+func (c *Comparison) Distinguish(neighbours []Neighbour) error {
+	var nearest *Neighbour
 	var fewest []*Difference
 	least := 0
 	for i, neighbour := range neighbours {
+		pairs, err := c.differingItems(c.renamed(neighbour), c.After.Items)
+		if err != nil {
+			return err
+		}
 		var found []*Difference
 		distance := 0
-		for _, pair := range c.differingItems(c.renamed(neighbour), c.After.Items) {
+		for _, pair := range pairs {
 			for _, d := range pair.differences(report.Distinct, pair.deltas) {
 				found, distance = append(found, d), distance+d.size()
 			}
@@ -40,7 +45,7 @@ func (c *Comparison) Distinguish(neighbours []Neighbour) (nearest *Neighbour) {
 		d.Neighbour = nearest.Name
 		c.Add(d)
 	}
-	return nearest
+	return nil
 }
 
 func (d *Difference) size() int {

@@ -16,20 +16,25 @@ func (c *Comparison) Removed() {
 
 // Gained counts a host that is added or fixed. All that it gets is the change's
 // doing, but too much to list, so only what the gate protects becomes a difference.
-func (c *Comparison) Gained() {
+func (c *Comparison) Gained() error {
 	c.Target.Total = size(c.After)
 	if c.Target.State == report.Added {
 		c.count(report.Create, c.Target.Total)
 	}
 	if len(c.Protected) == 0 {
-		return
+		return nil
 	}
-	for _, pair := range c.differingItems(nil, c.After.Items) {
+	pairs, err := c.differingItems(nil, c.After.Items)
+	if err != nil {
+		return err
+	}
+	for _, pair := range pairs {
 		for _, d := range pair.differences(report.Caused, c.protectedDeltas(pair, pair.deltas)) {
 			d.Hints = []string{"It comes with a host that is added or fixed, and is listed because it is protected."}
 			c.Add(d)
 		}
 	}
+	return nil
 }
 
 // protectedDeltas narrows what an item gains to the resource, or the outermost keys, that a rule names.

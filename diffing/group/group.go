@@ -6,6 +6,7 @@
 package group
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,9 +17,10 @@ import (
 )
 
 // Report groups, orders and shortens a report in place. The order in which things were found makes no difference.
-func Report(r *report.Report) {
-	r.Edits = finishEdits(join(r.Edits, edits))
-	r.Failures = finishFailures(join(r.Failures, failures))
+// If ctx ends, it drops entries, and the report must not be used.
+func Report(ctx context.Context, r *report.Report) {
+	r.Edits = finishEdits(ctx, join(ctx, r.Edits, edits))
+	r.Failures = finishFailures(join(ctx, r.Failures, failures))
 	for i, message := range r.Errors {
 		r.Errors[i] = shortenMessage(message)
 	}
@@ -44,12 +46,15 @@ var (
 		func(f *report.Failure) *[]string { return &f.Targets }, generaliseFailure}
 )
 
-func join[T any](entries []T, k kind[T]) []T {
+func join[T any](ctx context.Context, entries []T, k kind[T]) []T {
 	groups := map[string]*T{}
 	for _, entry := range entries {
+		if ctx.Err() != nil {
+			return nil
+		}
 		k.gather(groups, k.identity(entry), entry)
 	}
-	return joinByHostName(k.inOrder(groups), k)
+	return joinByHostName(ctx, k.inOrder(groups), k)
 }
 
 func (k kind[T]) gather(groups map[string]*T, identity string, one T) {

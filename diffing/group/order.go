@@ -2,6 +2,7 @@ package group
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -11,8 +12,11 @@ import (
 	"fleetdiff/internal/words"
 )
 
-func finishEdits(edits []report.Edit) []report.Edit {
+func finishEdits(ctx context.Context, edits []report.Edit) []report.Edit {
 	for i := range edits {
+		if ctx.Err() != nil {
+			return nil
+		}
 		edit := &edits[i]
 		edit.Causes = report.SortCauses(slices.Clone(edit.Causes))
 		slices.SortFunc(edit.Resources, func(a, b report.Location) int {

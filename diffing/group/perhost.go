@@ -1,6 +1,7 @@
 package group
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ const maxRereading = 1 << 20
 // joinByHostName makes one entry of those that differ only by their host's own
 // name. A target moves only to a larger entry than the one it is in, so a list
 // that names many hosts alike is not torn apart.
-func joinByHostName[T any](entries []T, k kind[T]) []T {
+func joinByHostName[T any](ctx context.Context, entries []T, k kind[T]) []T {
 	type member struct {
 		entry  int
 		target string
@@ -23,6 +24,9 @@ func joinByHostName[T any](entries []T, k kind[T]) []T {
 	targetsOf := func(i int) []string { return *k.targets(&entries[i]) }
 	classes := map[string][]member{}
 	for i, entry := range entries {
+		if ctx.Err() != nil {
+			return nil
+		}
 		identity := k.identity(entry)
 		if strings.Contains(identity, report.HostMark) || strings.Contains(identity, report.ShortHostMark) {
 			continue // the marks would be ambiguous

@@ -6,6 +6,7 @@
 package redact
 
 import (
+	"context"
 	"slices"
 
 	"fleetdiff/diffing/compare"
@@ -36,9 +37,13 @@ type Publisher struct {
 }
 
 // NewPublisher reads the draft's differences, which may teach the redactor more secrets.
-func NewPublisher(redactor *secrets.Redactor, draft *Draft) *Publisher {
+// Once ctx ends it skips the rest, and its report must not be used.
+func NewPublisher(ctx context.Context, redactor *secrets.Redactor, draft *Draft) *Publisher {
 	p := &Publisher{redactor: redactor, draft: draft}
 	for _, d := range draft.Differences {
+		if ctx.Err() != nil {
+			break
+		}
 		p.edits = append(p.edits, p.printer(d).edit(d))
 	}
 	for _, failure := range draft.Failures {
