@@ -56,9 +56,14 @@ func grainsOfAll(file *dump.Document) ([]savedGrains, error) {
 	case len(members) > dump.MaxHosts:
 		return nil, fmt.Errorf("it holds more than the limit of %d minions", dump.MaxHosts)
 	}
+	// People also list minions by hand, as {"web1": {}}. Salt's own answers have this grain.
+	printed := members.Any(func(m dump.Member) bool {
+		grains, _ := dump.Answer(m.Value)
+		return grains.Members().Get("saltversion") != nil
+	})
 	all := make([]savedGrains, len(members))
 	for i, member := range members {
-		all[i] = savedGrains{member.Key, member.Value, file.IsJSON}
+		all[i] = savedGrains{member.Key, member.Value, printed}
 		if member.Key == "local" {
 			all[i].id = cmp.Or(member.Value.Members().Get("id").Text(), member.Key)
 		}
