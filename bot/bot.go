@@ -10,8 +10,10 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
+	"syscall"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
@@ -39,19 +41,22 @@ type Options struct {
 
 // A Bot is one process's share of the work. Any number may use one store.
 type Bot struct {
-	options Options
-	store   *store.Store
-	mirrors mirror.Set
-	cache   boundedCache
-	metrics *metrics
+	options  Options
+	store    *store.Store
+	mirrors  mirror.Set
+	cache    boundedCache
+	metrics  *metrics
+	fallback *fallback
 }
 
 // New returns a bot that is not yet working.
 func New(options Options) *Bot {
-	return &Bot{
+	b := &Bot{
 		options: options, store: options.Store, cache: openCache(options), metrics: newMetrics(options),
 		mirrors: mirror.Set{Dir: filepath.Join(options.DataDir, "mirrors"), CAFile: options.GitCAFile},
 	}
+	b.fallback = newFallback(b)
+	return b
 }
 
 // Work does jobs until ctx ends, and then lets the running ones finish.
@@ -64,7 +69,28 @@ func (b *Bot) Work(ctx context.Context) error {
 	})
 }
 
-func (b *Bot) allows(project string) bool { return forge.Projects(b.options.Projects).Allow(project) }
+// Ready returns an error that says why this process cannot do its work, if it cannot.
+func (b *Bot) Ready(ctx context.Context) error {
+	if b.store.Ping(ctx) != nil {
+		return errors.New("the database does not answer")
+	}
+	return b.checkDisk()
+}
+
+const minFreeDisk = 16 << 20
+
+func (b *Bot) checkDisk() error {
+	var disk syscall.Statfs_t
+	known := syscall.Statfs(b.options.DataDir, &disk) == nil && disk.Blocks > 0
+	if known && disk.Bavail*uint64(disk.Bsize) < minFreeDisk {
+		return errors.New("the disk of the bot's data folder is full")
+	}
+	return nil
+}
+
+func (b *Bot) allows(key store.Key) bool {
+	return b.options.Forges[key.Forge].Allows(b.options.Projects, key.Project)
+}
 
 func (b *Bot) grants(project string) config.Grants {
 	return b.options.GrantsOf(b.options.Grants, project)

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"fleetdiff/bot/forge"
+	"fleetdiff/bot/internal/mirror"
 	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
@@ -28,7 +30,9 @@ func branchRecord(kind string, project store.Key, branch string) string {
 // A movement is how a branch has moved since it was last dealt with, at Handled.
 type movement struct {
 	Handled, Tip string
-	First, Last  time.Time
+	// WasDefault is set if the branch was the default one then.
+	WasDefault  bool
+	First, Last time.Time
 }
 
 // followBranch waits for a branch that moved to come to rest, and then has it warmed.
@@ -37,33 +41,57 @@ func (b *Bot) followBranch(ctx context.Context, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	remote, err := b.options.Forges[job.Key.Forge].Repository(ctx, job.Key.Project, job.Branch)
-	if err != nil || len(changes) == 0 && job.Branch != remote.DefaultBranch {
+	remote, err := b.options.Forges[job.Key.Forge].Repository(ctx, job.Key.Project, "")
+	if err != nil {
 		return err
 	}
-	local := b.mirrors.For(remote)
-	tips, err := local.Fetch(ctx, []string{job.Branch})
+	isDefault := job.Branch == remote.DefaultBranch
+	if !isDefault && len(changes) == 0 {
+		return nil
+	}
+	if !isDefault { // whose settings may judge this branch's changes
+		if err := b.store.Enqueue(ctx, branchJob(job.Key, remote.DefaultBranch)); err != nil {
+			return err
+		}
+	}
+	tip, err := b.fetchTip(ctx, remote, job.Branch)
 	if err != nil {
-		local.Repair(ctx)
 		return err
 	}
 	var moved movement
 	record := branchRecord("moved", job.Key, job.Branch)
-	if err := b.store.Recall(ctx, record, &moved); err != nil || tips[0] == moved.Handled {
+	if err := b.store.Recall(ctx, record, &moved); err != nil || tip == moved.Handled && isDefault == moved.WasDefault {
 		return err
 	}
-	if moved.Tip != tips[0] {
-		moved.Tip, moved.Last = tips[0], time.Now()
-	}
-	if moved.First.IsZero() {
-		moved.First = moved.Last
-	}
-	debounce := b.options.Debounce
-	if wait := min(time.Until(moved.Last.Add(debounce)), time.Until(moved.First.Add(maxDebounces*debounce))); wait > 0 {
+	if wait := moved.restLeft(tip, b.options.Debounce); wait > 0 {
 		return errors.Join(b.store.Record(ctx, record, moved), &forge.Later{Wait: wait})
 	}
-	return b.store.Record(ctx, record, movement{Handled: tips[0]},
+	return b.store.Record(ctx, record, movement{Handled: tip, WasDefault: isDefault},
 		store.Job{Task: warmTask, Key: job.Key, Branch: job.Branch, Queue: warmQueue})
+}
+
+func (b *Bot) fetchTip(ctx context.Context, remote *forge.Repository, branch string) (string, error) {
+	local := b.mirrors.For(remote)
+	tips, err := local.Fetch(ctx, []string{branch})
+	if _, missing := errors.AsType[*mirror.MissingBranchError](err); missing {
+		return noTip, nil
+	}
+	if err != nil {
+		local.Repair(ctx)
+		return "", err
+	}
+	return tips[0], nil
+}
+
+// restLeft notes the branch's tip, and returns how much longer the branch must rest.
+func (m *movement) restLeft(tip string, debounce time.Duration) time.Duration {
+	if m.Tip != tip {
+		m.Tip, m.Last = tip, time.Now()
+	}
+	if m.First.IsZero() {
+		m.First = m.Last
+	}
+	return min(time.Until(m.Last.Add(debounce)), time.Until(m.First.Add(maxDebounces*debounce)))
 }
 
 // warm fills the cache from a trusted branch's tip, and then has the branch's changes
@@ -74,21 +102,22 @@ func (b *Bot) warm(ctx context.Context, job store.Job) error {
 	stretch, cancel := context.WithTimeout(ctx, warmStretch)
 	defer cancel()
 	err := w.fillCache(stretch)
-	if ctx.Err() != nil || w.run.Change.Base == "" {
+	if ctx.Err() != nil {
 		return err
 	}
-	changes, listErr := b.store.WithTarget(ctx, job.Key, job.Branch)
-	if listErr != nil {
-		return listErr
+	if _, refused := errors.AsType[refusal](err); w.run.Change.Base == "" && !refused {
+		// This job may run out of attempts. The next poll then takes the branch for moved again.
+		return errors.Join(err, b.store.Record(ctx, branchRecord("moved", job.Key, job.Branch), movement{}))
 	}
-	jobs := reconcileJobs(background, changes...)
+	var more []store.Job
 	if stretch.Err() != nil {
-		jobs = append(jobs, job)
+		more = append(more, job)
 	} else if err != nil && !errors.Is(err, diffing.ErrNothingToCompare) {
 		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not fill the cache")
 	}
-	zerolog.Ctx(ctx).Info().Str("tip", w.run.Change.Base).Msg("caught up with a branch")
-	return b.store.Record(ctx, branchRecord("settled", job.Key, job.Branch), w.run.Change.Base, jobs...)
+	tip := cmp.Or(w.run.Change.Base, noTip)
+	zerolog.Ctx(ctx).Info().Str("tip", tip).Msg("caught up with a branch")
+	return b.settle(ctx, job.Key, job.Branch, tip, job.Branch == w.defaultBranch, more...)
 }
 
 func (w *workspace) fillCache(ctx context.Context) error {
@@ -120,9 +149,4 @@ func (b *Bot) audit(ctx context.Context, session *diffing.Session) {
 	if err != nil && ctx.Err() == nil {
 		zerolog.Ctx(ctx).Warn().Err(err).Msg("could not test the cached records")
 	}
-}
-
-func (b *Bot) settledTip(ctx context.Context, run *store.Run) (tip string, err error) {
-	err = b.store.Recall(ctx, branchRecord("settled", run.Key, run.Change.BaseName), &tip)
-	return tip, err
 }

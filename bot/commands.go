@@ -76,6 +76,10 @@ func (r *reconciler) withinRate(comment forge.Comment) bool {
 }
 
 func (r *reconciler) execute(comment forge.Comment, role forge.Role) {
+	if comment.Edited {
+		r.queueReply(comment, "**fleetdiff** takes no command from a comment that was edited. Write it in a new one.")
+		return
+	}
 	var replies []string
 	for _, given := range command.Parse(comment.Text, r.options.Aliases) {
 		reply := helpText
@@ -106,7 +110,8 @@ func (r *reconciler) rerun(comment forge.Comment, selectors []string) string {
 	if trusted := r.known.Trusted; comment.Commit != "" && !slices.Contains(trusted, comment.Commit) {
 		r.known.Trusted = append(trusted[max(0, len(trusted)-maxTrusted):], comment.Commit)
 	}
-	r.known.CommandHosts, r.known.Retries, r.run, r.report = selectors, 0, nil, nil
+	r.known.CommandHosts, r.known.Retries, r.automatic = selectors, 0, false
+	r.run, r.report = nil, nil
 	return ""
 }
 

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +14,7 @@ import (
 // Listen follows the forges' event streams, and polls them, until ctx ends.
 func (b *Bot) Listen(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	go b.fallback.work(ctx)
 	for name, source := range b.options.Forges {
 		notify := func(event forge.Event) {
 			if err := b.enqueueEvents(ctx, name, event); err != nil && ctx.Err() == nil {
@@ -49,31 +51,49 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 	}
 }
 
-// enqueueEvents stores the jobs that events call for.
+// enqueueEvents stores the jobs that events call for. If that fails, or the jobs could not be started, it has
+// the events' changes blocked.
 func (b *Bot) enqueueEvents(ctx context.Context, forgeName string, events ...forge.Event) error {
+	jobs, err := b.jobsFor(ctx, forgeName, urgent, events)
+	if err == nil {
+		err = b.store.Enqueue(ctx, jobs...)
+	}
+	if err != nil || !b.store.Remote() && b.checkDisk() != nil {
+		b.fallback.add(forgeName, events...)
+	} else if slices.Contains(events, forge.Event{}) {
+		b.fallback.reset()
+	}
+	return err
+}
+
+func (b *Bot) jobsFor(ctx context.Context, forgeName string, priority int, events []forge.Event) ([]store.Job, error) {
 	var jobs []store.Job
 	for _, event := range events {
-		project := store.Key{Forge: forgeName, ID: forge.ID{Project: event.Project}}
+		project := projectKey(forgeName, event.Project)
 		switch {
 		case event == forge.Event{}:
 			jobs = append(jobs, pollJob(forgeName))
 			continue
-		case !b.allows(event.Project):
+		case !b.allows(project):
 			b.options.Log.Debug().Str("project", event.Project).
 				Msg("ignored an event of a project that is not in FLEETDIFF_PROJECTS")
 			continue
 		case event.Number > 0:
-			jobs = append(jobs, reconcileJobs(1, store.Key{Forge: forgeName, ID: event.ID})...)
+			jobs = append(jobs, reconcileJobs(priority, store.Key{Forge: forgeName, ID: event.ID})...)
 		case event.Branch != "":
 			jobs = append(jobs, branchJob(project, event.Branch))
 		}
 		if event.Commit != "" {
 			changes, err := b.store.WithHead(ctx, project, event.Commit)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			jobs = append(jobs, reconcileJobs(1, changes...)...)
+			jobs = append(jobs, reconcileJobs(priority, changes...)...)
 		}
 	}
-	return b.store.Enqueue(ctx, jobs...)
+	return jobs, nil
+}
+
+func projectKey(forgeName, project string) store.Key {
+	return store.Key{Forge: forgeName, ID: forge.ID{Project: project}}
 }

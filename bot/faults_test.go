@@ -176,6 +176,7 @@ func damagedMirror(t *testing.T, database string) {
 func fullDisk(t *testing.T, database string) {
 	testenv.Sandbox(t)
 	s := faultSite(t, database, inventory)
+	s.project.CI = fake.BranchPipelines
 	server := s.Serve(testenv.Program(t, "bwrap"), "--dev-bind", "/", "/", "--size", fmt.Sprint(40<<20), "--tmpfs",
 		s.DataDir, "--die-with-parent")
 	mr := s.open("topic", webPort(81))
@@ -185,13 +186,12 @@ func fullDisk(t *testing.T, database string) {
 	if err := os.WriteFile(filler, make([]byte, 40<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
 	}
-	s.branch("topic", breaksWeb)
-	bottest.Await(t, "the bot to run into the full disk", func() bool {
-		return strings.Contains(server.Log(), "is full")
-	})
-	if mr.Mergeable() {
-		t.Error("the change can merge unchecked")
+	ready, _, why := server.Get("/readyz")
+	if ready != http.StatusServiceUnavailable || !strings.Contains(why, "full") {
+		t.Errorf("readiness is %d: %s", ready, why)
 	}
+	s.branch("topic", breaksWeb)
+	bottest.Await(t, "a status that blocks", func() bool { return mr.Status().State != "" && !mr.Mergeable() })
 	must(t, os.Remove(filler))
 	awaitSummary(t, mr, "2 broken")
 	s.settles(mr, "failed")

@@ -21,8 +21,13 @@ const (
 	warmQueue      = "warm"
 
 	reconcileWorkers = 8
-	// The priority of what no person is waiting for.
-	background = 3
+)
+
+// The priorities of jobs.
+const (
+	urgent     = 1 // for an event
+	soon       = 2 // for what the bot has found out by itself
+	background = 3 // for what nobody is waiting for
 )
 
 const (
@@ -47,6 +52,10 @@ func runJob(run *store.Run) store.Job {
 	return store.Job{Task: runTask, Key: run.Key, Run: run.ID, Queue: runQueue}
 }
 
+func recheckJob(key store.Key, run string) store.Job {
+	return store.Job{Task: recheckTask, Key: key, Run: run, Queue: runQueue, Priority: background}
+}
+
 func branchJob(project store.Key, branch string) store.Job {
 	return store.Job{Task: branchTask, Key: project, Branch: branch, Queue: reconcileQueue, Priority: background}
 }
@@ -58,13 +67,22 @@ func pollJob(forgeName string) store.Job {
 
 func (b *Bot) handle(ctx context.Context, attempt store.Attempt) error {
 	log := b.logFor(attempt.Job)
+	ctx = log.WithContext(ctx)
 	b.metrics.waits.WithLabelValues(attempt.Task).Observe(attempt.Waited.Seconds())
-	err := b.do(log.WithContext(ctx), attempt)
-	later, waits := errors.AsType[*forge.Later](err)
-	if err != nil && ctx.Err() == nil && (!waits || later.Cause != nil || err.Error() != later.Error()) {
-		b.metrics.failures.WithLabelValues(attempt.Task).Inc()
-		log.Warn().Err(err).Int("attempt", attempt.Number).Msg("a job failed and will be tried again")
+	err := abandonOnCancel(ctx, func() error { return b.do(ctx, attempt) })
+	if err == nil || ctx.Err() != nil {
+		return err
 	}
+	later, waits := errors.AsType[*forge.Later](err)
+	if forge.OnlyWaiting(err) {
+		return store.Snooze(later.Wait)
+	}
+	b.metrics.failures.WithLabelValues(attempt.Task).Inc()
+	if attempt.Queue == reconcileQueue && forge.OnlyRefused(err) {
+		log.Warn().Err(err).Msg("the forge refused a job, which is left to a later poll")
+		return nil
+	}
+	log.Warn().Err(err).Int("attempt", attempt.Number).Msg("a job failed and will be tried again")
 	if waits {
 		return store.Snooze(later.Wait)
 	}
@@ -99,8 +117,12 @@ func (b *Bot) do(ctx context.Context, attempt store.Attempt) error {
 		return fmt.Errorf("this process has no settings for %s; give every serve and worker the same ones",
 			attempt.Key.Forge)
 	}
-	if attempt.Task != pollTask && !b.allows(attempt.Key.Project) {
-		return b.forget(ctx, attempt.Key)
+	if attempt.Task != pollTask && attempt.Task != reconcileTask && !b.allows(attempt.Key) {
+		return nil
+	}
+	// a shard's priority only says how large its run is
+	if attempt.Priority >= background && attempt.Task != shardTask {
+		ctx = forge.WithLowPriority(ctx)
 	}
 	if attempt.Queue == reconcileQueue {
 		var cancel context.CancelFunc
@@ -117,7 +139,7 @@ func (b *Bot) do(ctx context.Context, attempt store.Attempt) error {
 	case warmTask:
 		return b.warm(ctx, attempt.Job)
 	case recheckTask:
-		return b.recheck(ctx, attempt.Job)
+		return b.recheck(ctx, attempt)
 	case runTask:
 		return b.attemptRun(ctx, attempt, b.advance)
 	case shardTask:

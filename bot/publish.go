@@ -8,11 +8,31 @@ import (
 	"fleetdiff/bot/internal/store"
 )
 
+// verdict is what a waiting job is told.
+func (r *reconciler) verdict() forge.Verdict {
+	switch {
+	case r.held != "":
+		return forge.Block
+	case r.report == nil:
+		return forge.Pending
+	case r.report.Verdict.Pass || r.accepted():
+		return forge.Pass
+	}
+	return forge.Block
+}
+
+func (r *reconciler) accepted() bool {
+	return r.known.Acceptance.By != "" && r.known.Acceptance.Findings == r.report.Verdict.Fingerprint
+}
+
 func (r *reconciler) publish(ctx context.Context) error {
 	switch {
 	case r.held != "":
-		return r.show(ctx, forge.Outcome{Stage: forge.Held, Key: fmt.Sprintf("held-%.12s", r.change.Head),
-			Reason: r.held})
+		key := fmt.Sprintf("held-%.12s", r.change.Head)
+		if r.known.Dormant {
+			key = "dormant-" + publicName(r.known.Shown)
+		}
+		return r.show(ctx, forge.Outcome{Stage: forge.Held, Key: key, Reason: r.held})
 	case r.run == nil:
 		return r.show(ctx, forge.Outcome{Stage: forge.Running, Key: fmt.Sprintf("running-%.12s", r.change.Head)})
 	case r.report == nil:
@@ -34,7 +54,7 @@ func (r *reconciler) publish(ctx context.Context) error {
 // applyAcceptance applies an acceptance to the report, or drops it for good if the findings are no longer the same.
 func (r *reconciler) applyAcceptance(ctx context.Context) error {
 	verdict, acceptance := &r.report.Verdict, &r.known.Acceptance
-	if !verdict.Pass && acceptance.By != "" && acceptance.Findings == verdict.Fingerprint {
+	if !verdict.Pass && r.accepted() {
 		verdict.Pass, verdict.AcceptedBy = true, acceptance.By
 	}
 	if r.run.AcceptedBy != verdict.AcceptedBy {
@@ -52,6 +72,7 @@ func (r *reconciler) applyAcceptance(ctx context.Context) error {
 }
 
 func (r *reconciler) show(ctx context.Context, outcome forge.Outcome) (err error) {
+	outcome.Automatic = r.run != nil && r.run.Automatic
 	if outcome.Memo, err = r.store.Memo(ctx, r.known.Key); err != nil {
 		return err
 	}

@@ -1,10 +1,10 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -14,67 +14,81 @@ import (
 	"fleetdiff/internal/git"
 )
 
-// recheckJobs asks for a finished run to be held against its target branch, if that has moved.
+// recheckJobs asks for a finished run to be rechecked, if a branch that it depends on has moved.
 func (r *reconciler) recheckJobs(ctx context.Context) ([]store.Job, error) {
-	tip, err := r.settledTip(ctx, r.run)
-	if err != nil || r.report == nil || slices.Contains([]string{"", r.run.Change.Base, r.run.Checked}, tip) {
+	tips, err := r.settledFor(ctx, r.run)
+	if err != nil || r.report == nil || !tips.newTo(r.run) {
 		return nil, err
 	}
-	return []store.Job{{Task: recheckTask, Key: r.run.Key, Run: r.run.ID, Queue: runQueue, Priority: background}}, nil
+	return []store.Job{recheckJob(r.run.Key, r.run.ID)}, nil
 }
 
-// recheck marks a run as stale if its target branch has moved in a way that may alter the result.
-func (b *Bot) recheck(ctx context.Context, job store.Job) error {
-	run, err := b.store.Run(ctx, job.Run)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
+// recheck marks a run as stale if its target branch, or its settings, have changed in a way that may alter the result.
+func (b *Bot) recheck(ctx context.Context, attempt store.Attempt) error {
+	run, err := b.store.Run(ctx, attempt.Run)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (run.Finished.IsZero() || run.Stale) {
+		return nil // one that is still going is rechecked when it is published
 	}
 	if err != nil {
 		return err
 	}
-	tip, err := b.settledTip(ctx, run)
-	if err != nil || tip == run.Checked {
+	tips, err := b.settledFor(ctx, run)
+	if err != nil || !tips.newTo(run) {
 		return err
 	}
-	report, err := b.store.Report(ctx, run.ID)
-	if err != nil {
+	stale, err := b.isStale(ctx, run, tips.target)
+	if err != nil && (ctx.Err() != nil || attempt.Number < store.MaxAttempts) {
 		return err
+	}
+	stale = stale || err != nil // nothing else would come back to it
+	zerolog.Ctx(ctx).Info().Str("tip", tips.target).Bool("stale", stale).Msg("held a result against its target branch")
+	if !stale {
+		return b.store.MarkChecked(ctx, run.ID, tips.String(), false)
+	}
+	return b.store.MarkChecked(ctx, run.ID, tips.String(), true, reconcileJobs(soon, run.Key)...)
+}
+
+// isStale returns an error only if another try may tell. In any other doubt, the run is stale.
+func (b *Bot) isStale(ctx context.Context, run *store.Run, tip string) (bool, error) {
+	result, err := b.store.Report(ctx, run.ID)
+	if err != nil {
+		return false, err
 	}
 	fresh := *run
-	fresh.Change.Base = ""
+	fresh.Change.Base, fresh.Settings = "", ""
 	w := &workspace{bot: b, run: &fresh}
 	defer w.close()
 	err = w.open(ctx)
 	if _, refused := errors.AsType[refusal](err); err != nil && !refused {
-		return errors.Join(err, w.ownFault(ctx))
+		return false, errors.Join(err, w.ownFault(ctx))
 	}
-	stale := fresh.Change.Base != run.Change.Base
-	if stale && err == nil {
-		holds, err := w.stillHolds(ctx, run, report, tip)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		stale = err != nil || !holds // in doubt, run again
+	if fresh.Change.Base == run.Change.Base && fresh.Settings == run.Settings {
+		return false, nil
 	}
-	zerolog.Ctx(ctx).Info().Str("tip", tip).Bool("stale", stale).Msg("held a result against its target branch")
-	if !stale {
-		return b.store.MarkChecked(ctx, run.ID, tip, false)
+	if err != nil || len(result.Errors) > 0 || !w.sameSettings(ctx, run) {
+		return true, ctx.Err()
 	}
-	return b.store.MarkChecked(ctx, run.ID, tip, true, reconcileJobs(2, run.Key)...)
+	if fresh.Change.Base == run.Change.Base {
+		return false, nil
+	}
+	holds, err := w.stillHolds(ctx, run, result, cmp.Or(tip, fresh.Change.Base))
+	return err != nil || !holds, ctx.Err()
+}
+
+func (w *workspace) sameSettings(ctx context.Context, old *store.Run) bool {
+	then := &workspace{run: new(*old), repo: w.repo}
+	loaded := w.mirror.Need(ctx, old.Settings) == nil && then.loadSettings(ctx) == nil
+	return loaded && reflect.DeepEqual(then.settings, w.settings)
 }
 
 // stillHolds reports whether the move from an old run's base to tip leaves alone
 // every target that the change touches, then or now. It evaluates none.
 func (w *workspace) stillHolds(ctx context.Context, old *store.Run, result *report.Report, tip string) (bool, error) {
-	if err := w.mirror.Need(ctx, tip, old.Change.Base, old.Settings); err != nil {
+	if err := w.mirror.Need(ctx, tip, old.Change.Base); err != nil {
 		return false, err
 	}
 	if tip != w.run.Change.Base && w.mirror.IsAncestor(ctx, tip, old.Change.Base) {
 		return true, nil // the run is the newer of the two
-	}
-	then := &workspace{run: old, repo: w.repo}
-	if err := then.loadSettings(ctx); err != nil || len(result.Errors) > 0 || !reflect.DeepEqual(then.settings, w.settings) {
-		return false, err
 	}
 	oldBase, oldHead, err := w.repo.Sides(ctx, old.Change.Base, old.Change.Head)
 	if err != nil {

@@ -17,6 +17,9 @@ import (
 	"fleetdiff/internal/selector"
 )
 
+// dormantAfter is how long a change may be left untouched and still be run again without a command.
+const dormantAfter = 30 * 24 * time.Hour
+
 // A reconciler brings one change to the state that it should have.
 type reconciler struct {
 	*Bot
@@ -27,6 +30,8 @@ type reconciler struct {
 	// run is for the change as it is now, and report is its result. Either may be nil.
 	run    *store.Run
 	report *report.Report
+	// automatic is set if an earlier run must be repeated, and nobody has asked for that.
+	automatic bool
 	// held says why there is no run.
 	held  string
 	roles map[string]forge.Role
@@ -38,37 +43,54 @@ func (b *Bot) reconcile(ctx context.Context, key store.Key) error {
 		return err
 	}
 	r := &reconciler{Bot: b, forge: b.options.Forges[key.Forge], known: known, roles: map[string]forge.Role{}}
-	r.review, err = r.forge.Review(ctx, key.ID)
-	switch {
-	case errors.Is(err, forge.ErrGone):
-		zerolog.Ctx(ctx).Warn().Err(err).Msg("leaving a change alone")
-		return b.forget(ctx, key)
-	case err != nil:
+	err = r.reconcile(ctx)
+	return errors.Join(err, r.schedule(ctx, err))
+}
+
+func (r *reconciler) reconcile(ctx context.Context) (err error) {
+	if !r.allows(r.known.Key) {
+		return r.forget(ctx)
+	}
+	r.review, err = r.forge.Review(ctx, r.known.Key.ID)
+	if errors.Is(err, forge.ErrGone) {
+		return r.notFound(ctx, err)
+	}
+	if err != nil {
 		return err
 	}
 	r.change = r.review.Change()
 	switch {
+	case r.change.ID != r.known.Key.ID:
+		return r.renamed(ctx)
 	case !r.change.Open:
 		return r.close(ctx)
 	case r.change.Head == "":
 		return errors.New("the forge does not know the change's commit yet")
 	}
+	return r.update(ctx)
+}
+
+// update acts on an open change's commands, starts a run if it needs one, and publishes where it stands.
+func (r *reconciler) update(ctx context.Context) (err error) {
 	if err := r.loadRun(ctx); err != nil {
 		return err
 	}
 	// A failure to read comments or roles is returned last, so that a blocking status is still posted.
-	readErr := r.handleCommands(ctx)
+	commandsErr := r.handleCommands(ctx)
+	var trustErr error
+	if r.run == nil {
+		r.held, trustErr = r.whyHeld(ctx)
+	}
 	var started *store.Run
 	var jobs []store.Job
-	if r.run == nil {
-		var trustErr error
-		if r.held, trustErr = r.whyHeld(ctx); r.held == "" && trustErr == nil {
-			started = r.newRun()
-			r.run, jobs = started, []store.Job{runJob(started)}
+	switch {
+	case r.run != nil:
+		if jobs, err = r.recheckJobs(ctx); err != nil {
+			return err
 		}
-		readErr = errors.Join(readErr, trustErr)
-	} else if jobs, err = r.recheckJobs(ctx); err != nil {
-		return err
+	case r.held == "" && trustErr == nil:
+		started = r.newRun()
+		r.run, jobs = started, []store.Job{runJob(started)}
 	}
 	if err := r.save(ctx, started, jobs...); err != nil {
 		return err
@@ -76,27 +98,15 @@ func (b *Bot) reconcile(ctx context.Context, key store.Key) error {
 	if started != nil {
 		zerolog.Ctx(ctx).Info().Str("run", publicName(started.ID)).Str("head", r.change.Head).Msg("queued a run")
 	}
-	return errors.Join(readErr, r.publish(ctx), r.postReplies(ctx))
+	return errors.Join(commandsErr, trustErr, r.publish(ctx), r.postReplies(ctx))
 }
 
 func (r *reconciler) save(ctx context.Context, started *store.Run, jobs ...store.Job) error {
-	if r.known.Run = ""; r.run != nil {
+	r.known.Run, r.known.Verdict = "", r.verdict()
+	if r.run != nil {
 		r.known.Run = r.run.ID
 	}
 	return r.store.Save(ctx, r.known, started, jobs...)
-}
-
-// forget stops the work on a change, and the polling of it.
-func (b *Bot) forget(ctx context.Context, key store.Key) error {
-	if key.Number == 0 {
-		return nil
-	}
-	known, err := b.store.Change(ctx, key)
-	if err != nil {
-		return err
-	}
-	known.Open, known.Run = false, ""
-	return b.store.Save(ctx, known, nil)
 }
 
 // close forgets the change only once the forge shows nothing unfinished.
@@ -104,8 +114,7 @@ func (r *reconciler) close(ctx context.Context) error {
 	if err := r.show(ctx, forge.Outcome{Stage: forge.Closed, Key: "closed"}); err != nil {
 		return errors.Join(err, r.save(ctx, nil))
 	}
-	r.known.Open = false
-	return r.save(ctx, nil)
+	return r.forget(ctx)
 }
 
 // loadRun finds the run that is still valid for the change, if there is one.
@@ -117,6 +126,8 @@ func (r *reconciler) loadRun(ctx context.Context) error {
 		known.Acceptance = store.Acceptance{}
 	}
 	known.Open, known.Head, known.Target, known.Hosts = true, change.Head, change.Target, hosts
+	idle := !change.Active.IsZero() && time.Since(change.Active) > dormantAfter
+	known.Stacked, known.Dormant = change.Stacked, known.Dormant && idle
 	if !same || known.Run == "" {
 		known.Retries = 0
 		return nil
@@ -127,13 +138,16 @@ func (r *reconciler) loadRun(ctx context.Context) error {
 		return nil
 	case err != nil:
 		return err
-	case run.Stale || run.Cancelled:
+	case run.Cancelled || run.MergeBase != change.MergeBase:
 		return nil
-	case run.Retry && time.Since(run.Finished) > r.options.Poll<<min(known.Retries, 6):
+	case run.Stale:
+		r.automatic, known.Dormant = true, idle
+		return nil
+	case run.Retry && time.Now().After(r.retryTime(run)):
+		r.automatic, known.Dormant = true, idle
 		known.Retries++
 		return nil
-	case !run.Over() && time.Since(run.Created) > r.options.RunTimeout+r.options.Lease:
-		// No worker took the run up, or it would have ended by itself.
+	case !run.Over() && time.Now().After(r.deadline(run)):
 		if err := r.store.Finish(ctx, run, diffing.Failed(run.Change, r.timedOut(), config.Gate{})); err != nil {
 			return err
 		}
@@ -149,6 +163,7 @@ func (r *reconciler) newRun() *store.Run {
 	change := r.change
 	return &store.Run{
 		ID: rand.Text(), Key: r.known.Key, Ref: change.Ref, Created: time.Now(), Previous: r.known.Shown,
+		MergeBase: change.MergeBase, Automatic: r.automatic,
 		Change: report.Change{
 			Head: change.Head, HeadName: change.Source, BaseName: change.Target, FileURL: change.FileURL,
 		},

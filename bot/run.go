@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,7 @@ func (b *Bot) attemptRun(
 	if err != nil {
 		return err
 	}
-	w := &workspace{bot: b, run: run}
-	defer w.close()
+	w := &workspace{bot: b, run: new(*run)}
 	if attempt.Number > store.MaxAttempts {
 		return b.fail(ctx, w, errors.New(
 			"the bot's process died again and again during this run; it may be short of memory"), true)
@@ -46,7 +46,14 @@ func (b *Bot) attemptRun(
 	defer supersede(nil)
 	go b.watch(within, run.ID, supersede)
 
-	err = step(within, w)
+	inUse := w
+	err = abandonOnCancel(within, func() error {
+		defer inUse.close()
+		return step(within, inUse)
+	})
+	if errors.Is(err, errAbandoned) {
+		w = cmp.Or(inUse.opened.Load(), &workspace{bot: b, run: run})
+	}
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return err
@@ -133,7 +140,7 @@ func (b *Bot) finish(ctx context.Context, run *store.Run, report *report.Report)
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if err := b.store.Finish(ctx, run, report, reconcileJobs(1, run.Key)...); err != nil {
+	if err := b.store.Finish(ctx, run, report, reconcileJobs(urgent, run.Key)...); err != nil {
 		return err
 	}
 	result, took := resultOf(report), time.Since(run.Created)

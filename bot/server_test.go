@@ -112,17 +112,18 @@ func TestPrivateCAAndSecretsInFiles(t *testing.T) {
 func TestWrongSettingsAreNamed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, inventory)
+	host := strings.TrimPrefix(s.GitLab.URL, "http://")
 	for setting, want := range map[string]string{
 		"PROJECTS=":                      "FLEETDIFF_PROJECTS is not set",
 		"PROJECTS=ops/[":                 "not a valid glob",
 		"GITLAB_URL=":                    "set FLEETDIFF_GITLAB_URL",
-		"GITLAB_URL=gitlab.example.com":  "must look like https://",
+		"GITLAB_URL=" + host:             "must look like https://",
 		"GITLAB_WEBHOOK_SECRET=":         "FLEETDIFF_GITLAB_WEBHOOK_SECRET is not set",
 		"GITLAB_TOKEN_FILE=/nonexistent": "FLEETDIFF_GITLAB_TOKEN_FILE: FLEETDIFF_GITLAB_TOKEN is set too",
 		"POLL=60":                        "FLEETDIFF_POLL is not valid",
 		"SANDBOX=no":                     "must be on or off",
-		"CA_FILE=" + s.project.Dir + "/nodes/db1.yml": "holds no certificate",
-		"DATABASE_URL=mysql://bot:hunter2@db/x":       "must look like postgres://",
+		"CA_FILE=" + s.project.Dir + "/nodes/db1.yml":     "holds no certificate",
+		"DATABASE_URL=mysql://bot:hunter2@" + host + "/x": "must look like postgres://",
 	} {
 		got := testenv.Fleetdiff(t, t.TempDir(), append(s.Env[:len(s.Env):len(s.Env)], "FLEETDIFF_"+setting), "serve")
 		if got.Exit != 2 || !strings.Contains(got.Stderr, want) || strings.Contains(got.Stderr, "hunter2") {

@@ -29,6 +29,9 @@ func (r *reconciler) whyHeld(ctx context.Context) (string, error) {
 	grants := r.grants(change.Project)
 	grants.Projects, grants.MemoryMiB = nil, 0
 	switch {
+	case r.known.Dormant:
+		return "The last result is out of date. Nobody has touched this change for 30 days, " +
+			"so it runs again only once somebody does.", nil
 	case slices.Contains(r.known.Trusted, change.Head):
 		return "", nil
 	case change.Paused != "":
@@ -38,8 +41,22 @@ func (r *reconciler) whyHeld(ctx context.Context) (string, error) {
 	case change.AnyAuthor && reflect.DeepEqual(grants, config.Grants{}):
 		return "", nil
 	}
-	if role, err := r.role(ctx, change.Author); err != nil || role >= forge.Developer {
+	authors, err := r.review.Authors(ctx)
+	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("The author of this change is not a Developer of the project."+how, change.Head), nil
+	for _, author := range authors {
+		role, err := r.role(ctx, author)
+		switch {
+		case err != nil:
+			return "", err
+		case role >= forge.Developer:
+		case author.ID == change.Author.ID:
+			return fmt.Sprintf("The author of this change is not a Developer of the project."+how, change.Head), nil
+		default:
+			return fmt.Sprintf("This change is a rebase of, or is stacked on, code from somebody who is not "+
+				"a Developer of the project."+how, change.Head), nil
+		}
+	}
+	return "", nil
 }

@@ -20,7 +20,7 @@ const (
 	maxRenderings = 4
 )
 
-// Routes adds the webhooks and the reports' pages to mux.
+// Routes adds the webhooks, the verdicts and the reports' pages to mux.
 func (b *Bot) Routes(mux *http.ServeMux) {
 	memory := semaphore.NewWeighted(largeHookMemory)
 	for name, source := range b.options.Forges {
@@ -29,6 +29,7 @@ func (b *Bot) Routes(mux *http.ServeMux) {
 			limiter: rate.NewLimiter(hooksPerSecond, hooksPerSecond),
 		}
 		mux.Handle("POST /hooks/"+name, hook)
+		mux.Handle("GET /verdicts/"+name, newVerdictRoute(b, name))
 	}
 	mux.Handle("GET /reports/{id}", &reportPage{Bot: b, renderings: semaphore.NewWeighted(maxRenderings)})
 }

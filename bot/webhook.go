@@ -71,5 +71,10 @@ func (h *webhook) receive(w http.ResponseWriter, r *http.Request) (int, error) {
 		h.options.Log.Error().Err(err).Msg("could not store an event")
 		return http.StatusServiceUnavailable, errors.New("the event could not be stored; polling will make up for it")
 	}
+	if len(events) > 0 {
+		if project := projectKey(h.name, events[0].Project); h.allows(project) {
+			_ = h.store.SawWebhook(ctx, project) // without it, the project is only polled more often
+		}
+	}
 	return http.StatusOK, nil
 }

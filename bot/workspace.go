@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
+	"sync/atomic"
 
 	"fleetdiff/bot/internal/mirror"
 	"fleetdiff/bot/internal/store"
@@ -28,6 +28,10 @@ type workspace struct {
 	mirror   *mirror.Mirror
 	repo     *git.Repo
 	settings config.Repo
+	// defaultBranch is the project's.
+	defaultBranch string
+	// opened is a copy of the run and the settings, which may be read while the workspace is still in use.
+	opened atomic.Pointer[workspace]
 }
 
 func (w *workspace) close() {
@@ -47,7 +51,7 @@ func (w *workspace) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.mirror = w.bot.mirrors.For(remote)
+	w.mirror, w.defaultBranch = w.bot.mirrors.For(remote), remote.DefaultBranch
 	if run.Change.Base == "" {
 		// Whoever can push to an unprotected branch must not set the rules, nor fill the cache.
 		run.Shared = remote.Protected || run.Change.BaseName == remote.DefaultBranch
@@ -57,7 +61,7 @@ func (w *workspace) open(ctx context.Context) error {
 		}
 		tips, err := w.mirror.Fetch(ctx, branches, strings.Fields(run.Ref)...)
 		if err != nil {
-			return err
+			return explainMissing(err, run.Change.BaseName)
 		}
 		run.Change.Base, run.Settings = tips[0], tips[len(tips)-1]
 	}
@@ -71,7 +75,25 @@ func (w *workspace) open(ctx context.Context) error {
 	if w.repo, err = git.Open(ctx, w.mirror.Dir); err != nil {
 		return err
 	}
-	return w.loadSettings(ctx)
+	w.repo.SetMergeBase(run.MergeBase)
+	err = w.loadSettings(ctx)
+	w.opened.Store(&workspace{bot: w.bot, run: new(*run), settings: w.settings})
+	return err
+}
+
+// explainMissing turns the absence of the target or the default branch into a refusal that says what to do.
+func explainMissing(err error, target string) error {
+	missing, ok := errors.AsType[*mirror.MissingBranchError](err)
+	switch {
+	case !ok:
+		return err
+	case missing.Branch == target:
+		return refusal{
+			fmt.Errorf("the target branch `%s` does not exist; restore it, or choose another target", target),
+		}
+	}
+	return refusal{fmt.Errorf("the default branch `%s`, whose settings judge this change, does not exist; "+
+		"make the project's default branch (its HEAD) one that does", missing.Branch)}
 }
 
 func (w *workspace) loadSettings(ctx context.Context) error {
@@ -130,17 +152,6 @@ func (w *workspace) ownFault(ctx context.Context) error {
 	}
 	if w.mirror != nil && w.mirror.Repair(ctx) {
 		return errMirror
-	}
-	return nil
-}
-
-const minFreeDisk = 16 << 20
-
-func (b *Bot) checkDisk() error {
-	var disk syscall.Statfs_t
-	if syscall.Statfs(b.options.DataDir, &disk) == nil && disk.Blocks > 0 &&
-		disk.Bavail*uint64(disk.Bsize) < minFreeDisk {
-		return errors.New("the disk of the bot's data folder is full")
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ const maxProjects = 20
 
 // A Forge is a server that can test itself.
 type Forge interface {
+	Allows(allowed forge.Projects, project string) bool
 	CheckServer(ctx context.Context, allowed forge.Projects) (findings []forge.Finding, projects []string)
 	// CheckProject is about merges into one branch.
 	CheckProject(ctx context.Context, project, branch string) []forge.Finding
@@ -53,7 +54,7 @@ func (c *Checker) Site(ctx context.Context, site Site) (projects []string) {
 }
 
 func (c *Checker) project(ctx context.Context, site Site, project string) []forge.Finding {
-	remote, err := site.Repository(ctx, project, "HEAD")
+	remote, err := site.Repository(ctx, project, "")
 	if err != nil {
 		return []forge.Finding{Outcome("", err).OfGate()}
 	}

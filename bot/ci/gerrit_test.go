@@ -79,3 +79,19 @@ func TestAZuul2JobFetchesTheBranch(t *testing.T) {
 	j.run(0)
 	j.expect("web1=changed")
 }
+
+func TestAJenkinsJobJudgesAChildAsItWouldBeRebased(t *testing.T) {
+	server, clone, credentials := uploaded(t, workers(8))
+	server.Configure(func(c *gerritfake.Config) { c.SubmitType, c.SubmittableIf = "REBASE_IF_NECESSARY", "" })
+	child := testenv.Commit(t, clone, "Edit\n\nChange-Id: I2", port(6432))
+	server.Upload("author", "ops/fleet", clone, "main")
+	upload(t, server, clone, workers(9))
+	if err := server.Submit("author", 1); err != nil {
+		t.Fatal(err)
+	}
+	j := newJob(t, server.GitDir("ops/fleet"), "main", append(credentials,
+		"GERRIT_PROJECT=ops/fleet", "GERRIT_BRANCH=main", "GERRIT_CHANGE_NUMBER=2", "GERRIT_PATCHSET_NUMBER=1",
+		"GERRIT_REFSPEC=refs/changes/02/2/1", "GERRIT_PATCHSET_REVISION="+child)...)
+	j.run(0)
+	j.expect("db1=changed")
+}

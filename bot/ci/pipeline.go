@@ -42,6 +42,8 @@ type Pipeline struct {
 	env func(string) string
 	// base, if set, is the commit that the pipeline has merged the change into.
 	base string
+	// mergeBase is that of forge.Change.
+	mergeBase string
 	// headRef is what to fetch Head by, if its id will not do.
 	headRef string
 	// upstream is set if origin is a fork.

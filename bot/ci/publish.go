@@ -31,6 +31,9 @@ func (p *Pipeline) consult(ctx context.Context, f Forge) error {
 	p.Notes = slices.DeleteFunc(p.Notes, func(note string) bool { return note == truncatedNote || note == assumedNote })
 	if p.System != Zuul { // Zuul's base already holds the chain
 		p.Notes = append(p.Notes, change.Notes...)
+		if change.Head == p.Head {
+			p.mergeBase = change.MergeBase
+		}
 	}
 	return nil
 }
@@ -48,7 +51,7 @@ func (p *Pipeline) publish(ctx context.Context, f Forge, report *report.Report, 
 		if err == nil {
 			err = review.Publish(ctx, outcome)
 		}
-		if err == nil || attempt == attempts || errors.Is(err, forge.ErrGone) {
+		if err == nil || attempt == attempts || errors.Is(err, forge.ErrGone) || forge.OnlyRefused(err) {
 			return err
 		}
 		wait := time.Duration(attempt) * 500 * time.Millisecond

@@ -62,6 +62,7 @@ func (r *Run) diff(ctx context.Context, change *report.Change) (*report.Report, 
 		return nil, err
 	}
 	defer repo.Close()
+	repo.SetMergeBase(r.mergeBase)
 	return r.Diff(repo, *change)
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -26,6 +27,7 @@ type Event struct {
 
 // A Change is a merge request or a Gerrit change as it is now.
 type Change struct {
+	// ID has the project's present name, which need not be the one that was asked for.
 	ID
 	Open bool
 	// Head is the newest commit, and Ref the full name to fetch it by from the target project.
@@ -34,6 +36,12 @@ type Change struct {
 	Source string
 	// Target is the short name of the branch that the change merges into.
 	Target string
+	// MergeBase, if set, is an ancestor of Head. The forge will apply only what comes after it, as a rebase does.
+	MergeBase string
+	// Stacked is set if the change sits on others that are not merged.
+	Stacked bool
+	// Active is when somebody last did something on the change. It is set by a forge where each run costs a message.
+	Active time.Time
 	// Description may hold Hosts: lines. The bot reads the commit messages itself.
 	Description string
 	// Author answers for the code of Head: on Gerrit, the patch set's uploader.
@@ -73,6 +81,8 @@ type Comment struct {
 	Author User
 	// Text is what was typed, without the forge's own additions.
 	Text string
+	// Edited is set if Text may not be what Author wrote: a Maintainer can edit anybody's comment.
+	Edited bool
 	// Commit was the change's head when the comment was written; empty if that is not known.
 	Commit string
 }

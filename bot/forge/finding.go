@@ -40,3 +40,10 @@ func (f Finding) OfGate() Finding {
 	f.Gate = true
 	return f
 }
+
+// OlderThan reports whether a version such as "17.5.2-ee" comes before a release. One that cannot be read does not.
+func OlderThan(version string, major, minor int) bool {
+	var hasMajor, hasMinor int
+	_, err := fmt.Sscanf(version, "%d.%d", &hasMajor, &hasMinor)
+	return err == nil && (hasMajor < major || hasMajor == major && hasMinor < minor)
+}

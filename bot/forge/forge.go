@@ -26,16 +26,19 @@ type Source interface {
 	// Watch passes on streamed events until ctx ends, and reconnects by itself.
 	// A forge without a stream returns nil at once.
 	Watch(ctx context.Context, notify func(Event)) error
-	// Updated lists the open changes of the allowed projects that were touched
-	// since a time, or all of them for the zero time.
-	Updated(ctx context.Context, projects Projects, since time.Time) ([]ID, error)
+	// Allows matches a project's name as the forge would: in any letter case, or exactly.
+	Allows(allowed Projects, project string) bool
+	// Scopes splits the allow-list into the parts that Updated takes. Each is a project or a glob.
+	Scopes(ctx context.Context, allowed Projects) ([]string, error)
+	// Updated lists what has happened in a scope since a time, or all its open changes for the zero time.
+	Updated(ctx context.Context, scope string, since time.Time) ([]Event, error)
 }
 
 // A Reader reads the server's current state.
 type Reader interface {
 	// Review returns an error that wraps ErrGone if there is no such change.
 	Review(ctx context.Context, id ID) (Review, error)
-	// Repository says how to fetch a project, and whether one of its branches is protected.
+	// Repository says how to fetch a project, and whether a branch, if one is named, is protected.
 	Repository(ctx context.Context, project, branch string) (*Repository, error)
 	// Role fails closed: a user that the forge does not know is an Outsider.
 	Role(ctx context.Context, project string, user User) (Role, error)
@@ -44,8 +47,10 @@ type Reader interface {
 // A Review is a change as it was read at one moment, and the way to write to it.
 type Review interface {
 	Change() *Change
+	// Authors lists the people who answer for the code that a run of the change would execute.
+	Authors(ctx context.Context) ([]User, error)
 	// Comments lists people's comments that wanted picks by id and text, the
-	// oldest first. It leaves out the bot's own, and those that were edited.
+	// oldest first. It leaves out the bot's own.
 	Comments(ctx context.Context, wanted func(id, text string) bool) ([]Comment, error)
 	// Publish makes the change show an outcome. It is called whenever the change
 	// is reconciled, so it must write nothing that is already there.

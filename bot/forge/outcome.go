@@ -20,6 +20,8 @@ const (
 	Done
 	// Closed: the change was merged or abandoned; leave nothing looking unfinished.
 	Closed
+	// Unavailable: the bot cannot store its work. Block, and leave nothing that would have to be remembered.
+	Unavailable
 )
 
 // An Outcome is what a change should show for its head.
@@ -35,6 +37,8 @@ type Outcome struct {
 	ReportURL string
 	// Since says in one line how the effect differs from the last run's, and may be empty.
 	Since string
+	// Automatic is set if the run only repeats an earlier one, and nobody asked for it.
+	Automatic bool
 	// Unattended is set by a CI job: no bot hears commands, and on GitLab the job is the status.
 	Unattended bool
 	// Memo may be nil.
@@ -47,6 +51,9 @@ type Memo interface {
 	Load(into any) error
 	Save(ctx context.Context, from any) error
 }
+
+// Passes reports whether the change may merge.
+func (o Outcome) Passes() bool { return o.Stage == Done && o.Report.Verdict.Pass }
 
 // Quiet reports whether a finished run found nothing to say: it needs a status or vote, but no new comment.
 func (o Outcome) Quiet() bool {

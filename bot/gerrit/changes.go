@@ -14,8 +14,6 @@ import (
 	"fleetdiff/bot/forge"
 )
 
-const pageSize = 250
-
 // bot returns the bot's own account.
 func (c *Client) bot(ctx context.Context) (account, error) {
 	if known := c.self.Load(); known != nil {
@@ -39,6 +37,8 @@ func (c *Client) bot(ctx context.Context) (account, error) {
 type view struct {
 	changeInfo
 	bot account
+	// vote is the bot's on the current patch set, once readVote has been called.
+	vote int
 }
 
 func (c *Client) view(ctx context.Context, id forge.ID) (*view, error) {
@@ -47,11 +47,12 @@ func (c *Client) view(ctx context.Context, id forge.ID) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := c.api.change(ctx, id, "ALL_REVISIONS", "DETAILED_LABELS", "DETAILED_ACCOUNTS", "MESSAGES")
+	info, err := c.api.change(ctx, id, "ALL_REVISIONS", "CURRENT_COMMIT", "DETAILED_LABELS", "DETAILED_ACCOUNTS",
+		"MESSAGES")
 	if statusOf(err) == http.StatusNotFound {
 		err = fmt.Errorf("change %d of %s: %w", id.Number, id.Project, forge.ErrGone)
 	}
-	return &view{info, self}, err
+	return &view{changeInfo: info, bot: self}, err
 }
 
 // open is false for changes to refs/meta/config and the like, which hold no fleet.
@@ -68,11 +69,23 @@ func (v *view) commitOf(patchSet int) string {
 	return ""
 }
 
+// lastActive returns the time of the latest message that is not the bot's.
+func (v *view) lastActive() time.Time {
+	for _, message := range slices.Backward(v.Messages) {
+		if message.Author.ID != v.bot.ID {
+			at, _ := time.Parse(time.DateTime, message.Date) // which takes the fraction too
+			return at
+		}
+	}
+	return time.Time{}
+}
+
 // A review is one reading of a change.
 type review struct {
 	*Client
 	seen   *view
 	change *forge.Change
+	chain  chain
 }
 
 func (r *review) Change() *forge.Change { return r.change }
@@ -89,6 +102,7 @@ func (c *Client) Review(ctx context.Context, id forge.ID) (forge.Review, error) 
 		Source:    fmt.Sprintf("patch set %d", current.Number),
 		Author:    current.Uploader.user(),
 		Owners:    []forge.User{v.Owner.user()},
+		Active:    v.lastActive(),
 		AnyAuthor: len(c.settings.Developers) == 0,
 		FileURL: fmt.Sprintf("%s/c/%s/+/%d/%d/{path}#{line}", c.settings.URL, escapePath(v.Project), v.Number,
 			current.Number),
@@ -96,12 +110,15 @@ func (c *Client) Review(ctx context.Context, id forge.ID) (forge.Review, error) 
 	if v.WorkInProgress && c.settings.SkipWIP {
 		change.Paused = "This change is work in progress, and runs once it is marked ready."
 	}
-	if change.Open {
-		if change.Notes, err = c.chainNotes(ctx, v); err != nil {
-			return nil, err
-		}
+	r := &review{Client: c, seen: v, change: change}
+	if !change.Open {
+		return r, nil
 	}
-	return &review{Client: c, seen: v, change: change}, nil
+	if r.chain, err = c.readChain(ctx, v); err != nil {
+		return nil, err
+	}
+	change.MergeBase, change.Stacked, change.Notes = r.chain.mergeBase(), len(r.chain.unmerged) > 0, r.chain.notes()
+	return r, nil
 }
 
 func escapePath(path string) string { return (&url.URL{Path: path}).EscapedPath() }
@@ -119,44 +136,4 @@ func (c *Client) Repository(ctx context.Context, project, branch string) (*forge
 			return doublestar.MatchUnvalidated(glob, branch)
 		}),
 	}, nil
-}
-
-// Updated lists the open changes of the allowed projects that were touched since a time.
-func (c *Client) Updated(ctx context.Context, projects forge.Projects, since time.Time) ([]forge.ID, error) {
-	var ids []forge.ID
-	seen := map[forge.ID]bool{}
-	for _, glob := range projects {
-		query := "status:open" + projectTerm(glob)
-		if !since.IsZero() {
-			query += since.UTC().Format(` after:"2006-01-02 15:04:05 -0700"`)
-		}
-		for start, more := 0, true; more; {
-			page, err := c.api.query(ctx, query, start, pageSize)
-			if err != nil {
-				return nil, err
-			}
-			for _, info := range page {
-				if id := info.id(); projects.Allow(id.Project) && !seen[id] {
-					ids, seen[id] = append(ids, id), true
-				}
-			}
-			more = len(page) > 0 && page[len(page)-1].MoreChanges
-			// Pages overlap, because each change that closes meanwhile pulls the rest up.
-			start += max(1, len(page)*9/10)
-		}
-	}
-	return ids, nil
-}
-
-// projectTerm narrows a query as far as Gerrit can for a glob.
-func projectTerm(glob string) string {
-	wild := strings.IndexAny(glob, `*?[{\`)
-	if wild < 0 {
-		return fmt.Sprintf(" project:%q", glob)
-	}
-	// "ops/**" also matches "ops".
-	if prefix := strings.TrimSuffix(glob[:wild], "/"); prefix != "" {
-		return fmt.Sprintf(" projects:%q", prefix)
-	}
-	return ""
 }

@@ -101,23 +101,23 @@ func TestUpdatedReadsEveryPageOfTheAllowedProjects(t *testing.T) {
 	s.Abandon("author", 2)
 	hourAgo := time.Now().Add(-time.Hour).In(time.FixedZone("east", 9*3600))
 	for _, test := range []struct {
-		projects forge.Projects
-		since    time.Time
-		want     []int
+		glob  string
+		since time.Time
+		want  []int
 	}{
-		{forge.Projects{project}, time.Time{}, []int{1, 3, 4, 5, 6}},
-		{forge.Projects{"ops/*"}, hourAgo, []int{1, 3, 4, 5, 6}},
-		{forge.Projects{"**", project}, hourAgo, []int{1, 3, 4, 5, 6, 7}},
-		{forge.Projects{"**"}, time.Now().Add(time.Hour), nil},
+		{project, time.Time{}, []int{1, 3, 4, 5, 6}},
+		{"ops/*", hourAgo, []int{1, 3, 4, 5, 6}},
+		{"**", hourAgo, []int{1, 3, 4, 5, 6, 7}},
+		{"**", time.Now().Add(time.Hour), nil},
 	} {
-		ids, err := s.client().Updated(t.Context(), test.projects, test.since)
+		ids, err := s.client().Updated(t.Context(), test.glob, test.since)
 		s.must(err)
 		var got []int
 		for _, id := range ids {
 			got = append(got, id.Number)
 		}
 		if slices.Sort(got); !slices.Equal(got, test.want) {
-			t.Errorf("%v since %v: got %v, want %v", test.projects, test.since, got, test.want)
+			t.Errorf("%v since %v: got %v, want %v", test.glob, test.since, got, test.want)
 		}
 	}
 }
@@ -184,13 +184,13 @@ func TestRolesFailClosed(t *testing.T) {
 func TestWrongSettingsAreNamed(t *testing.T) {
 	s := newSite(t)
 	for want, edit := range map[string]func(*Settings){
-		"must look like":            func(c *Settings) { c.URL = "gerrit.example.org" },
+		"must look like":            func(c *Settings) { c.URL = strings.TrimPrefix(c.URL, "http://") },
 		"no password in it":         func(c *Settings) { c.URL = strings.Replace(c.URL, "//", "//bot:hunter2@", 1) },
 		"with its context path":     func(c *Settings) { c.URL = strings.TrimSuffix(c.URL, "/r") },
 		"HTTP password or a token":  func(c *Settings) { c.Password = "hunter2" },
 		"set FLEETDIFF_GERRIT_USER": func(c *Settings) { c.User = "" },
 		"SSH_KEY_FILE its path":     func(c *Settings) { c.SSHKey = s.KeyFile },
-		"ssh-keyscan -p 29418":      func(c *Settings) { s.streaming(c); c.SSHKnownHosts, c.SSHAddress = "", "" },
+		"ssh-keyscan -p":            func(c *Settings) { s.streaming(c); c.SSHKnownHosts = "" },
 	} {
 		settings := Settings{URL: s.URL, User: gerritfake.Bot, Password: gerritfake.Password}
 		edit(&settings)
@@ -204,6 +204,15 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 	}
 }
 
+func TestSSHHasGerritsOwnPortByDefault(t *testing.T) {
+	t.Parallel()
+	for given, want := range map[string]string{"review": "review:29418", "review:22": "review:22", "::1": "[::1]:29418"} {
+		if got := withSSHPort(given); got != want {
+			t.Errorf("%s became %s", given, got)
+		}
+	}
+}
+
 func TestALoginPageIsNotTakenForSuccess(t *testing.T) {
 	s := newSite(t)
 	s.onPost(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
@@ -211,4 +220,29 @@ func TestALoginPageIsNotTakenForSuccess(t *testing.T) {
 	})
 	contains(t, s.publish(s.client(), s.upload("a", workers(8)), result("1", report.Changed)), "302",
 		"not from Gerrit's REST API")
+}
+
+func TestWhatIsWrittenOnBehalfOfAnotherIsNoCommand(t *testing.T) {
+	s := newSite(t)
+	number := s.upload("a", workers(8))
+	s.ReviewOnBehalfOf("author", "lead", number, "fleetdiff accept")
+	comments, err := s.review(s.client(), number).Comments(t.Context(), func(_, _ string) bool { return true })
+	if err != nil || len(comments) > 0 {
+		t.Errorf("got %+v (%v)", comments, err)
+	}
+}
+
+func TestAProxysNotFoundTakesNobodysRoleAway(t *testing.T) {
+	s := newSite(t)
+	client := s.client()
+	author := s.read(client, s.upload("a", workers(8))).Author
+	s.Configure(func(c *gerritfake.Config) {
+		c.Intercept = func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+			http.NotFound(w, r)
+			return true
+		}
+	})
+	if role, err := client.Role(t.Context(), project, author); err == nil {
+		t.Errorf("a developer was given the role %d", role)
+	}
 }

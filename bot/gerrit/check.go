@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -30,10 +30,15 @@ func (c *Client) CheckServer(
 	projects = slices.DeleteFunc(slices.Sorted(maps.Keys(visible)), func(name string) bool {
 		return !allowed.Allow(name)
 	})
-	return []forge.Finding{
-		forge.Found(forge.Good, "signed in to Gerrit %s as %s", version, self.user().Name),
-		c.checkStream(ctx), c.checkLists(),
-	}, projects
+	signedIn := forge.Found(forge.Good, "signed in to Gerrit %s as %s", version, self.user().Name)
+	if forge.OlderThan(version, 3, 7) {
+		signedIn = forge.Found(forge.Bad, "Gerrit %s is too old", version).Mended("upgrade to Gerrit 3.7 or later")
+	}
+	findings = []forge.Finding{signedIn, c.checkStream(ctx), c.checkLists()}
+	for _, entry := range c.listedGroups() {
+		findings = append(findings, c.checkGroup(ctx, entry, self))
+	}
+	return findings, projects
 }
 
 func (c *Client) checkStream(ctx context.Context) forge.Finding {
@@ -92,10 +97,26 @@ func (c *Client) CheckProject(ctx context.Context, project, branch string) []for
 	if err == nil {
 		sample, err = c.api.change(ctx, open[0].id(), "DETAILED_LABELS", "SUBMIT_REQUIREMENTS")
 	}
-	if err != nil {
+	self, selfErr := c.bot(ctx)
+	if err := cmp.Or(err, selfErr); err != nil {
 		return []forge.Finding{forge.Found(forge.Bad, "%v", err).OfGate()}
 	}
-	return []forge.Finding{c.checkRights(definition, &sample), c.checkRequirement(&sample).OfGate()}
+	findings := []forge.Finding{c.checkRights(definition, &sample), c.checkRequirements(&sample, self)}
+	return slices.Concat(findings, c.checkCopying(ctx, project), c.checkAccountVisible(ctx, sample.Owner))
+}
+
+func (c *Client) checkAccountVisible(ctx context.Context, owner account) []forge.Finding {
+	if len(c.listedGroups()) == 0 {
+		return nil
+	}
+	if _, err := c.api.groups(ctx, owner.user().ID); statusOf(err) != http.StatusNotFound {
+		return nil
+	}
+	return []forge.Finding{
+		forge.Found(forge.Bad, "the bot cannot see %s, so it cannot tell which groups people are in",
+			owner.user().Name).
+			Mended("give it the capability View All Accounts, or set accounts.visibility to ALL"),
+	}
 }
 
 func (c *Client) checkRights(definition labelInfo, sample *changeInfo) forge.Finding {
@@ -112,47 +133,4 @@ func (c *Client) checkRights(definition labelInfo, sample *changeInfo) forge.Fin
 	}
 	return forge.Found(health, "%s, which runs from %+d to %+d", text, least, most).
 		Mended(inProjectConfig, c.accessSection(least, most))
-}
-
-func (c *Client) checkRequirement(sample *changeInfo) forge.Finding {
-	atom := `(?i)label:"?` + regexp.QuoteMeta(c.settings.Label)
-	uses := regexp.MustCompile(atom + `([=+<>,]|-\d)`)
-	needsPass := regexp.MustCompile(`(^|[\s(])` + atom + `(=MAX|(>?=\+?|\+)[1-9]|>\+?\d)`)
-	negated := regexp.MustCompile(`NOT\s+\S+|-\([^)]*\)`)
-	alternatives := regexp.MustCompile(`\sOR\s`)
-	result := forge.Found(forge.Bad, "no submit requirement uses %s on change %d, so the vote blocks nothing",
-		c.settings.Label, sample.Number)
-	for _, requirement := range sample.Requirements {
-		expression := requirement.Submittability.Expression
-		switch {
-		case !uses.MatchString(expression) || requirement.Status == "NOT_APPLICABLE":
-		case !needsPass.MatchString(negated.ReplaceAllString(expression, "")):
-			result = forge.Found(forge.Bad, "the submit requirement %s (%s) is met before the bot has voted, "+
-				"and while it is down", requirement.Name, expression)
-		case alternatives.MatchString(expression):
-			result = forge.Found(forge.Doubtful, "the submit requirement %s (%s) may be met without the bot's vote",
-				requirement.Name, expression)
-		default:
-			return forge.Found(forge.Good, "the submit requirement %s needs the bot's vote (%s)",
-				requirement.Name, expression)
-		}
-	}
-	return result.Mended(inProjectConfig, c.requirementSection())
-}
-
-const inProjectConfig = "put this in project.config on refs/meta/config:\n%s"
-
-func (c *Client) labelSection() string {
-	return fmt.Sprintf("[label %q]\n    function = NoBlock\n    value = -1 Blocks the merge\n"+
-		"    value = 0 No result\n    value = +1 May merge\n", c.settings.Label)
-}
-
-func (c *Client) requirementSection() string {
-	return fmt.Sprintf("[submit-requirement %[1]q]\n    applicableIf = -branch:refs/meta/config\n"+
-		"    submittableIf = label:%[1]s=MAX AND -label:%[1]s=MIN\n", c.settings.Label)
-}
-
-func (c *Client) accessSection(least, most int) string {
-	return fmt.Sprintf("[access \"refs/heads/*\"]\n    label-%s = %+d..%+d group fleetdiff-bots\n",
-		c.settings.Label, least, most)
 }

@@ -21,10 +21,18 @@ func (a account) user() forge.User {
 	return forge.User{ID: id, Name: cmp.Or(a.Username, "account "+id)}
 }
 
-type group struct {
+type groupInfo struct {
 	// ID is the group's UUID, URL-encoded.
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Options struct {
+		VisibleToAll bool `json:"visible_to_all"`
+	} `json:"options"`
+}
+
+type labelDefinition struct {
+	Name          string `json:"name"`
+	CopyCondition string `json:"copy_condition"`
 }
 
 type projectInfo struct {
@@ -36,7 +44,10 @@ type labelInfo struct {
 	Values map[string]string `json:"values"`
 	All    []struct {
 		account
-		Value int `json:"value"`
+		Value     int `json:"value"`
+		Permitted struct {
+			Max int `json:"max"`
+		} `json:"permitted_voting_range"`
 	} `json:"all"`
 }
 
@@ -63,6 +74,9 @@ type revisionInfo struct {
 	Number   int     `json:"_number"`
 	Ref      string  `json:"ref"`
 	Uploader account `json:"uploader"`
+	// Kind is REWORK unless the patch set has the same diff as the one before.
+	Kind   string     `json:"kind"`
+	Commit commitInfo `json:"commit"`
 }
 
 type messageInfo struct {
@@ -72,6 +86,8 @@ type messageInfo struct {
 	Message  string  `json:"message"`
 	Tag      string  `json:"tag"`
 	PatchSet int     `json:"_revision_number"`
+	// RealAuthor is set if somebody wrote on behalf of Author.
+	RealAuthor *account `json:"real_author"`
 }
 
 type commentInfo struct {
@@ -84,24 +100,27 @@ type commentInfo struct {
 }
 
 type requirementInfo struct {
-	Name           string `json:"name"`
-	Status         string `json:"status"`
-	Submittability struct {
-		Expression string `json:"expression"`
-	} `json:"submittability_expression_result"`
+	Name           string         `json:"name"`
+	Status         string         `json:"status"`
+	Applicability  expressionInfo `json:"applicability_expression_result"`
+	Submittability expressionInfo `json:"submittability_expression_result"`
+}
+
+type expressionInfo struct {
+	Expression string `json:"expression"`
 }
 
 type relatedChange struct {
-	Number          int    `json:"_change_number"`
-	PatchSet        int    `json:"_revision_number"`
-	CurrentPatchSet int    `json:"_current_revision_number"`
-	Status          string `json:"status"`
-	Commit          struct {
-		ID      string `json:"commit"`
-		Parents []struct {
-			ID string `json:"commit"`
-		} `json:"parents"`
-	} `json:"commit"`
+	Number          int        `json:"_change_number"`
+	PatchSet        int        `json:"_revision_number"`
+	CurrentPatchSet int        `json:"_current_revision_number"`
+	Status          string     `json:"status"`
+	Commit          commitInfo `json:"commit"`
+}
+
+type commitInfo struct {
+	ID      string       `json:"commit"`
+	Parents []commitInfo `json:"parents"`
 }
 
 type reviewInput struct {

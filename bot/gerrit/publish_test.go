@@ -241,3 +241,12 @@ func TestAnswerRepliesOnce(t *testing.T) {
 	}
 	s.expect(1, 0, 1)
 }
+
+func TestAVoteIsWithdrawnWhereAPrologRuleHidesTheLabel(t *testing.T) {
+	s := newSite(t)
+	s.Configure(func(c *gerritfake.Config) { c.PrologOmitsLabel = true })
+	client, number := s.client(), s.upload("a", workers(8))
+	s.must(s.publish(client, number, result("1", report.Changed)))
+	s.must(s.publish(client, number, forge.Outcome{Stage: forge.Running, Key: "2-running"}))
+	s.expect(number, 0, 2)
+}

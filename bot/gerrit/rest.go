@@ -36,8 +36,30 @@ func (a api) self(ctx context.Context) (account, error) {
 	return get[account](ctx, a, "/accounts/self")
 }
 
-func (a api) groups(ctx context.Context, accountID string) ([]group, error) {
-	return get[[]group](ctx, a, "/accounts/"+escape(accountID)+"/groups")
+func (a api) groups(ctx context.Context, accountID string) ([]groupInfo, error) {
+	return get[[]groupInfo](ctx, a, "/accounts/"+escape(accountID)+"/groups")
+}
+
+func (a api) group(ctx context.Context, id string) (groupInfo, error) {
+	return get[groupInfo](ctx, a, "/groups/"+escape(id))
+}
+
+// members lists those that the bot may see.
+func (a api) members(ctx context.Context, group string) ([]account, error) {
+	return get[[]account](ctx, a, "/groups/"+escape(group)+"/members/?recursive")
+}
+
+func (a api) isAdministrator(ctx context.Context) (bool, error) {
+	granted, err := get[map[string]any](ctx, a, "/accounts/self/capabilities?q=administrateServer")
+	return granted["administrateServer"] == true, err
+}
+
+func (a api) labels(ctx context.Context, project string) ([]labelDefinition, error) {
+	return get[[]labelDefinition](ctx, a, "/projects/"+escape(project)+"/labels/?inherited")
+}
+
+func (a api) ownVotes(ctx context.Context, id forge.ID) (map[string]int, error) {
+	return get[map[string]int](ctx, a, changePath(id)+"/reviewers/self/votes/")
 }
 
 func (a api) projects(ctx context.Context) (map[string]struct{}, error) {
@@ -134,6 +156,9 @@ func decode(response *http.Response, data []byte, answer any) error {
 		refused := &refusal{status, strings.Join(strings.Fields(string(text[:min(len(text), 300)])), " ")}
 		if status == http.StatusTooManyRequests {
 			return &forge.Later{Wait: forge.RetryAfter(response), Cause: refused}
+		}
+		if forge.RefusesForGood(status) {
+			return forge.Refused(refused)
 		}
 		return refused
 	}

@@ -21,10 +21,9 @@ type stream struct {
 }
 
 func newStream(settings Settings, host string) (*stream, error) {
-	s := &stream{address: cmp.Or(settings.SSHAddress, host), user: settings.User, knownHosts: settings.SSHKnownHosts,
-		keepalive: cmp.Or(max(settings.SSHKeepalive, 0), 30*time.Second)}
-	if _, _, err := net.SplitHostPort(s.address); err != nil {
-		s.address = net.JoinHostPort(s.address, "29418")
+	s := &stream{
+		address: withSSHPort(cmp.Or(settings.SSHAddress, host)), user: settings.User, knownHosts: settings.SSHKnownHosts,
+		keepalive: cmp.Or(max(settings.SSHKeepalive, 0), 30*time.Second),
 	}
 	pem, err := input.Text([]byte(settings.SSHKey))
 	if err == nil {
@@ -42,6 +41,13 @@ func newStream(settings Settings, host string) (*stream, error) {
 		return nil, fmt.Errorf("FLEETDIFF_GERRIT_SSH_KNOWN_HOSTS: %w", err)
 	}
 	return s, nil
+}
+
+func withSSHPort(address string) string {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return net.JoinHostPort(address, "29418")
+	}
+	return address
 }
 
 func (s *stream) howToLearnKey() string {

@@ -1,9 +1,13 @@
 package gerrit
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
+
+	"fleetdiff/bot/forge"
 )
 
 // named returns the entry for a label, whose name Gerrit reads in any letter case.
@@ -16,15 +20,24 @@ func named[T any](byLabel map[string]T, label string) (entry T, ok bool) {
 	return entry, false
 }
 
-// vote returns the bot's vote on the current patch set.
-func (v *view) vote(label string) int {
-	info, _ := named(v.Labels, label)
+// readVote finds the bot's vote on the current patch set.
+func (c *Client) readVote(ctx context.Context, v *view) error {
+	info, listed := named(v.Labels, c.settings.Label)
 	for _, approval := range info.All {
 		if approval.ID == v.bot.ID {
-			return approval.Value
+			v.vote = approval.Value
 		}
 	}
-	return 0
+	if listed {
+		return nil
+	}
+	// A change lists only the labels that its submit rules mention, and a Prolog rule may leave any out.
+	votes, err := c.api.ownVotes(ctx, v.id())
+	if statusOf(err) == http.StatusNotFound { // the bot is no reviewer
+		return nil
+	}
+	v.vote, _ = named(votes, c.settings.Label)
+	return err
 }
 
 // voteRange returns the extremes of values such as "-1", " 0" and "+1". Anybody may vote 0.
@@ -44,6 +57,7 @@ func (v *view) voteFor(label string, pass bool) (vote int, err error) {
 	if highest == 0 {
 		err = fmt.Errorf(`the label %s does not exist here, or the bot may not vote on it; `+
 			`"fleetdiff check" says what to mend`, label)
+		err = forge.Refused(err)
 	}
 	if pass {
 		return highest, err

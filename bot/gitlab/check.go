@@ -12,27 +12,42 @@ import (
 )
 
 const (
-	hookRoute     = "/hooks/gitlab"
-	expiryWarning = 14 * 24 * time.Hour
+	hookRoute         = "/hooks/gitlab"
+	checkAsMaintainer = "check once with a Maintainer's token in FLEETDIFF_GITLAB_TOKEN"
+	expiryWarning     = 14 * 24 * time.Hour
 )
 
-// CheckServer tests the token, and lists the allowed projects. It writes nothing.
-func (c *Client) CheckServer(
-	ctx context.Context, allowed forge.Projects,
-) (findings []forge.Finding, projects []string) {
+// CheckServer tests the server and the token, and lists the allowed projects. It writes nothing.
+func (c *Client) CheckServer(ctx context.Context, allowed forge.Projects) ([]forge.Finding, []string) {
 	self, _, err := c.api.Users.CurrentUser(api.WithContext(ctx))
-	if err = explain("asking who the bot is", err); err == nil {
-		projects, err = c.allowedProjects(ctx, allowed)
+	if err != nil {
+		return []forge.Finding{forge.Found(forge.Bad, "%v", explain("asking who the bot is", err)).OfGate()}, nil
 	}
+	projects, err := c.Scopes(ctx, allowed)
 	if err != nil {
 		return []forge.Finding{forge.Found(forge.Bad, "%v", err).OfGate()}, nil
 	}
-	// The list also names other forges' projects.
-	projects = slices.DeleteFunc(projects, func(path string) bool {
-		_, err := c.project(ctx, path)
-		return denied(err)
-	})
-	return []forge.Finding{forge.Found(forge.Good, "signed in as %s", self.Username), c.checkToken(ctx)}, projects
+	findings := []forge.Finding{c.checkVersion(ctx, self.Username), c.checkToken(ctx)}
+	for _, path := range slices.DeleteFunc(slices.Clone(allowed), isGlob) {
+		if project, err := c.project(ctx, path); err == nil && !c.Allows(allowed, project.PathWithNamespace) {
+			findings = append(findings, forge.Found(forge.Bad, "%s is now %s", path, project.PathWithNamespace).
+				Mended("give it its new path in FLEETDIFF_PROJECTS and in the grants file"))
+		}
+	}
+	return findings, projects
+}
+
+// checkVersion refuses a server on which a status can replace the head pipeline, or cannot be "skipped".
+func (c *Client) checkVersion(ctx context.Context, username string) forge.Finding {
+	version, _, err := c.api.Version.GetVersion(api.WithContext(ctx))
+	if err != nil {
+		return forge.Found(forge.Doubtful, "%v", explain("reading GitLab's version", err))
+	}
+	if forge.OlderThan(version.Version, 17, 6) {
+		return forge.Found(forge.Bad, "on GitLab %s, the bot's status can take the place of the project's own pipeline",
+			version.Version).Mended("upgrade to GitLab 17.6 or later").OfGate()
+	}
+	return forge.Found(forge.Good, "signed in to GitLab %s as %s", version.Version, username)
 }
 
 func (c *Client) checkToken(ctx context.Context) forge.Finding {
@@ -47,37 +62,43 @@ func (c *Client) checkToken(ctx context.Context) forge.Finding {
 		return forge.Found(forge.Bad, "the token cannot comment or set a status: its scopes are %s", scopes).
 			Mended(mend).OfGate()
 	case token.ExpiresAt != nil && time.Until(time.Time(*token.ExpiresAt)) < expiryWarning:
-		return forge.Found(forge.Doubtful, "the token expires on %s, and from then on nothing blocks",
-			token.ExpiresAt).Mended(mend)
+		return forge.Found(forge.Doubtful, "the token expires on %s", token.ExpiresAt).
+			Mended("press Rotate beside it, and put the new value in FLEETDIFF_GITLAB_TOKEN; " +
+				"a new token would be a new user, who is in no approval rule and cannot edit the old comments")
 	}
 	return forge.Found(forge.Good, "the token's scopes are %s", scopes)
 }
 
-// CheckProject tests whether the bot hears of merge requests, and whether its status decides a merge. It
-// writes nothing.
-func (c *Client) CheckProject(ctx context.Context, path, _ string) []forge.Finding {
-	project, err := c.project(ctx, path)
-	if err != nil {
-		return []forge.Finding{forge.Found(forge.Bad, "%v", err).OfGate()}
-	}
-	return append([]forge.Finding{c.checkRole(ctx, path).OfGate(), c.checkHook(ctx, path)},
-		c.checkMergeSettings(project)...)
-}
-
-func (c *Client) checkRole(ctx context.Context, path string) forge.Finding {
-	role := forge.Outsider
-	self, err := c.selfID(ctx)
-	if err == nil {
-		role, err = c.Role(ctx, path, user(self, "the bot"))
+// CheckProject tests whether the bot hears of merge requests, and whether its verdict decides a merge into a
+// branch, also while the bot is down. It writes nothing.
+func (c *Client) CheckProject(ctx context.Context, path, branch string) []forge.Finding {
+	a := &audit{Client: c, branch: branch}
+	var err error
+	if a.project, err = c.project(ctx, path); err == nil {
+		a.level, err = c.ownLevel(ctx, path)
 	}
 	switch {
 	case err != nil:
-		return forge.Found(forge.Bad, "%v", err)
-	case role < forge.Developer:
-		return forge.Found(forge.Bad, "the bot is not a Developer, so it cannot set a status").
-			Mended("give it the role Developer under Manage > Members")
+	case a.level < api.DeveloperPermissions:
+		a.add(forge.Found(forge.Bad, "the bot is not a Developer, so it cannot set a status").
+			Mended("give it the role Developer under Manage > Members"))
+	default:
+		a.add(forge.Found(forge.Good, "the bot's role may set a status"))
+		a.note(c.checkHook(ctx, path))
+		err = a.run(ctx)
 	}
-	return forge.Found(forge.Good, "the bot's role may set a status")
+	if err != nil {
+		a.add(forge.Found(forge.Bad, "%v", err))
+	}
+	return a.findings
+}
+
+func (c *Client) ownLevel(ctx context.Context, path string) (api.AccessLevelValue, error) {
+	self, err := c.selfID(ctx)
+	if err != nil {
+		return api.NoPermissions, err
+	}
+	return c.accessLevel(ctx, path, user(self, "the bot"))
 }
 
 func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
@@ -89,15 +110,15 @@ func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
 	})
 	if denied(err) {
 		return forge.Found(forge.Doubtful, "the webhook was not tested: only a Maintainer may list it").
-			Mended("check once with a Maintainer's token in FLEETDIFF_GITLAB_TOKEN")
+			Mended(checkAsMaintainer)
 	}
 	if err != nil {
 		return forge.Found(forge.Bad, "%v", explain("listing the webhooks", err))
 	}
 	i := slices.IndexFunc(hooks, func(hook *api.ProjectHook) bool { return strings.Contains(hook.URL, hookRoute) })
 	if i < 0 {
-		return forge.Found(forge.Doubtful, "the project has no webhook to %s; unless its group has, "+
-			"a merge request is open to merging until the next poll", hookRoute).
+		return forge.Found(forge.Doubtful,
+			"the project has no webhook to %s; unless its group has, changes wait for the next poll", hookRoute).
 			Mended(wanted).OfGate()
 	}
 	hook := hooks[i]
@@ -119,38 +140,4 @@ func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
 			Mended(wanted).OfGate()
 	}
 	return forge.Found(forge.Good, "the webhook sends merge request, comment, push and pipeline events")
-}
-
-func (c *Client) checkMergeSettings(project *api.Project) []forge.Finding {
-	const (
-		tick      = `tick %q under Settings > Merge requests > Merge checks`
-		pipelines = "Pipelines must succeed"
-		threads   = "All threads must be resolved"
-	)
-	threadBlocks := project.OnlyAllowMergeIfAllDiscussionsAreResolved && c.settings.Thread != threadNever
-	var status forge.Finding
-	switch {
-	case project.BuildsAccessLevel == api.DisabledAccessControl:
-		status = forge.Found(forge.Bad, "CI/CD is switched off, so there is no pipeline for a status to fail").
-			Mended("switch on CI/CD under Settings > General > Visibility, and "+tick, pipelines)
-	case !project.OnlyAllowMergeIfPipelineSucceeds:
-		status = forge.Found(forge.Bad, "a failed status shows, but does not block").Mended(tick, pipelines)
-	default:
-		status = forge.Found(forge.Good, "%q is on", pipelines)
-	}
-	if status.Health == forge.Bad && threadBlocks && c.settings.Thread == threadAlways {
-		status.Health, status.Text = forge.Doubtful,
-			"only the bot's thread blocks, and people can resolve that themselves"
-	}
-	forks := forge.Found(forge.Good, "%q is on, which blocks merge requests from forks", threads)
-	if !threadBlocks {
-		forks = forge.Found(forge.Doubtful,
-			"a merge request from a fork is not blocked, since a status cannot reach its pipeline").
-			Mended(tick+", and do not set FLEETDIFF_GITLAB_THREAD to never", threads)
-		forks.Gate = true
-	}
-	if project.ForkingAccessLevel == api.DisabledAccessControl {
-		return []forge.Finding{status.OfGate()}
-	}
-	return []forge.Finding{status.OfGate(), forks}
 }

@@ -1,5 +1,6 @@
-// Package gitlab connects the bot to GitLab: webhooks come in, and one comment
-// and a commit status for each merge request go out.
+// Package gitlab connects the bot to GitLab: webhooks come in, and for each
+// merge request one comment and a commit status go out. Where the project has them,
+// the bot also restarts its waiting job, approves, and answers a status check.
 //
 // Before each write it reads what is there, so any call may be repeated.
 package gitlab
@@ -33,6 +34,10 @@ type Settings struct {
 	Thread string `env:"THREAD, default=auto"`
 	// PipelineWait is how long a pass waits for CI to start, so as not to stand in for it.
 	PipelineWait time.Duration `env:"PIPELINE_WAIT, default=10s"`
+	// SkipDrafts leaves a draft alone until it is ready or somebody asks.
+	SkipDrafts bool `env:"SKIP_DRAFTS"`
+	// PublicURL is the bot's own address, from the server's settings.
+	PublicURL string
 }
 
 // A Client talks to one GitLab server. It is safe for concurrent use.
@@ -44,7 +49,8 @@ type Client struct {
 	log        zerolog.Logger
 	throttle   throttle
 	self       atomic.Int64 // the bot's user id, once known
-	projects   sync.Map     // path to cachedProject
+	projects   sync.Map     // path to *projectInfo
+	lacking    sync.Map     // lack to when it was noted
 }
 
 var _ forge.Forge = (*Client)(nil)
@@ -69,9 +75,8 @@ func New(settings Settings, client *http.Client, log zerolog.Logger) (*Client, e
 		return nil, err
 	}
 	c.api, err = api.NewClient(settings.Token, api.WithBaseURL(base.String()), api.WithHTTPClient(client),
-		api.WithUserAgent("fleetdiff"),
-		api.WithCustomLimiter(&c.throttle), api.WithCustomRetry(c.shouldRetry), api.WithCustomBackoff(backoff),
-		api.WithCustomRetryMax(maxRetries))
+		api.WithUserAgent("fleetdiff"), api.WithCustomLimiter(&c.throttle), api.WithCustomRetry(c.shouldRetry),
+		api.WithCustomBackoff(backoff), api.WithCustomRetryMax(maxRetries))
 	return c, err
 }
 
@@ -100,8 +105,21 @@ func explain(doing string, err error) error {
 	case http.StatusTooManyRequests:
 		return &forge.Later{Wait: forge.RetryAfter(failure.Response), Cause: err}
 	case http.StatusUnauthorized:
-		return fmt.Errorf("%w; FLEETDIFF_GITLAB_TOKEN is wrong or has expired", err)
+		err = fmt.Errorf("%w; FLEETDIFF_GITLAB_TOKEN is wrong or has expired", err)
 	}
+	if forge.RefusesForGood(statusOf(err)) {
+		return forge.Refused(err)
+	}
+	return err
+}
+
+// get is for an entity of which the library lacks a field.
+func (c *Client) get(ctx context.Context, path string, into any) error {
+	request, err := c.api.NewRequest(http.MethodGet, path, nil, []api.RequestOptionFunc{api.WithContext(ctx)})
+	if err != nil {
+		return err
+	}
+	_, err = c.api.Do(request, into)
 	return err
 }
 

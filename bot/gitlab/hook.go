@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -38,6 +39,15 @@ func (c *Client) authentic(header http.Header, body []byte, now time.Time) bool 
 	if token := header.Get("X-Gitlab-Token"); token != "" {
 		given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(c.settings.WebhookSecret))
 		if hmac.Equal(given[:], wanted[:]) {
+			return true
+		}
+	}
+	// An external status check signs its calls in a way of its own, with its shared secret.
+	if signature, err := hex.DecodeString(header.Get("X-Gitlab-Signature")); err == nil &&
+		c.settings.WebhookSecret != "" {
+		mac := hmac.New(sha256.New, []byte(c.settings.WebhookSecret))
+		mac.Write(body)
+		if hmac.Equal(signature, mac.Sum(nil)) {
 			return true
 		}
 	}

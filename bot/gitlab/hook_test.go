@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -20,8 +21,9 @@ import (
 
 func hookClient(t testing.TB, secret string) *Client {
 	t.Helper()
-	client, err := New(Settings{URL: "https://gitlab.example.invalid", Token: "token", WebhookSecret: secret},
-		http.DefaultClient, zerolog.Nop())
+	unused := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(unused.Close)
+	client, err := New(Settings{URL: unused.URL, Token: "token", WebhookSecret: secret}, unused.Client(), zerolog.Nop())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,4 +102,13 @@ func FuzzMarked(f *testing.F) {
 			t.Errorf("%q could run a quick action", body)
 		}
 	})
+}
+
+func TestAStatusChecksCallIsSignedWithTheSecret(t *testing.T) {
+	// The key and text of test case 2 of RFC 4231.
+	header := http.Header{"X-Gitlab-Signature": {"5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"}}
+	client, body := hookClient(t, "Jefe"), []byte("what do ya want for nothing?")
+	if !client.authentic(header, body, time.Now()) || client.authentic(header, body[1:], time.Now()) {
+		t.Error("the right body was refused, or another believed")
+	}
 }

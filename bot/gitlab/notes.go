@@ -45,9 +45,16 @@ func marked(body, mark string) string {
 
 // markOf returns the mark of one of the bot's notes. Anyone can paste a marker, so the author counts too.
 func (r *request) markOf(note *api.Note) string {
-	body, ends := strings.CutSuffix(strings.TrimSpace(note.Body), markerEnd)
+	if note.Author.ID != r.self.Load() {
+		return ""
+	}
+	return markIn(note.Body)
+}
+
+func markIn(body string) string {
+	body, ends := strings.CutSuffix(strings.TrimSpace(body), markerEnd)
 	start := strings.LastIndex(body, markerStart)
-	if note.Author.ID != r.self.Load() || !ends || start < 0 {
+	if !ends || start < 0 {
 		return ""
 	}
 	return body[start+len(markerStart):]
@@ -66,8 +73,10 @@ func (r *request) own(ctx context.Context, mark string) (*api.Note, error) {
 		}
 		if first == nil {
 			first = note
-		} else if _, err := r.api.Notes.DeleteMergeRequestNote(r.path, r.IID, note.ID,
-			api.WithContext(ctx)); err != nil && !denied(err) {
+			continue
+		}
+		_, err := r.api.Notes.DeleteMergeRequestNote(r.path, r.IID, note.ID, api.WithContext(ctx))
+		if err != nil && !denied(err) {
 			return nil, explain("deleting a doubled comment", err)
 		}
 	}

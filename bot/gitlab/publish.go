@@ -16,22 +16,59 @@ func (r *request) Publish(ctx context.Context, outcome forge.Outcome) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case outcome.Stage == forge.Closed:
-		return r.cancelOnOtherCommits(ctx, memo, commit{})
-	case outcome.Stage != forge.Done:
-		return errors.Join(r.gate(ctx, outcome, memo), r.summarise(ctx, outcome))
-	}
-	// The comment comes first, so that whoever sees the status finds the reason.
-	// But a comment that GitLab will never take must not leave the status pending.
-	err = r.summarise(ctx, outcome)
-	if err != nil && (outcome.Unattended || !denied(err) && statusOf(err) != http.StatusBadRequest) {
+	if _, err := r.selfID(ctx); err != nil {
 		return err
 	}
-	if !outcome.Unattended {
-		err = errors.Join(err, r.gate(ctx, outcome, memo))
+	switch {
+	case outcome.Stage == forge.Closed:
+		return r.endOnOtherCommits(ctx, memo, commit{})
+	case outcome.Stage == forge.Unavailable:
+		return r.gate(ctx, outcome, memo)
+	case outcome.Unattended:
+		if err := r.summarise(ctx, outcome, ""); err != nil {
+			return err
+		}
+		return r.remark(ctx, outcome.Report, memo)
+	case outcome.Stage == forge.Done:
+		err = r.publishResult(ctx, outcome, memo)
+	default:
+		err = r.gate(ctx, outcome, memo)
+		err = errors.Join(err, r.summarise(ctx, outcome, notice(outcome, memo)))
 	}
-	return errors.Join(err, r.remark(ctx, outcome.Report, memo))
+	if err != nil && !forge.OnlyWaiting(err) {
+		return err // a former user's thread may be all that blocks
+	}
+	return errors.Join(err, r.retireFormerUser(ctx, memo))
+}
+
+// publishResult posts the comment first, so that whoever sees the status finds the reason.
+// But a block does not wait for its comment, nor a pass for one that GitLab will never take.
+func (r *request) publishResult(ctx context.Context, outcome forge.Outcome, memo *state) error {
+	memo.noteHead(r.SHA)
+	said := notice(outcome, memo)
+	commentErr := r.summarise(ctx, outcome, said)
+	if commentErr != nil && outcome.Passes() && !denied(commentErr) && statusOf(commentErr) != http.StatusBadRequest {
+		return commentErr
+	}
+	gateErr := r.gate(ctx, outcome, memo)
+	if learnt := notice(outcome, memo); learnt != said && commentErr == nil {
+		r.notes = nil // they lack what was just written
+		commentErr = r.summarise(ctx, outcome, learnt)
+	}
+	return errors.Join(commentErr, gateErr, r.remark(ctx, outcome.Report, memo))
+}
+
+// notice is what the summary must say of the gate itself, if anything.
+func notice(outcome forge.Outcome, memo *state) string {
+	switch {
+	case outcome.Passes() && memo.RestartRefused:
+		return "\n\n:information_source: Retry the job `" + waitJobName +
+			"` to merge. GitLab does not let the bot do that here."
+	case !outcome.Passes() && memo.StatusRefused:
+		return "\n\n:warning: fleetdiff could not set its status in this pipeline, which is a fork's, a protected " +
+			"branch's or archived. So the pipeline may be green although the change must not merge."
+	}
+	return ""
 }
 
 const (
@@ -43,15 +80,15 @@ const (
 	smallBudget = 4000
 )
 
-func (r *request) summarise(ctx context.Context, outcome forge.Outcome) error {
+func (r *request) summarise(ctx context.Context, outcome forge.Outcome, notice string) error {
 	note, err := r.own(ctx, summaryMark)
 	if err != nil {
 		return err
 	}
 	switch {
 	case outcome.Stage == forge.Held:
-		return r.write(ctx, note, marked(heldTitle+outcome.Reason, summaryMark))
-	case outcome.Stage == forge.Running && note == nil, outcome.Stage == forge.Done && note == nil && outcome.Quiet():
+		return r.write(ctx, note, marked(heldTitle+outcome.Reason+notice, summaryMark))
+	case note == nil && (outcome.Stage == forge.Running || outcome.Quiet() && notice == ""):
 		return nil
 	case outcome.Stage == forge.Running && strings.HasPrefix(note.Body, heldTitle):
 		return r.write(ctx, note, marked(runningTitle, summaryMark))
@@ -65,9 +102,13 @@ func (r *request) summarise(ctx context.Context, outcome forge.Outcome) error {
 		}
 		return r.write(ctx, note, marked(runningTitle, summaryMark))
 	}
-	err = r.write(ctx, note, marked(reporters.Markdown(outcome.Report, outcome.Options(0)), summaryMark))
+	body := func(budget int) string {
+		text := reporters.Markdown(outcome.Report, outcome.Options(budget))
+		return marked(strings.TrimSpace(text)+notice, summaryMark)
+	}
+	err = r.write(ctx, note, body(0))
 	if statusOf(err) == http.StatusBadRequest {
-		err = r.write(ctx, note, marked(reporters.Markdown(outcome.Report, outcome.Options(smallBudget)), summaryMark))
+		err = r.write(ctx, note, body(smallBudget))
 	}
 	return err
 }

@@ -3,10 +3,14 @@ package gitlab
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
-	"sync/atomic"
+	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/bot/forge"
 )
@@ -25,6 +29,12 @@ func (c *Client) shouldRetry(ctx context.Context, response *http.Response, err e
 	case err != nil:
 		failure, ok := errors.AsType[*url.Error](err)
 		return ok && failure.Op != "Post" && !failure.Timeout(), nil
+	}
+	c.throttle.observe(response.Header)
+	switch {
+	case response.StatusCode == http.StatusNotFound && !fromGitLab(response):
+		_ = response.Body.Close()
+		return false, errForeignNotFound
 	case response.StatusCode == http.StatusTooManyRequests:
 		wait := forge.RetryAfter(response)
 		if response.Request.Method == http.MethodGet { // a refused POST may only have hit the limit on notes
@@ -32,7 +42,8 @@ func (c *Client) shouldRetry(ctx context.Context, response *http.Response, err e
 		}
 		return wait <= maxInlineWait, nil
 	}
-	return response.StatusCode == http.StatusConflict ||
+	// A status is refused with 409 while another is being written. For an approval, it means that the head has moved.
+	return response.StatusCode == http.StatusConflict && strings.Contains(response.Request.URL.Path, "/statuses/") ||
 		response.StatusCode >= 500 && response.Request.Method != http.MethodPost, nil
 }
 
@@ -43,19 +54,15 @@ func backoff(_, _ time.Duration, attempt int, response *http.Response) time.Dura
 	return 50 * time.Millisecond << attempt
 }
 
-// A throttle keeps every call back while GitLab's rate limit lasts.
-type throttle struct{ until atomic.Int64 }
+var errForeignNotFound = errors.New("the answer is a 404 that is not GitLab's own; " +
+	"GitLab may be restarting behind its proxy, or FLEETDIFF_GITLAB_URL is wrong")
 
-func (t *throttle) Wait(ctx context.Context) error {
-	wait := time.Until(time.Unix(0, t.until.Load()))
-	if wait > maxInlineWait {
-		return &forge.Later{Wait: wait, Cause: errors.New("GitLab's rate limit is used up")}
+// fromGitLab tells GitLab's word that something does not exist from a proxy's, which says nothing about it.
+func fromGitLab(response *http.Response) bool {
+	var body struct {
+		Message jsontext.Value `json:"message"`
+		Error   jsontext.Value `json:"error"`
 	}
-	if wait > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-	}
-	return ctx.Err()
+	err := json.UnmarshalRead(io.LimitReader(response.Body, 64<<10), &body)
+	return err == nil && len(body.Message)+len(body.Error) > 0
 }

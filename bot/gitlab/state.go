@@ -18,6 +18,17 @@ type state struct {
 	Started []commit
 	// Unplaced are the remarks on Head that GitLab had no line for.
 	Unplaced []string
+	// StatusRefused and RestartRefused say what GitLab does not let the bot do in Head's pipeline.
+	StatusRefused, RestartRefused bool
+	// Restarts counts those of the waiting job for one pipeline and result.
+	RestartedFor string
+	Restarts     int
+	// Unlisted is a pipeline that runs or has passed, though the bot sees none of its jobs.
+	Unlisted int64
+	// Approved and HasStatusCheck are set once the bot may have given what it will have to take back.
+	Approved, HasStatusCheck bool
+	// User wrote the bot's notes.
+	User int64
 
 	keeper forge.Memo
 }
@@ -43,6 +54,13 @@ func (s *state) save(ctx context.Context) error {
 		return nil
 	}
 	return s.keeper.Save(ctx, s)
+}
+
+func (s *state) noteHead(sha string) {
+	if s.Head != sha {
+		s.Head, s.Seen, s.Unplaced = sha, time.Now(), nil
+		s.StatusRefused, s.RestartRefused = false, false
+	}
 }
 
 func (s *state) forget(done commit) {

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
@@ -23,11 +21,31 @@ const (
 	maxField     = 255
 )
 
+// A job is one of a pipeline: a job of the CI file, or a commit status.
+type job = api.CommitStatus
+
+func isBotStatus(one *job) bool { return strings.HasPrefix(one.Name, statusPrefix) }
+
+func unfinished(one *job) bool {
+	return one.Status == string(api.Pending) || one.Status == string(api.Running)
+}
+
 // A location is where a status goes: a pipeline or, without one, the newest of a ref.
 type location struct {
 	commit
 	pipeline int64
 	ref      string
+}
+
+func (l location) holds(one *job) bool {
+	if l.pipeline != 0 {
+		return one.PipelineID == l.pipeline
+	}
+	return one.Ref == l.ref
+}
+
+func (l location) jobsIn(jobs []*job) []*job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(one *job) bool { return !l.holds(one) })
 }
 
 // A status is what the bot's job in a pipeline says.
@@ -38,11 +56,15 @@ type status struct {
 
 func (r *request) statusName() string { return statusPrefix + strconv.FormatInt(r.IID, 10) }
 
-func statusFor(outcome forge.Outcome) status {
-	switch outcome.Stage {
-	case forge.Held:
+func (r *request) statusFor(outcome forge.Outcome) status {
+	switch {
+	case outcome.Stage == forge.Held && r.skipped():
+		return status{state: api.Failed, description: "Has not run: the merge request is a draft"}
+	case outcome.Stage == forge.Held:
 		return status{state: api.Failed, description: "Has not run: a Developer must comment `fleetdiff rerun`"}
-	case forge.Running:
+	case outcome.Stage == forge.Unavailable:
+		return status{state: api.Failed, description: "Has not run: the bot's disk is full, or its database is down"}
+	case outcome.Stage == forge.Running:
 		// Not "running", which GitLab refuses to post twice and which shows nothing more.
 		return status{state: api.Pending, description: "Finding what the change does"}
 	}
@@ -63,126 +85,78 @@ func statusFor(outcome forge.Outcome) status {
 	return wanted
 }
 
-// gate makes the outcome block the merge, or stop blocking it.
-func (r *request) gate(ctx context.Context, outcome forge.Outcome, memo *state) error {
-	if memo.Head != r.SHA {
-		memo.Head, memo.Seen, memo.Unplaced = r.SHA, time.Now(), nil
-	}
-	pipeline, err := r.headPipeline(ctx)
-	if err != nil {
-		return err
-	}
-	at := location{commit: commit{r.SourceProjectID, r.SHA}, ref: r.SourceBranch}
-	if pipeline != nil {
-		at = location{
-			commit: commit{cmp.Or(pipeline.ProjectID, r.SourceProjectID), pipeline.SHA}, pipeline: pipeline.ID,
-		}
-	}
-	wanted := statusFor(outcome)
-	// With no CI pipeline yet, a pass would turn the merge request green before CI has started.
-	var settling error
-	wait := r.settings.PipelineWait - time.Since(memo.Seen)
-	if wanted.state == api.Success && wait > 0 && (pipeline == nil || pipeline.Source == "external") {
-		wanted, settling = status{state: api.Pending, description: "Waiting for the pipeline"},
-			&forge.Later{Wait: min(wait, 2*time.Second)}
-	}
-
-	fork := r.SourceProjectID != r.TargetProjectID
-	err = r.setStatus(ctx, memo, at, wanted)
-	unreachable := denied(err)
-	if unreachable && fork {
-		// This shows on the commit but cannot block. The source branch's name may mean another branch here.
-		err = r.setStatus(ctx, memo, location{commit: commit{r.TargetProjectID, r.SHA},
-			ref: fmt.Sprintf("refs/merge-requests/%d/head", r.IID)}, wanted)
-	}
-	blocks := outcome.Stage != forge.Done || !outcome.Report.Verdict.Pass
-	return errors.Join(err, r.blockByThread(ctx, blocks, fork || unreachable), settling)
-}
-
-// headPipeline returns the pipeline that decides the merge, or nil while GitLab names none or that of an earlier push.
-func (r *request) headPipeline(ctx context.Context) (*api.Pipeline, error) {
-	pipeline := r.HeadPipeline
-	if pipeline == nil || pipeline.SHA == r.SHA {
-		return pipeline, nil
-	}
-	if !strings.HasPrefix(pipeline.Ref, "refs/merge-requests/") {
-		return nil, nil
-	}
-	// A merged-results pipeline runs on a merge commit, whose second parent is the head.
-	merge, _, err := r.api.Commits.GetCommit(cmp.Or(pipeline.ProjectID, r.TargetProjectID), pipeline.SHA, nil,
-		api.WithContext(ctx))
-	if err != nil && !denied(err) {
-		return nil, explain("reading the pipeline's commit", err)
-	}
-	if err == nil && len(merge.ParentIDs) == 2 && merge.ParentIDs[1] == r.SHA {
-		return pipeline, nil
-	}
-	return nil, nil
-}
-
 // statuses returns the latest of each job in each pipeline of a commit, the newest first.
-func (r *request) statuses(ctx context.Context, of commit) ([]*api.CommitStatus, error) {
+func (c *Client) statuses(ctx context.Context, of commit) ([]*job, error) {
 	options := &api.GetCommitStatusesOptions{ListOptions: fullPages}
-	all, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.CommitStatus, *api.Response, error) {
-		return r.api.Commits.GetCommitStatuses(of.Project, of.SHA, options, with...)
+	all, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*job, *api.Response, error) {
+		return c.api.Commits.GetCommitStatuses(of.Project, of.SHA, options, with...)
 	})
-	slices.SortFunc(all, func(a, b *api.CommitStatus) int { return cmp.Compare(b.ID, a.ID) })
+	slices.SortFunc(all, func(a, b *job) int { return cmp.Compare(b.ID, a.ID) })
 	return all, explain("reading the commit's statuses", err)
 }
 
-func (p location) holds(job *api.CommitStatus) bool {
-	if p.pipeline != 0 {
-		return job.PipelineID == p.pipeline
+// shown returns the job that has the merge request's status name, whoever posted it, or an empty one.
+func (r *request) shown(at location, jobs []*job) *job {
+	for _, one := range at.jobsIn(jobs) {
+		if one.Name == r.statusName() {
+			return one
+		}
 	}
-	return job.Ref == p.ref
-}
-
-func unfinished(job *api.CommitStatus) bool {
-	return job.Status == string(api.Pending) || job.Status == string(api.Running)
+	return &job{}
 }
 
 // setStatus also puts the status back if somebody else, as any Developer can, has replaced it.
-func (r *request) setStatus(ctx context.Context, memo *state, at location, wanted status) error {
-	self, err := r.selfID(ctx)
-	if err != nil {
-		return err
-	}
-	jobs, err := r.statuses(ctx, at.commit)
-	if err != nil {
-		return err
-	}
+func (r *request) setStatus(ctx context.Context, memo *state, at location, jobs []*job, wanted status) error {
 	if wanted.state == api.Pending && !slices.Contains(memo.Started, at.commit) {
 		memo.Started = append(memo.Started, at.commit)
 	}
-	if err := memo.save(ctx); err != nil {
+	// A block is posted even if it cannot be remembered.
+	saveErr := memo.save(ctx)
+	shown := r.shown(at, jobs)
+	same := wanted == status{api.BuildStateValue(shown.Status), shown.Description, shown.TargetURL} ||
+		wanted.state == api.Pending && unfinished(shown)
+	var err error
+	if !same || shown.Author.ID != r.self.Load() {
+		shown, err = r.replace(ctx, at, shown, wanted)
+	}
+	if err != nil {
 		return err
 	}
-	shown := &api.CommitStatus{}
-	i := slices.IndexFunc(jobs,
-		func(job *api.CommitStatus) bool { return job.Name == r.statusName() && at.holds(job) })
-	if i >= 0 {
-		shown = jobs[i]
-	}
-	same := wanted == status{api.BuildStateValue(shown.Status), shown.Description, shown.TargetURL}
-	if shown.Author.ID != self || !same && (wanted.state != api.Pending || !unfinished(shown)) {
-		if shown, err = r.post(ctx, at, r.statusName(), wanted); err != nil {
-			return err
-		}
-	}
 	at.pipeline = cmp.Or(at.pipeline, shown.PipelineID)
-	if wanted.state == api.Success {
+	if wanted.state == api.Success || wanted.state == api.Skipped {
 		err = r.retireSiblings(ctx, at, jobs)
 	}
-	if err := errors.Join(err, r.cancelPending(ctx, jobs, at)); err != nil {
+	if err := errors.Join(saveErr, err, r.endPending(ctx, jobs, at, api.Skipped)); err != nil {
 		return err
 	}
 	if wanted.state != api.Pending {
 		memo.forget(at.commit)
 	}
-	return r.cancelOnOtherCommits(ctx, memo, at.commit)
+	return r.endOnOtherCommits(ctx, memo, at.commit)
 }
 
-func (r *request) post(ctx context.Context, at location, name string, wanted status) (*api.CommitStatus, error) {
+// replace posts a status in place of the one shown. Somebody else's status hides the bot's pending one, but
+// GitLab still applies the bot's next post to that hidden job, to no effect on the pipeline. So it is ended first.
+func (r *request) replace(ctx context.Context, at location, shown *job, wanted status) (*job, error) {
+	posted, err := r.post(ctx, at, r.statusName(), wanted)
+	switch {
+	case badRequest(err, "configuration errors"): // GitLab 19 keeps such a pipeline failed
+		return shown, nil
+	case badRequest(err, "Cannot transition status") && wanted.state == api.Pending:
+		if _, err := r.post(ctx, at, r.statusName(), status{state: api.Canceled, description: "Replaced"}); err != nil {
+			return nil, err
+		}
+	case err != nil || posted.ID >= shown.ID:
+		return posted, err
+	}
+	return r.post(ctx, at, r.statusName(), wanted)
+}
+
+func badRequest(err error, text string) bool {
+	return statusOf(err) == http.StatusBadRequest && strings.Contains(err.Error(), text)
+}
+
+func (r *request) post(ctx context.Context, at location, name string, wanted status) (*job, error) {
 	options := &api.SetCommitStatusOptions{State: wanted.state, Name: &name, Description: &wanted.description}
 	if wanted.url != "" {
 		options.TargetURL = &wanted.url
@@ -193,9 +167,5 @@ func (r *request) post(ctx context.Context, at location, name string, wanted sta
 		options.Ref = &at.ref
 	}
 	posted, _, err := r.api.Commits.SetCommitStatus(at.Project, at.SHA, options, api.WithContext(ctx))
-	if statusOf(err) == http.StatusBadRequest && wanted.state == api.Pending &&
-		strings.Contains(err.Error(), "Cannot transition status") {
-		return &api.CommitStatus{}, nil // it is pending already
-	}
 	return posted, explain("setting the commit status", err)
 }

@@ -21,15 +21,9 @@ const (
 )
 
 // blockByThread keeps a thread unresolved while the merge must wait, and opens it again if somebody resolves it.
+// It does not ask whether threads block: the project does not show that setting if its group has made it.
 func (r *request) blockByThread(ctx context.Context, blocks, statusIsWeak bool) error {
-	wanted := blocks && r.settings.Thread == threadAlways
-	if blocks && statusIsWeak && r.settings.Thread == threadAuto {
-		project, err := r.project(ctx, r.path)
-		if err != nil {
-			return err
-		}
-		wanted = project.OnlyAllowMergeIfAllDiscussionsAreResolved
-	}
+	wanted := blocks && (r.settings.Thread == threadAlways || r.settings.Thread == threadAuto && statusIsWeak)
 	note, err := r.own(ctx, blockMark)
 	switch {
 	case err != nil:
@@ -40,6 +34,30 @@ func (r *request) blockByThread(ctx context.Context, blocks, statusIsWeak bool) 
 		return r.startThread(ctx, marked(blockText, blockMark), nil)
 	}
 	return nil
+}
+
+// retireFormerUser ends the notes that the bot wrote with another token, since each project or group token is a
+// user of its own. The bot cannot edit those. It resolves the threads, and deletes the summary if its role allows.
+func (r *request) retireFormerUser(ctx context.Context, memo *state) error {
+	if err := r.readNotes(ctx); err != nil {
+		return err
+	}
+	for _, note := range r.notes {
+		if note.Author.ID != memo.User || memo.User == r.self.Load() {
+			continue
+		}
+		var err error
+		if mark := markIn(note.Body); mark == summaryMark {
+			_, err = r.api.Notes.DeleteMergeRequestNote(r.path, r.IID, note.ID, api.WithContext(ctx))
+		} else if mark != "" && note.Resolvable {
+			err = r.resolve(ctx, note, true)
+		}
+		if err != nil && !denied(err) {
+			return explain("ending a former token's comment", err)
+		}
+	}
+	memo.User = r.self.Load()
+	return memo.save(ctx)
 }
 
 func (r *request) startThread(ctx context.Context, body string, position *api.PositionOptions) error {

@@ -61,7 +61,8 @@ func (s *Settings) check(ctx context.Context, c *check.Checker, only []string) e
 		return err
 	}
 	for _, project := range only {
-		if !site.Projects.Allow(project) {
+		allows := func(server connection) bool { return server.Allows(site.Projects, project) }
+		if !slices.ContainsFunc(slices.Collect(maps.Values(forges)), allows) {
 			return fmt.Errorf("FLEETDIFF_PROJECTS does not allow %s", project)
 		}
 	}
@@ -71,17 +72,19 @@ func (s *Settings) check(ctx context.Context, c *check.Checker, only []string) e
 	c.Add(s.checkSettings(ctx)...)
 	c.Machine(ctx, s.NoSandbox())
 	titles := map[string]string{"gitlab": "GitLab at " + s.GitLab.URL, "gerrit": "Gerrit at " + s.Gerrit.URL}
-	var found []string
+	unmatched := slices.Clone(site.Projects)
 	for _, name := range slices.Sorted(maps.Keys(forges)) {
 		site.Title, site.Forge = titles[name], forges[name]
-		found = append(found, c.Site(ctx, site)...)
-	}
-	for _, glob := range site.Projects {
-		if !slices.ContainsFunc(found, forge.Projects{glob}.Allow) {
-			c.Section(glob)
-			c.Add(forge.Found(forge.Bad, "the bot sees no such project").
-				Mended("correct FLEETDIFF_PROJECTS, or let the bot's account read it"))
+		for _, project := range c.Site(ctx, site) {
+			unmatched = slices.DeleteFunc(unmatched, func(glob string) bool {
+				return site.Allows([]string{glob}, project)
+			})
 		}
+	}
+	for _, glob := range unmatched {
+		c.Section(glob)
+		c.Add(forge.Found(forge.Bad, "the bot sees no such project").
+			Mended("correct FLEETDIFF_PROJECTS, or let the bot's account read it"))
 	}
 	return nil
 }

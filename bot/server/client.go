@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -45,11 +46,11 @@ func (s *Settings) HTTPClient() (*http.Client, error) {
 func stayOnServer(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0]
 	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method {
-		return fmt.Errorf("the forge redirects to %s://%s; name it by the address that it answers at", next.URL.Scheme,
+		return fmt.Errorf("the server redirects to %s://%s; name it by the address that it answers at", next.URL.Scheme,
 			next.URL.Host)
 	}
 	if len(earlier) >= 5 {
-		return errors.New("the forge redirects too often")
+		return errors.New("the server redirects too often")
 	}
 	return nil
 }
@@ -88,13 +89,22 @@ func counted(client *http.Client, registry prometheus.Registerer) func(forge str
 		own.Transport = promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
 			called.Inc()
 			response, err := client.Transport.RoundTrip(request)
-			if err != nil && !errors.Is(err, context.Canceled) || err == nil &&
-				(response.StatusCode >= 500 || response.StatusCode == http.StatusUnauthorized ||
-					response.StatusCode == http.StatusTooManyRequests) {
+			if isFailure(response, err) {
 				failed.Inc()
 			}
 			return response, err
 		})
 		return &own
 	}
+}
+
+func isFailure(response *http.Response, err error) bool {
+	switch {
+	case err != nil:
+		return !errors.Is(err, context.Canceled)
+	case response.StatusCode == http.StatusUnauthorized:
+		// That is also GitLab's answer where the licence has no status checks.
+		return !strings.HasSuffix(response.Request.URL.Path, "/status_checks")
+	}
+	return response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests
 }

@@ -23,6 +23,7 @@ func (s *Settings) forges(client func(name string) *http.Client, log zerolog.Log
 	forges := map[string]connection{}
 	var err error
 	if s.GitLab.URL != "" {
+		s.GitLab.PublicURL = s.PublicURL
 		if forges["gitlab"], err = gitlab.New(s.GitLab, client("gitlab"), log); err != nil {
 			return nil, err
 		}

@@ -111,7 +111,7 @@ func run(ctx context.Context, role Role, address string, options bot.Options, re
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
-	mux.Handle("GET /readyz", readiness(ctx, options.Store))
+	mux.Handle("GET /readyz", readiness(ctx, worker))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second,
 		WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
 	if role == Server {
@@ -146,17 +146,16 @@ func run(ctx context.Context, role Role, address string, options bot.Options, re
 	return group.Wait()
 }
 
-// readiness fails while the database does, and while the process drains.
-func readiness(running context.Context, database *store.Store) http.HandlerFunc {
+// readiness fails while the database does, while the disk is full, and while the process drains.
+func readiness(running context.Context, worker *bot.Bot) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 		defer cancel()
-		switch {
-		case running.Err() != nil:
+		if running.Err() != nil {
 			http.Error(w, "draining", http.StatusServiceUnavailable)
-		case database.Ping(ctx) != nil:
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-		default:
+		} else if err := worker.Ready(ctx); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		} else {
 			_, _ = io.WriteString(w, "ok\n")
 		}
 	}

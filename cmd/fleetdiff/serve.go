@@ -12,7 +12,7 @@ func newServeCommand() *cobra.Command {
 		Short: "Run the bot for GitLab and Gerrit",
 		Long: `Run the bot. It keeps a comment and a verdict on every open change of the
 allowed projects, and serves /hooks/gitlab, /hooks/gerrit, /reports/ID,
-/healthz, /readyz and /metrics.
+/verdicts/gitlab (for "fleetdiff wait"), /healthz, /readyz and /metrics.
 
 Settings come from the environment. Any NAME may be given as NAME_FILE instead.
 

@@ -19,10 +19,11 @@ import (
 
 // A Repo is an open repository, bare or not. It is safe for concurrent use.
 type Repo struct {
-	dir     string
-	scratch string
-	env     []string
-	blobs   blobReader
+	dir       string
+	scratch   string
+	env       []string
+	blobs     blobReader
+	mergeBase string
 }
 
 // Open opens the repository that dir is in.
@@ -113,9 +114,26 @@ func (e *ConflictError) Error() string {
 	return "the change conflicts with its target branch in " + strings.Join(e.Paths, ", ") + "; rebase it"
 }
 
+// SetMergeBase makes Merge apply only what comes after a commit, as a rebase or a cherry-pick does.
+// The commit must be an ancestor of each head. Call it before the repository is shared.
+func (r *Repo) SetMergeBase(commit string) { r.mergeBase = commit }
+
+var scratchIdentity = []string{
+	"GIT_AUTHOR_NAME=fleetdiff", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=fleetdiff", "GIT_COMMITTER_EMAIL=",
+}
+
 // Merge returns the id of the tree that merging commit head into commit base
 // gives, or a *ConflictError.
 func (r *Repo) Merge(ctx context.Context, base, head string) (string, error) {
+	if r.mergeBase != "" {
+		// merge-tree takes --merge-base only from git 2.40, so base's tree gets the merge base as its parent.
+		var err error
+		base, err = Run(ctx, r.dir, slices.Concat(r.env, scratchIdentity),
+			"commit-tree", "--no-gpg-sign", "-p", r.mergeBase, "-m", "Target", base+"^{tree}")
+		if err != nil {
+			return "", fmt.Errorf("rebasing the change: %w", err)
+		}
+	}
 	out, err := r.run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base, head)
 	fields := strings.Split(strings.TrimRight(out, "\x00"), "\x00")
 	if err == nil {
@@ -138,8 +156,7 @@ func (r *Repo) CommitWorkingTree(ctx context.Context) (string, error) {
 	if err := copyIndex(original, index); err != nil {
 		return "", fmt.Errorf("reading the working tree (in a bare repository, name a commit with --head): %w", err)
 	}
-	env := append(slices.Clone(r.env), "GIT_INDEX_FILE="+index,
-		"GIT_AUTHOR_NAME=fleetdiff", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=fleetdiff", "GIT_COMMITTER_EMAIL=")
+	env := slices.Concat(r.env, scratchIdentity, []string{"GIT_INDEX_FILE=" + index})
 	if _, err := Run(ctx, r.dir, env, "add", "--all", ":/"); err != nil {
 		return "", err
 	}

@@ -92,6 +92,11 @@ func (m *Mirror) create(ctx context.Context) error {
 	return os.WriteFile(stampPath, []byte(m.stamp), 0o600)
 }
 
+// A MissingBranchError says that the forge has the repository, but not a branch.
+type MissingBranchError struct{ Branch string }
+
+func (e *MissingBranchError) Error() string { return "there is no branch " + e.Branch }
+
 // Fetch brings in branches and other refs, and returns the branches' tips.
 func (m *Mirror) Fetch(ctx context.Context, branches []string, refs ...string) (tips []string, err error) {
 	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules",
@@ -109,6 +114,12 @@ func (m *Mirror) Fetch(ctx context.Context, branches []string, refs ...string) (
 		_, err := m.git(ctx, args...)
 		if m.failed = err != nil; m.failed {
 			m.removeLeftovers()
+			for _, branch := range branches {
+				if strings.Contains(err.Error(), "couldn't find remote ref refs/heads/"+branch+" ") {
+					m.failed = false
+					return &MissingBranchError{branch}
+				}
+			}
 			return fmt.Errorf("fetching %s: %w", m.url, err)
 		}
 		out, err := m.git(ctx, resolve...)

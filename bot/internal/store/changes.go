@@ -28,6 +28,12 @@ type Change struct {
 	Head, Target string
 	// Run is the run whose result counts, if there is one; Shown is the last whose result was published.
 	Run, Shown string
+	// Verdict is for Head into Target. It is empty in a record that the first release wrote.
+	Verdict forge.Verdict
+	// Stacked is set if the change sits on others that are not merged.
+	Stacked bool
+	// Dormant is set if the result went out of date on a change that nobody works on, which is not run again.
+	Dormant bool
 	// Hosts are the selectors of the description, and CommandHosts those of the last command.
 	Hosts        []string
 	CommandHosts []string `json:"Asked"`
@@ -43,7 +49,9 @@ type Change struct {
 	CommandTimes []time.Time `json:"Commanded"`
 	Replies      []Reply     `json:"Owed"`
 
-	version int64
+	Schedule   `json:"-"`
+	Reconciled time.Time `json:"-"`
+	version    int64
 }
 
 // An Acceptance lifts the block on one set of findings.
@@ -58,17 +66,67 @@ type Reply struct {
 	Since time.Time
 }
 
+const changeColumns = "number, version, reconciled, due, failing_since, state"
+
+// A changeRow is a change as changeColumns has it.
+type changeRow struct {
+	number                                 int
+	version, reconciled, due, failingSince int64
+	state                                  []byte
+}
+
+func (r *changeRow) fields() []any {
+	return []any{&r.number, &r.version, &r.reconciled, &r.due, &r.failingSince, &r.state}
+}
+
+func (r *changeRow) decode(key Key) (*Change, error) {
+	key.Number = r.number
+	change := &Change{Key: key, Reconciled: fromMillis(r.reconciled), version: r.version}
+	change.Due, change.FailingSince = fromMillis(r.due), fromMillis(r.failingSince)
+	return change, json.Unmarshal(r.state, change, storedForm)
+}
+
 // Change returns a change, which may be new, and notes that it is being reconciled.
 func (s *Store) Change(ctx context.Context, key Key) (*Change, error) {
-	change := &Change{Key: key}
-	var state []byte
+	var row changeRow
 	err := s.db.QueryRowContext(ctx, `INSERT INTO changes (forge, project, number, reconciled) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (forge, project, number) DO UPDATE SET reconciled = $4 RETURNING version, state`,
-		key.args(now())...).Scan(&change.version, &state)
+		ON CONFLICT (forge, project, number) DO UPDATE SET reconciled = $4 RETURNING `+changeColumns,
+		key.args(now())...).Scan(row.fields()...)
 	if err != nil {
 		return nil, err
 	}
-	return change, json.Unmarshal(state, change, storedForm)
+	return row.decode(key)
+}
+
+// Peek returns a change without writing anything. One that is not known is not open.
+func (s *Store) Peek(ctx context.Context, key Key) (*Change, error) {
+	var row changeRow
+	query := "SELECT " + changeColumns + " FROM changes WHERE " + byKey
+	err := s.db.QueryRowContext(ctx, query, key.args()...).Scan(row.fields()...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return &Change{Key: key}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return row.decode(key)
+}
+
+// OpenIn returns a project's open changes.
+func (s *Store) OpenIn(ctx context.Context, project Key) ([]*Change, error) {
+	rows, err := list(ctx, s.db, (*changeRow).fields,
+		"SELECT "+changeColumns+" FROM changes WHERE open AND forge = $1 AND project = $2", project.Forge,
+		project.Project)
+	if err != nil {
+		return nil, err
+	}
+	changes := make([]*Change, len(rows))
+	for i, row := range rows {
+		if changes[i], err = row.decode(project); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
 }
 
 // Save writes a change back, unless another process did since it was read. It cancels
@@ -118,11 +176,6 @@ func (s *Store) WithHead(ctx context.Context, project Key, commit string) ([]Key
 // WithTarget lists a project's open changes to a branch.
 func (s *Store) WithTarget(ctx context.Context, project Key, branch string) ([]Key, error) {
 	return s.openChanges(ctx, "forge = $1 AND project = $2 AND target = $3", project.Forge, project.Project, branch)
-}
-
-// LeastRecent lists the open changes that were reconciled longest ago, and not within age.
-func (s *Store) LeastRecent(ctx context.Context, forgeName string, age time.Duration, limit int) ([]Key, error) {
-	return s.openChanges(ctx, "forge = $1 AND reconciled < $2 ORDER BY reconciled LIMIT $3", forgeName, ago(age), limit)
 }
 
 // A Branch is the target of open changes.

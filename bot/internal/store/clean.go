@@ -22,6 +22,8 @@ func (s *Store) Clean(ctx context.Context, retention time.Duration) error {
 		{"DELETE FROM changes WHERE reconciled < $1 OR NOT open AND head = ''", []any{ago(forgetAfter)}},
 		{"DELETE FROM records WHERE written < $1", []any{ago(forgetAfter)}},
 		{"DELETE FROM waiting WHERE since < $1", []any{ago(maxWaiting)}},
+		{"DELETE FROM webhooks WHERE seen < $1", []any{ago(forgetAfter)}},
+		{"DELETE FROM sleeping WHERE wakes < " + s.clock, nil},
 		{"DELETE FROM leases WHERE expires < " + s.clock, nil},
 	} {
 		if _, err := s.db.ExecContext(ctx, step.query, step.args...); err != nil {

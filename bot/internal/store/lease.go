@@ -77,6 +77,10 @@ func (s *Store) take(ctx context.Context, key string, job int64, holder string, 
 		if !taken {
 			return errBusy
 		}
+		_, err = tx.ExecContext(ctx, "DELETE FROM sleeping WHERE key = $1 AND job = $2", key, job)
+		if err != nil {
+			return err
+		}
 		// From here on, the job may read too early for a new event.
 		_, err = tx.ExecContext(ctx, "DELETE FROM waiting WHERE key = $1", key)
 		return err

@@ -23,6 +23,10 @@ type Run struct {
 	// the run has started, so that every shard works on the same trees.
 	Change report.Change
 	Ref    string
+	// MergeBase is that of forge.Change.
+	MergeBase string
+	// Automatic is set if the run only repeats an earlier one, and nobody asked for it.
+	Automatic bool
 	// Settings is the commit that the settings come from.
 	Settings string
 	// Shared is set if the base is trusted to fill the project's cache.
@@ -41,7 +45,7 @@ type Run struct {
 
 	Finished  time.Time `json:"-"`
 	Cancelled bool      `json:"-"`
-	// Checked is the last tip of the target branch that the result was held against; Stale says that it did not hold.
+	// Checked names the branch tips that the result was last checked against; Stale says that it did not hold.
 	Checked    string `json:"-"`
 	Stale      bool   `json:"-"`
 	AcceptedBy string `json:"-"`
@@ -70,9 +74,7 @@ func (s *Store) Run(ctx context.Context, id string) (*Run, error) {
 	if err != nil {
 		return nil, orNotFound(err)
 	}
-	if finished != 0 {
-		run.Finished = time.UnixMilli(finished)
-	}
+	run.Finished = fromMillis(finished)
 	return run, json.Unmarshal(state, run, storedForm)
 }
 

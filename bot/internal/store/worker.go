@@ -74,7 +74,11 @@ type worker struct {
 }
 
 func (w *worker) NextRetry(job *river.Job[Job]) time.Time {
-	return time.Now().Add(min(500*time.Millisecond<<min(job.Attempt-1, 10), maxBackoff))
+	return time.Now().Add(backoff(job.Attempt))
+}
+
+func backoff(attempt int) time.Duration {
+	return min(500*time.Millisecond<<min(attempt-1, 10), maxBackoff)
 }
 
 func (w *worker) Work(ctx context.Context, job *river.Job[Job]) error {
@@ -92,7 +96,28 @@ func (w *worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	if err != nil && held.Err() != nil {
 		return Snooze(0) // the process is stopping or lost its lease, which is not the job's fault
 	}
+	wait := backoff(job.Attempt)
+	if snooze, ok := errors.AsType[*river.JobSnoozeError](err); ok {
+		wait = snooze.Duration
+	} else if err == nil || job.Attempt >= MaxAttempts {
+		return err
+	}
+	if w.store.leaveToSleeper(held, job, wait) {
+		return nil
+	}
 	return err
+}
+
+// leaveToSleeper is for a job that is about to wait for another go. It reports whether an equal job is asleep
+// that wakes as soon, and so will do the work; otherwise this job becomes that sleeper. Without it, every event
+// during an outage would leave a job behind. A sleeper never stands in for a new job, which must not wait for it.
+func (s *Store) leaveToSleeper(ctx context.Context, job *river.Job[Job], wait time.Duration) bool {
+	became, err := changed(ctx, s.db,
+		`INSERT INTO sleeping (key, job, priority, wakes) VALUES ($1, $2, $3, `+s.clock+` + $4)
+		ON CONFLICT (key) DO UPDATE SET job = $2, priority = $3, wakes = excluded.wakes
+		WHERE sleeping.wakes < `+s.clock+` OR sleeping.wakes > excluded.wakes + $5 OR sleeping.priority > $3`,
+		job.Args.identity(), job.ID, job.Priority, wait.Milliseconds(), (wait / 10).Milliseconds())
+	return err == nil && !became
 }
 
 // rescue gives back the running jobs that nobody holds a lease for. River's own

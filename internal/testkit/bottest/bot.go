@@ -60,7 +60,7 @@ func (b *Bot) Server() *Process { return b.server.Load() }
 
 // HookURL returns where webhooks go, or "" while no server runs.
 func (b *Bot) HookURL() string {
-	if server := b.Server(); server != nil && !server.Ended() {
+	if server := b.Server(); server != nil && server.Up() {
 		return server.URL + "/hooks/gitlab"
 	}
 	return ""

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,10 +52,11 @@ type Process struct {
 	PID int
 	t   T
 
-	mu    sync.Mutex
-	log   []byte
-	ended chan struct{}
-	exit  int
+	mu     sync.Mutex
+	log    []byte
+	killed atomic.Bool
+	ended  chan struct{}
+	exit   int
 }
 
 // Start runs a command line with extra variables, and waits until the bot has
@@ -78,6 +80,7 @@ func Start(t T, env []string, line ...string) *Process {
 		close(p.ended)
 	}()
 	t.Cleanup(func() {
+		p.killed.Store(true)
 		_ = cmd.Process.Kill()
 		<-p.ended
 		if log := p.Log(); t.Failed() {
@@ -139,6 +142,9 @@ func (p *Process) Ended() bool {
 	}
 }
 
+// Up reports whether the port in URL is still the process's own.
+func (p *Process) Up() bool { return !p.killed.Load() && !p.Ended() }
+
 // Signal sends the process a signal.
 func (p *Process) Signal(signal syscall.Signal) {
 	if !p.Ended() {
@@ -155,6 +161,7 @@ func (p *Process) Wait() int {
 
 // Kill is kill -9. It returns once the process is gone.
 func (p *Process) Kill() {
+	p.killed.Store(true)
 	p.Signal(syscall.SIGKILL)
 	<-p.ended
 }

@@ -56,7 +56,14 @@ func (s *Server) postReview(r *http.Request, c *change, set *patchSet) (any, *re
 			"One or more comments were rejected in validation: Comment size exceeds limit (%d > %d)", size,
 			s.config.CommentSizeLimit)
 	}
+	if len(c.messages) >= s.config.MaxUpdates {
+		return nil, refuse(http.StatusConflict, "Change %d may not exceed %d updates.", c.number, s.config.MaxUpdates)
+	}
+	before := len(c.messages)
 	s.review(c, set, Bot, input)
+	if len(c.messages) > before && input.Notify != "NONE" {
+		c.mails++
+	}
 	return object{"labels": input.Labels}, nil
 }
 
@@ -95,6 +102,9 @@ func (s *Server) review(c *change, set *patchSet, user string, input reviewInput
 		return
 	}
 	s.log(c, set, user, text, input.Tag)
+	for i := before; i < len(c.comments); i++ {
+		c.comments[i].Updated = c.updated // a review has one time
+	}
 	if reply := input.Comments[patchSetLevel]; len(reply) > 0 {
 		text = heading + "\n\n" + reply[0].Text
 	}

@@ -34,8 +34,23 @@ type Config struct {
 	Values []int
 	// Permitted are the values that the bot may give.
 	Permitted []int
+	// OthersMayVote lets every account vote on the label, as on a shared one such as Verified.
+	OthersMayVote bool
 	// SubmittableIf is the submit requirement, if there is one. Submit understands only the default.
-	SubmittableIf string
+	SubmittableIf, ApplicableIf string
+	// SubmitType is MERGE_IF_NECESSARY, REBASE_IF_NECESSARY, REBASE_ALWAYS or CHERRY_PICK.
+	SubmitType string
+	// PrologOmitsLabel is a rules.pl whose submit records, and so a change's labels, lack the label.
+	PrologOmitsLabel bool
+	// Head is the branch that each project's HEAD names, whether or not it exists.
+	Head string
+	// HiddenGroups are not visible to all, which is Gerrit's default. A group named ldap/... is external.
+	HiddenGroups []string
+	// HiddenAccounts is an accounts.visibility that keeps other accounts from the bot.
+	HiddenAccounts bool
+	Version        string
+	// MaxUpdates bounds the entries of a change's log.
+	MaxUpdates int
 	// CopyVotes is a copyCondition that matches every new patch set.
 	CopyVotes        bool
 	CommentSizeLimit int
@@ -76,7 +91,9 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{t: t, root: t.TempDir(), config: Config{
 		Values: []int{-1, 0, 1}, Permitted: []int{-1, 0, 1},
-		SubmittableIf:    "label:" + Label + "=MAX AND -label:" + Label + "=MIN",
+		SubmittableIf: "label:" + Label + "=MAX,user=" + Bot + " AND -label:" + Label + "=MIN",
+		ApplicableIf:  "branch:^refs/heads/.*", SubmitType: "MERGE_IF_NECESSARY", Head: "main", Version: "3.12.0",
+		MaxUpdates:       1000,
 		CommentSizeLimit: 16384, QueryLimit: 500, StreamEvents: true,
 	}}
 	s.AddAccount(Bot, "fleetdiff", "Service Users")
@@ -100,7 +117,7 @@ func (s *Server) settings() Config {
 	return s.config
 }
 
-// AddAccount makes an account in the groups that the bot can see it in.
+// AddAccount makes an account in groups, which are visible to all unless Config says otherwise.
 func (s *Server) AddAccount(username, fullName string, groups ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,11 +1,13 @@
 package gitlabfake
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // Fail answers with a status and does nothing. A 429 says to come back in a second.
@@ -52,4 +54,29 @@ func (s *Server) SetTraps(traps ...*Trap) {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// A Quota is GitLab's rate limit on the API, for a window that ends at Reset.
+type Quota struct {
+	Limit int64
+	Reset time.Time
+	Used  atomic.Int64
+}
+
+// Enforce is an Interceptor.
+func (q *Quota) Enforce(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	if !strings.HasPrefix(r.URL.Path, "/api/") {
+		next.ServeHTTP(w, r)
+		return
+	}
+	left := q.Limit - q.Used.Add(1)
+	w.Header().Set("RateLimit-Limit", fmt.Sprint(q.Limit))
+	w.Header().Set("RateLimit-Remaining", fmt.Sprint(max(left, 0)))
+	w.Header().Set("RateLimit-Reset", fmt.Sprint(q.Reset.Unix()))
+	if left >= 0 {
+		next.ServeHTTP(w, r)
+		return
+	}
+	w.Header().Set("Retry-After", fmt.Sprint(int(time.Until(q.Reset).Seconds())))
+	http.Error(w, "Retry later", http.StatusTooManyRequests)
 }

@@ -13,17 +13,21 @@ type MergeRequest struct {
 	IID     int
 	Project *Project
 
-	from               *Project
-	author             User
-	source, target     string
-	state, description string
-	draft              bool
-	head, base, start  string
-	updated            time.Time
-	versions           []Object // newest first
-	notes              []*Note
-	lastPipeline       *pipeline
-	quickActions       []string
+	from                *Project
+	author              User
+	source, target      string
+	state, description  string
+	draft               bool
+	head, base, start   string
+	updated             time.Time
+	versions            []Object // newest first
+	notes               []*Note
+	lastPipeline, train *pipeline
+	ownRules            []Rule
+	approvals           []User
+	syncing             bool
+	answers             map[answerKey]string
+	quickActions        []string
 }
 
 // Open opens a merge request by Developer from a branch into main.
@@ -39,14 +43,15 @@ func (p *Project) OpenAs(author User, source, target string) *MergeRequest {
 func (p *Project) OpenFromFork(author User, source string) *MergeRequest {
 	defer p.server.lock()()
 	fork := p.server.addProject(fmt.Sprintf("%s/fork-%d", author.Name, len(p.requests)), p.Dir)
-	fork.fork = true
+	fork.fork, fork.Jobs = true, p.Jobs
 	return p.open(&MergeRequest{from: fork, author: author, source: source, target: "main"})
 }
 
 func (p *Project) open(mr *MergeRequest) *MergeRequest {
-	p.requests = append(p.requests, mr)
-	mr.IID, mr.Project, mr.state = len(p.requests), p, "opened"
+	mr.IID, mr.Project, mr.answers = len(p.requests)+1, p, map[answerKey]string{}
+	mr.state = "opened"
 	mr.moveTo(p.git("rev-parse", "refs/heads/"+mr.source))
+	p.requests = append(p.requests, mr) // only now: a branch's first pipeline is older than its merge request
 	mr.changed("open")
 	return mr
 }
@@ -57,11 +62,14 @@ func (mr *MergeRequest) ref(name string) string {
 
 func (mr *MergeRequest) moveTo(head string) {
 	s := mr.Project.server
-	mr.head, mr.base, mr.start = head, "", ""
+	mr.head, mr.base, mr.start, mr.train = head, "", "", nil
+	if !mr.Project.KeepsApprovals {
+		mr.approvals = nil
+	}
 	mr.Project.git("update-ref", mr.ref("head"), head)
 	mr.versions = slices.Insert(mr.versions, 0,
 		Object{"id": s.nextID(), "head_commit_sha": head, "created_at": s.now()})
-	mr.startPipeline(mr.Project.CI)
+	mr.buildPipeline(mr.Project.CI)()
 }
 
 func (mr *MergeRequest) changed(action string) {
@@ -120,14 +128,17 @@ func (mr *MergeRequest) object() Object {
 		"author":     mr.author,
 		"project_id": mr.Project.ID, "target_project_id": mr.Project.ID, "source_project_id": mr.from.ID,
 		"source_branch": mr.source, "target_branch": mr.target, "sha": mr.head, "updated_at": mr.updated,
-		"web_url": fmt.Sprintf("%s/%s/-/merge_requests/%d", mr.Project.server.URL, mr.Project.Path, mr.IID),
+		"references":            Object{"full": fmt.Sprintf("%s!%d", mr.Project.Path, mr.IID)},
+		"detailed_merge_status": map[bool]string{true: "approvals_syncing", false: "mergeable"}[mr.syncing],
+		"web_url": fmt.Sprintf("%s/%s/-/merge_requests/%d", mr.Project.server.URL,
+			mr.Project.Path, mr.IID),
 	}
 }
 
 // diffRefs are worked out once for each push, and not again when the target branch moves.
 func (mr *MergeRequest) diffRefs() Object {
 	if mr.start == "" {
-		mr.start = mr.Project.git("rev-parse", "refs/heads/"+mr.target)
+		mr.start, _ = mr.Project.tryGit("rev-parse", "--verify", "refs/heads/"+mr.target)
 		mr.base, _ = mr.Project.tryGit("merge-base", mr.start, mr.head)
 	}
 	return Object{"base_sha": mr.base, "start_sha": mr.start, "head_sha": mr.head}

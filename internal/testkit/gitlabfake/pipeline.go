@@ -2,59 +2,106 @@ package gitlabfake
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
-	"unicode/utf8"
+	"time"
 )
 
-// A Status is one job of a pipeline.
-type Status struct {
-	ID          int64  `json:"id"`
-	Name        string `json:"name"`
-	State       string `json:"status"`
-	Description string `json:"description"`
-	URL         string `json:"target_url"`
-	SHA         string `json:"sha"`
-	Ref         string `json:"ref"`
-	Pipeline    int64  `json:"pipeline_id"`
-	Author      User   `json:"author"`
-}
+// CI is the kind of pipeline that a push starts.
+type CI int
 
-func (s *Status) unfinished() bool { return s.State == "pending" || s.State == "running" }
+// The kinds of pipeline. The first three have a job that passes at once, and the project's Jobs.
+const (
+	NoCI CI = iota
+	BranchPipelines
+	MergeRequestPipelines
+	MergedResultsPipelines
+	// InvalidCI is a branch pipeline that failed without a job, as for an error in the CI file.
+	InvalidCI
+	// SkippedCI is a branch pipeline that was skipped without a job, as for [skip ci].
+	SkippedCI
+	// ManualCI is a branch pipeline whose only job is manual and optional, which GitLab calls skipped.
+	ManualCI
+	trainPipeline
+)
 
 type pipeline struct {
 	id               int64
 	project          *Project
 	sha, ref, source string
+	// state is kept, not derived: a pipeline without jobs has one too.
+	state, yamlErrors string
+	archived          bool
+	created, updated  time.Time
 	// A merge request pipeline is of one merge request, at one head.
 	of   *MergeRequest
 	head string
-	jobs []*Status // the latest of each name
+	jobs []*Status // with those that were retried
 }
 
-func (p *pipeline) state() string {
-	for _, state := range []string{"running", "pending", "failed", "canceled", "success"} {
-		if slices.ContainsFunc(p.jobs, func(job *Status) bool { return job.State == state }) {
-			return state
+func (p *Project) newPipeline(sha, ref, source string) *pipeline {
+	s := p.server
+	return &pipeline{
+		id: s.nextID(), project: p, sha: sha, ref: ref, source: source,
+		state: "created", created: s.now(), updated: s.now(),
+	}
+}
+
+func (p *pipeline) latest() []*Status {
+	return slices.DeleteFunc(slices.Clone(p.jobs), func(job *Status) bool { return job.retried })
+}
+
+// composite follows lib/gitlab/ci/status/composite.rb.
+func (p *pipeline) composite() string {
+	var states []string
+	for _, job := range p.latest() {
+		if job.State != "skipped" && (job.State != "manual" || !job.AllowFailure) {
+			states = append(states, job.State)
 		}
 	}
-	return "skipped"
+	onlyOf := func(allowed ...string) bool {
+		return !slices.ContainsFunc(states, func(state string) bool { return !slices.Contains(allowed, state) })
+	}
+	switch {
+	case len(states) == 0:
+		return "skipped"
+	case onlyOf("success"):
+		return "success"
+	case onlyOf("canceled", "success"):
+		return "canceled"
+	case onlyOf("pending"):
+		return "pending"
+	case slices.Contains(states, "running") || slices.Contains(states, "pending"):
+		return "running"
+	case slices.Contains(states, "manual"):
+		return "manual"
+	}
+	return "failed"
+}
+
+// process works the state out from the jobs alone, whatever it was before.
+func (p *pipeline) process() {
+	if state := p.composite(); state != p.state {
+		p.state = state
+		p.changed()
+	}
 }
 
 func (p *pipeline) object() Object {
 	return Object{
-		"id": p.id, "project_id": p.project.ID, "sha": p.sha, "ref": p.ref, "source": p.source, "status": p.state(),
+		"id": p.id, "project_id": p.project.ID, "sha": p.sha, "ref": p.ref, "source": p.source, "status": p.state,
+		"yaml_errors": p.yamlErrors, "archived": p.archived, "created_at": p.created, "updated_at": p.updated,
 	}
 }
 
 func (p *pipeline) changed() {
+	p.updated = p.project.server.now()
 	hook := Object{
 		"object_kind": "pipeline", "object_attributes": p.object(), "project": p.project.object(), "merge_request": nil,
 	}
 	if p.of != nil {
 		hook["merge_request"] = Object{"iid": p.of.IID}
+		p.of.refreshTrain(p)
 	}
 	if !p.project.fork { // a fork has no webhook to the bot
 		p.project.server.send("Pipeline Hook", hook)
@@ -62,43 +109,71 @@ func (p *pipeline) changed() {
 }
 
 // StartPipeline starts a pipeline for the head, as "Run pipeline" or a late CI does.
-func (mr *MergeRequest) StartPipeline(kind CI) {
+func (mr *MergeRequest) StartPipeline(kind CI) { mr.BeginPipeline(kind)() }
+
+// BeginPipeline gives a pipeline its id. Nobody sees it until commit is called, as with GitLab's transaction.
+func (mr *MergeRequest) BeginPipeline(kind CI) (commit func()) {
 	defer mr.Project.server.lock()()
-	mr.startPipeline(kind)
+	start := mr.buildPipeline(kind)
+	return func() {
+		defer mr.Project.server.lock()()
+		start()
+	}
 }
 
-func (mr *MergeRequest) startPipeline(kind CI) {
-	s := mr.Project.server
-	started := &pipeline{
-		id: s.nextID(), project: mr.from, sha: mr.head, ref: mr.ref("head"), source: "merge_request_event", of: mr,
-		head: mr.head,
+func (mr *MergeRequest) buildPipeline(kind CI) (start func()) {
+	if kind == NoCI {
+		return func() {}
 	}
-	switch kind {
-	case NoCI:
-		return
-	case BranchPipelines:
-		started.ref, started.source, started.of = mr.source, "push", nil
-	case MergedResultsPipelines:
-		target := "refs/heads/" + mr.target
-		if tree, err := mr.Project.tryGit("merge-tree", "--write-tree", target, mr.head); err == nil {
-			started.sha, started.ref = mr.Project.git("commit-tree", "-p", target, "-p", mr.head, "-m", "Merge", tree),
-				mr.ref("merge")
+	p := mr.from.newPipeline(mr.head, mr.source, "push")
+	p.head = mr.head
+	if kind == MergeRequestPipelines || kind == MergedResultsPipelines || kind == trainPipeline {
+		p.ref, p.source, p.of = mr.ref("head"), "merge_request_event", mr
+	}
+	if kind == MergedResultsPipelines || kind == trainPipeline {
+		mr.mergeFor(p, kind)
+	}
+	return func() {
+		s := mr.Project.server
+		s.pipelines = append(s.pipelines, p)
+		slices.SortFunc(s.pipelines, func(a, b *pipeline) int { return cmp.Compare(a.id, b.id) })
+		switch kind {
+		case InvalidCI:
+			p.state, p.yamlErrors = "failed", "jobs:test config contains unknown keys: scrip"
+		case SkippedCI:
+			p.state = "skipped"
+		case ManualCI:
+			p.add(&Status{Name: "deploy", State: "manual", AllowFailure: true, Author: mr.author, build: true})
+			p.state = p.composite()
+		default:
+			p.add(&Status{Name: "test", State: "success", Author: mr.author, build: true})
+			p.startJobs(mr)
+			p.state = p.composite()
 		}
-	case MergeRequestPipelines:
+		p.changed()
 	}
-	started.jobs = []*Status{
-		{ID: s.nextID(), Name: "test", State: "success", SHA: started.sha, Ref: started.ref, Pipeline: started.id,
-			Author: mr.author},
+}
+
+// mergeFor moves a pipeline to the merged result. A train squashes, so its commit does not have the head as a parent.
+func (mr *MergeRequest) mergeFor(p *pipeline, kind CI) {
+	target := "refs/heads/" + mr.target
+	tree, err := mr.Project.tryGit("merge-tree", "--write-tree", target, mr.head)
+	switch {
+	case err != nil:
+	case kind == trainPipeline:
+		p.sha, p.ref = mr.Project.git("commit-tree", "-p", target, "-m", "Squashed", tree), mr.ref("train")
+		p.project, mr.train = mr.Project, p
+	default:
+		p.sha, p.ref = mr.Project.git("commit-tree", "-p", target, "-p", mr.head, "-m", "Merge", tree), mr.ref("merge")
 	}
-	s.pipelines = append(s.pipelines, started)
-	started.changed()
 }
 
 // headPipeline returns the pipeline that counts. Until the head has one, that of an earlier push stays.
 func (mr *MergeRequest) headPipeline() (head *pipeline, current bool) {
 	for _, p := range mr.Project.server.pipelines {
 		own := p.of == mr && p.head == mr.head
-		if own || p.project == mr.from && p.ref == mr.source && p.sha == mr.head && (head == nil || head.of == nil) {
+		ofBranch := p.project == mr.from && p.ref == mr.source && p.sha == mr.head
+		if own || ofBranch && (head == nil || head.of == nil) {
 			head = p
 		}
 	}
@@ -106,127 +181,31 @@ func (mr *MergeRequest) headPipeline() (head *pipeline, current bool) {
 	return mr.lastPipeline, head != nil
 }
 
-// Mergeable reports whether GitLab would let the merge request merge now.
-func (mr *MergeRequest) Mergeable() bool {
+// ArchivePipeline archives the pipeline that counts, as GitLab does with old ones.
+func (mr *MergeRequest) ArchivePipeline() {
 	defer mr.Project.server.lock()()
-	head, current := mr.headPipeline()
-	openThread := slices.ContainsFunc(mr.notes, func(note *Note) bool { return note.Resolvable && !note.Resolved })
-	return mr.state == "opened" && current && head.state() == "success" &&
-		(!mr.Project.ThreadsMustBeResolved || !openThread)
+	head, _ := mr.headPipeline()
+	head.archived = true
 }
 
-// Status returns the bot's status for the merge request in the pipeline that counts, or the zero Status.
-func (mr *MergeRequest) Status() Status {
-	defer mr.Project.server.lock()()
-	if head, current := mr.headPipeline(); current {
-		for _, job := range head.jobs {
-			if job.Name == fmt.Sprintf("fleetdiff !%d", mr.IID) {
-				return *job
-			}
-		}
-	}
-	return Status{}
-}
-
-// Statuses returns the bot's latest status of each name in each of the server's pipelines.
-func (s *Server) Statuses() (all []Status) {
+// Pipelines returns the source and state of each of the server's pipelines, such as "push success", oldest first.
+func (s *Server) Pipelines() (all []string) {
 	defer s.lock()()
 	for _, p := range s.pipelines {
-		for _, job := range p.jobs {
-			if job.Author == Bot {
-				all = append(all, *job)
-			}
-		}
+		all = append(all, p.source+" "+p.state)
 	}
 	return all
 }
 
-// Unfinished returns the bot's statuses that keep a pipeline running.
-func (s *Server) Unfinished() []Status {
-	return slices.DeleteFunc(s.Statuses(), func(job Status) bool { return !job.unfinished() })
-}
-
-type statusRequest struct {
-	State, Name, Description, Ref string
-	URL                           string `json:"target_url"`
-	Pipeline                      int64  `json:"pipeline_id"`
-}
-
-// PostStatus posts a status on the head as somebody else, naming the source branch.
-func (mr *MergeRequest) PostStatus(by User, name, state string) {
-	defer mr.Project.server.lock()()
-	mr.from.postStatus(by, mr.head, statusRequest{State: state, Name: name, Ref: mr.source})
-}
-
-func (p *Project) findPipeline(sha string, request statusRequest) (*pipeline, string) {
-	for _, found := range slices.Backward(p.server.pipelines) {
-		if found.project == p && found.sha == sha && cmp.Or(request.Ref, found.ref) == found.ref &&
-			cmp.Or(request.Pipeline, found.id) == found.id {
-			return found, ""
-		}
-	}
-	branches, err := p.tryGit("for-each-ref", "--format=%(refname:short)", "--contains", sha, "refs/heads")
-	ref, _, _ := strings.Cut(cmp.Or(request.Ref, branches), "\n")
-	switch {
-	case err != nil:
-		return nil, "404 Commit Not Found"
-	case request.Pipeline != 0:
-		return nil, "404 Pipeline for pipeline_id, sha and ref Not Found"
-	case ref == "":
-		return nil, "404 References for commit Not Found"
-	}
-	external := &pipeline{id: p.server.nextID(), project: p, sha: sha, ref: ref, source: "external"}
-	p.server.pipelines = append(p.server.pipelines, external)
-	return external, ""
-}
-
-func (p *Project) postStatus(by User, sha string, request statusRequest) (int, any) {
-	switch {
-	case p.fork && by == Bot:
-		return http.StatusForbidden, message("403 Forbidden")
-	case !slices.Contains([]string{"pending", "running", "success", "failed", "canceled", "skipped"}, request.State):
-		return http.StatusBadRequest, Object{"error": "state does not have a valid value"}
-	case max(utf8.RuneCountInString(request.Description), len(request.URL), len(request.Ref)) > 255:
-		return http.StatusBadRequest,
-			Object{"message": Object{"description": []string{"is too long (maximum is 255 characters)"}}}
-	}
-	in, missing := p.findPipeline(sha, request)
-	if in == nil {
-		return http.StatusNotFound, message(missing)
-	}
-	before := in.state()
-	job := &Status{ID: p.server.nextID(), Name: request.Name, SHA: sha, Ref: in.ref, Pipeline: in.id, Author: by}
-	for _, old := range in.jobs {
-		if old.Name == request.Name && old.Author == by && old.unfinished() {
-			job = old
-		}
-	}
-	if job.unfinished() && (request.State == "pending" ||
-		job.State == "running" && (request.State == "running" || request.State == "skipped")) {
-		return http.StatusBadRequest, message(fmt.Sprintf(
-			"Cannot transition status via :enqueue from :%s (Reason(s): Status cannot transition)", job.State))
-	}
-	job.State, job.Description, job.URL = request.State, request.Description, request.URL
-	if in.jobs = append(slices.DeleteFunc(in.jobs, func(old *Status) bool { return old.Name == job.Name }),
-		job); in.state() != before {
-		in.changed()
-	}
-	return http.StatusCreated, job
-}
-
-func (s *Server) statusRoutes() {
-	s.Handle("POST /projects/{id}/statuses/{sha}", func(c *Call) (int, any) {
-		var request statusRequest
-		c.decode(&request)
-		return c.Project.postStatus(Bot, c.PathValue("sha"), request)
-	})
-	s.Handle("GET /projects/{id}/repository/commits/{sha}/statuses", func(c *Call) (int, any) {
-		var jobs []*Status
-		for _, p := range s.pipelines {
-			if p.project == c.Project && p.sha == c.PathValue("sha") {
-				jobs = append(jobs, p.jobs...)
+func (s *Server) pipelineRoutes() {
+	s.Handle("GET /projects/{id}/pipelines", func(c *Call) (int, any) {
+		after, _ := time.Parse(time.RFC3339, c.FormValue("updated_after"))
+		var found []Object
+		for _, p := range slices.Backward(s.pipelines) {
+			if p.project == c.Project && c.matches("sha", p.sha) && c.matches("ref", p.ref) && p.updated.After(after) {
+				found = append(found, p.object())
 			}
 		}
-		return http.StatusOK, Page(c, jobs)
+		return http.StatusOK, Page(c, found)
 	})
 }

@@ -9,30 +9,33 @@ import (
 	"fleetdiff/internal/git"
 )
 
-// CI is the kind of pipeline that a push starts.
-type CI int
-
-// The kinds of pipeline. Each has one job, which passes at once.
-const (
-	NoCI CI = iota
-	BranchPipelines
-	MergeRequestPipelines
-	MergedResultsPipelines
-)
-
 // A Project has "Pipelines must succeed" on. Set its fields before anything calls the server.
 type Project struct {
 	ID int64
 	// Dir is a git repository, which the test writes to and then calls Pushed. Its default branch is main.
 	Path, Dir string
 	CI        CI
-	// Protected lists the protected branches other than main.
-	Protected             []string
-	ThreadsMustBeResolved bool
+	Jobs      []Job
+	// CIConfigPath is empty for .gitlab-ci.yml.
+	CIConfigPath string
+	// Protected lists the protected branches other than main, which only Maintainers may update. "*" is every ref.
+	Protected []string
+
+	PipelinesMayFail, SkippedPipelinesPass, ThreadsMustBeResolved bool
+	Group                                                         MergeChecks
+	MergeTrains                                                   bool
+
+	Rules []Rule
+	// KeepsApprovals is "Remove all approvals when commits are added" switched off.
+	KeepsApprovals, ApprovalNeedsPassword bool
+	StatusChecks                          []StatusCheck
+	StatusChecksMustPass                  bool
+
 	// NoteLimit is the most bytes in a note.
 	NoteLimit int
 
 	server   *Server
+	oldPath  string
 	fork     bool // the bot is no member
 	requests []*MergeRequest
 }
@@ -63,9 +66,30 @@ func (p *Project) git(args ...string) string {
 	return out
 }
 
+func (p *Project) protects(ref string) bool {
+	return ref == "main" || slices.Contains(p.Protected, ref) || slices.Contains(p.Protected, "*")
+}
+
+func (p *Project) mayUpdate(user User, ref string) bool {
+	return user.Level >= Maintainer.Level || !p.protects(ref)
+}
+
+// Rename moves the project. Its old path still answers a GET, with a redirect.
+func (p *Project) Rename(path string) {
+	defer p.server.lock()()
+	p.oldPath, p.Path = p.Path, path
+}
+
+// DeleteBranch deletes a branch that is no merge request's source.
+func (p *Project) DeleteBranch(branch string) {
+	p.git("update-ref", "-d", "refs/heads/"+branch)
+	p.pushed(branch, strings.Repeat("0", 40))
+}
+
 // Pushed tells the server that a branch has moved.
-func (p *Project) Pushed(branch string) {
-	head := p.git("rev-parse", "refs/heads/"+branch)
+func (p *Project) Pushed(branch string) { p.pushed(branch, p.git("rev-parse", "refs/heads/"+branch)) }
+
+func (p *Project) pushed(branch, head string) {
 	defer p.server.lock()()
 	p.server.send("Push Hook",
 		Object{"object_kind": "push", "ref": "refs/heads/" + branch, "after": head, "project": p.object()})
@@ -81,13 +105,16 @@ func (p *Project) object() Object {
 	return Object{
 		"id": p.ID, "path_with_namespace": p.Path, "default_branch": "main",
 		"web_url": p.server.URL + "/" + p.Path, "http_url_to_repo": p.server.URL + "/" + p.Path + ".git",
-		"only_allow_merge_if_pipeline_succeeds":            true,
+		"ci_config_path": p.CIConfigPath, "merge_trains_enabled": p.MergeTrains,
+		"allow_merge_on_skipped_pipeline":                  p.SkippedPipelinesPass,
+		"only_allow_merge_if_all_status_checks_passed":     p.StatusChecksMustPass,
+		"only_allow_merge_if_pipeline_succeeds":            !p.PipelinesMayFail,
 		"only_allow_merge_if_all_discussions_are_resolved": p.ThreadsMustBeResolved,
 	}
 }
 
 func (s *Server) projectRoutes() {
-	s.Handle("GET /user", func(*Call) (int, any) { return http.StatusOK, Bot })
+	s.Handle("GET /user", func(*Call) (int, any) { return http.StatusOK, s.self })
 	s.Handle("GET /projects", func(c *Call) (int, any) {
 		var projects []Object
 		for _, project := range s.projects {
@@ -99,7 +126,7 @@ func (s *Server) projectRoutes() {
 	})
 	s.Handle("GET /projects/{id}", func(c *Call) (int, any) { return http.StatusOK, c.Project.object() })
 	s.Handle("GET /projects/{id}/members/all/{user}", func(c *Call) (int, any) {
-		for _, user := range []User{Bot, Developer, Maintainer, Guest} {
+		for _, user := range []User{s.self, Developer, Maintainer, Guest} {
 			if user.ID == c.number("user") && !c.Project.fork {
 				return http.StatusOK, Object{"id": user.ID, "username": user.Name, "access_level": user.Level}
 			}
@@ -112,8 +139,13 @@ func (s *Server) projectRoutes() {
 		if err != nil {
 			return http.StatusNotFound, message("404 Branch Not Found")
 		}
-		return http.StatusOK, Object{"name": name, "protected": name == "main" ||
-			slices.Contains(c.Project.Protected, name), "commit": Object{"id": tip}}
+		return http.StatusOK, Object{"name": name, "protected": c.Project.protects(name), "commit": Object{"id": tip}}
+	})
+	s.Handle("GET /projects/{id}/repository/files/{file}", func(c *Call) (int, any) {
+		if _, err := c.Project.tryGit("cat-file", "-e", c.FormValue("ref")+":"+c.PathValue("file")); err != nil {
+			return http.StatusNotFound, message("404 File Not Found")
+		}
+		return http.StatusOK, Object{"file_path": c.PathValue("file")}
 	})
 	s.Handle("GET /projects/{id}/repository/commits/{sha}", func(c *Call) (int, any) {
 		parents, err := c.Project.tryGit("log", "-1", "--format=%P", "--end-of-options", c.PathValue("sha"))

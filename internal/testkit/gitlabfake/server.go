@@ -4,19 +4,15 @@
 package gitlabfake
 
 import (
-	"cmp"
 	"io"
 	"log"
 	"net/http"
 	"net/http/cgi" //nolint:gosec // it serves only tests, on loopback
 	"net/http/httptest"
 	"os/exec"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // The credentials that the server expects and sends.
@@ -53,11 +49,17 @@ var (
 // A Server is safe for concurrent use.
 type Server struct {
 	URL string
-	t   T
-	web *httptest.Server
-	mux *http.ServeMux
+	// Set these before anything calls the server. TokenExpires is a date, or empty.
+	Version, TokenExpires string
+	Tier                  Tier
+
+	runners sync.WaitGroup
+	t       T
+	web     *httptest.Server
+	mux     *http.ServeMux
 
 	mu        sync.Mutex
+	self      User // whose token Token is
 	projects  []*Project
 	pipelines []*pipeline
 	lastID    int64
@@ -86,12 +88,19 @@ func (s *Server) Sync() {
 func (s *Server) Certificate() []byte { return s.web.Certificate().Raw }
 
 func start(t T, begin func(*httptest.Server)) *Server {
-	s := &Server{t: t, mux: http.NewServeMux(), lastID: 100}
+	s := &Server{t: t, mux: http.NewServeMux(), lastID: 100, self: Bot, Version: "18.9.0-ee"}
 	s.hooks.landed = sync.NewCond(&s.mu)
 	s.projectRoutes()
 	s.mergeRequestRoutes()
 	s.noteRoutes()
+	s.pipelineRoutes()
 	s.statusRoutes()
+	s.jobRoutes()
+	s.approvalRoutes()
+	s.statusCheckRoutes()
+	s.settingsRoutes()
+	s.mux.Handle("POST /api/graphql", s.endpoint(s.noteEditor))
+	s.mux.Handle("/api/v4/", s.endpoint(func(*Call) (int, any) { return http.StatusNotFound, noRoute }))
 	s.mux.HandleFunc("/", s.serveGit)
 	s.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
@@ -109,6 +118,7 @@ func start(t T, begin func(*httptest.Server)) *Server {
 	t.Cleanup(func() {
 		s.web.CloseClientConnections()
 		s.web.Close()
+		s.runners.Wait()
 		s.Flush()
 	})
 	return s
@@ -118,6 +128,25 @@ func start(t T, begin func(*httptest.Server)) *Server {
 func (s *Server) Intercept(intercept Interceptor) {
 	defer s.lock()()
 	s.intercept = intercept
+}
+
+// SignInAs makes Token that of another user, as a new project or group token is.
+func (s *Server) SignInAs(user User) {
+	defer s.lock()()
+	s.self = user
+}
+
+// Age makes every merge request and pipeline seem to have been updated that much earlier.
+func (s *Server) Age(by time.Duration) {
+	defer s.lock()()
+	for _, project := range s.projects {
+		for _, mr := range project.requests {
+			mr.updated = mr.updated.Add(-by)
+		}
+	}
+	for _, p := range s.pipelines {
+		p.updated = p.updated.Add(-by)
+	}
 }
 
 func (s *Server) lock() (unlock func()) {
@@ -137,82 +166,6 @@ func (s *Server) now() time.Time {
 		s.lastTime = now
 	}
 	return s.lastTime
-}
-
-// An Object is a JSON object.
-type Object = map[string]any
-
-// A Call is a request to the API, with what its path names.
-type Call struct {
-	*http.Request
-	Project      *Project
-	MergeRequest *MergeRequest
-	answer       http.Header
-}
-
-func message(text string) Object { return Object{"message": text} }
-
-// Handle adds an endpoint below /api/v4, such as "GET /projects/{id}/hooks".
-// The handler runs under the server's lock, and returns a status and a body.
-func (s *Server) Handle(pattern string, handler func(*Call) (int, any)) {
-	s.mux.HandleFunc(strings.Replace(pattern, " ", " /api/v4", 1), func(w http.ResponseWriter, r *http.Request) {
-		unlock := s.lock()
-		status, body := s.dispatch(&Call{Request: r, answer: w.Header()}, handler)
-		data, _ := json.Marshal(body)
-		unlock()
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_, _ = w.Write(data)
-	})
-}
-
-func (s *Server) dispatch(call *Call, handler func(*Call) (int, any)) (int, any) {
-	if call.Header.Get("Private-Token") != Token && call.Header.Get("Authorization") != "Bearer "+Token {
-		return http.StatusUnauthorized, message("401 Unauthorized")
-	}
-	if id := call.PathValue("id"); id != "" {
-		if call.Project = s.project(id); call.Project == nil {
-			return http.StatusNotFound, message("404 Project Not Found")
-		}
-	}
-	if iid := call.number("iid"); iid != 0 {
-		if iid < 0 || iid > int64(len(call.Project.requests)) {
-			return http.StatusNotFound, message("404 Not found")
-		}
-		call.MergeRequest = call.Project.requests[iid-1]
-	}
-	return handler(call)
-}
-
-func (s *Server) project(id string) *Project {
-	for _, project := range s.projects {
-		if project.Path == id || strconv.FormatInt(project.ID, 10) == id {
-			return project
-		}
-	}
-	return nil
-}
-
-func (c *Call) number(name string) int64 {
-	number, _ := strconv.ParseInt(c.PathValue(name), 10, 64)
-	return number
-}
-
-// decode leaves into empty if the body is not valid, which every handler refuses.
-func (c *Call) decode(into any) {
-	_ = json.UnmarshalRead(c.Body, into, json.MatchCaseInsensitiveNames(true))
-}
-
-// Page returns the page of items that a call asks for, and sets the headers that lead to the next.
-func Page[T any](c *Call, items []T) []T {
-	number, _ := strconv.Atoi(c.FormValue("page"))
-	size, _ := strconv.Atoi(c.FormValue("per_page"))
-	number, size = max(number, 1), min(cmp.Or(size, 20), 100)
-	c.answer.Set("X-Page", strconv.Itoa(number))
-	if number*size < len(items) {
-		c.answer.Set("X-Next-Page", strconv.Itoa(number+1))
-	}
-	return append([]T{}, items[min((number-1)*size, len(items)):min(number*size, len(items))]...)
 }
 
 func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
