@@ -75,3 +75,16 @@ packages:
   artifacts:
     paths: [dist/]
     expire_in: never
+
+# A release publishes templates/ as components, if the project is marked as a CI/CD Catalog project.
+release:
+  stage: release
+  image: registry.gitlab.com/gitlab-org/cli:latest
+  rules:
+    - if: $CI_COMMIT_TAG
+  needs: [image, packages]
+  script:
+    - echo "Releasing $CI_COMMIT_TAG"
+  release:
+    tag_name: $CI_COMMIT_TAG
+    description: CHANGELOG.md says what is new, and how to upgrade.

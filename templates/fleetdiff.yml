@@ -23,12 +23,13 @@ fleetdiff:
   script:
     # The runner's clone belongs to root, and the image's user is not root.
     - export GIT_CONFIG_PARAMETERS="${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }'safe.directory=$PWD'"
-    - fleetdiff ci --out fleetdiff-report --cache-dir .fleetdiff-cache $[[ inputs.arguments ]]
-  cache:
-    key: fleetdiff
-    paths: [.fleetdiff-cache/]
-    # A blocked change fails the job, and has filled the cache all the same.
-    when: always
+    # Evaluations hold secrets, and any merge request can write to a runner's cache. So none outlives the job.
+    - |
+      (
+        evaluations=$(mktemp -d)
+        trap 'rm -rf "$evaluations"' EXIT
+        fleetdiff ci --out fleetdiff-report --cache-dir "$evaluations" $[[ inputs.arguments ]]
+      )
   artifacts:
     when: always
     expire_in: 30 days
@@ -37,3 +38,25 @@ fleetdiff:
     reports:
       codequality: fleetdiff-report/gitlab-code-quality.json
       terraform: fleetdiff-report/gitlab-terraform.json
+
+# The Code Quality widget compares with a pipeline of the target branch, and shows nothing without one.
+fleetdiff-baseline:
+  stage: $[[ inputs.stage ]]
+  image:
+    name: $[[ inputs.image ]]
+    entrypoint: [""]
+  needs: []
+  interruptible: true
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE == "push"
+  inherit:
+    default: [tags]
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - mkdir -p fleetdiff-report
+    - echo '[]' >fleetdiff-report/gitlab-code-quality.json
+  artifacts:
+    paths: [fleetdiff-report/gitlab-code-quality.json]
+    reports:
+      codequality: fleetdiff-report/gitlab-code-quality.json
