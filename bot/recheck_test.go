@@ -89,9 +89,11 @@ func TestARenamedProjectHasOneRecord(t *testing.T) {
 	})
 	bottest.Await(t, "a new result", func() bool { return len(server.Entries("finished a run")) == 2 })
 	s.AwaitResult(mr, "failed")
+	logged := len(server.Log()) // a write that was under way at the rename may have been refused
 	acknowledged(t, mr, fake.Maintainer, "fleetdiff accept")
-	if s.AwaitResult(mr, "success"); strings.Contains(server.Log(), "405") {
-		t.Error("the bot wrote to the old path")
+	s.AwaitResult(mr, "success")
+	if strings.Contains(server.Log()[logged:], "moved projects") {
+		t.Error("the bot still writes to the old path")
 	}
 }
 

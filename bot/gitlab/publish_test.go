@@ -177,7 +177,7 @@ func TestPublishingAgainWritesNothing(t *testing.T) {
 
 func TestPassDoesNotStandInForCIThatHasYetToStart(t *testing.T) {
 	d := newFixture(t, fake.NoCI, Settings{PipelineWait: time.Hour})
-	d.publish(running)
+	d.settle(running)
 	if _, waits := errors.AsType[*forge.Later](d.try(d.mr, passed)); !waits || d.mr.Mergeable() {
 		t.Error("the pass did not wait")
 	}
