@@ -46,7 +46,7 @@ func (f *compareFlags) compare(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	job.Jobs = min(job.Workers(), pair.Room())
+	job.Jobs, job.Notes = min(job.Workers(), pair.Room()), pair.Notes
 	report, err := f.run(cmd, job, pair.Finder)
 	if err != nil {
 		return err

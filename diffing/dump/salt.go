@@ -11,7 +11,9 @@ var failures = []struct {
 	text  *regexp.Regexp
 	cause string
 }{
-	{regexp.MustCompile(`^Minion did not return|^Salt request timed out`), "it did not answer"},
+	{regexp.MustCompile(`^Minion did not return|^Salt request timed out|^Target '.*' did not return any data`),
+		"it did not answer"},
+	{regexp.MustCompile(`^No minions matched the target`), "no minion matched the target"},
 	{regexp.MustCompile(`^(?:ERROR executing|Passed invalid arguments).*unmask`),
 		"it refused `unmask=True`, which is only for Salt 3008 and later"},
 	{regexp.MustCompile(`^VALUE_TRIMMED`), "its answer was larger than the master's `max_event_size`"},

@@ -17,26 +17,42 @@ import (
 // pairFolders reads a host's files only when its turn comes, so memory does not grow with the fleet.
 func pairFolders(ctx context.Context, dirs [2]string) (*Comparison, error) {
 	var paths [2]map[string]string
+	var skipped [2][]string
 	if err := both(func(i int) (err error) {
-		if paths[i], err = listFolder(dirs[i]); err != nil {
+		if paths[i], skipped[i], err = listFolder(ctx, dirs[i]); err != nil {
 			return fmt.Errorf("reading %s: %w", dirs[i], err)
 		}
 		return nil
 	}); err != nil {
 		return nil, err
 	}
-	isCatalog := func(path string) bool { return ctx.Err() == nil && holdsCatalog(ctx, path) }
+	isCatalog := func(path string) bool { return holdsCatalog(ctx, path) }
 	all := slices.AppendSeq(slices.Collect(maps.Values(paths[before])), maps.Values(paths[after]))
 	find := func(path string) side { return readHostFile(ctx, path) }
 	found := &Comparison{Finder: savedEngine(slices.ContainsFunc(all, isCatalog), paths, find)}
+	if names := slices.Concat(skipped[:]...); len(names) > 0 {
+		found.Notes = []string{noteSkipped(names)}
+	}
 	for _, path := range all {
 		found.largest = max(found.largest, likelySize(path))
 	}
 	return found, context.Cause(ctx)
 }
 
+func noteSkipped(paths []string) string {
+	const maxNamed = 10
+	named := "`" + strings.Join(paths[:min(len(paths), maxNamed)], "`, `") + "`"
+	if len(paths) > maxNamed {
+		named += fmt.Sprintf(" and %d more", len(paths)-maxNamed)
+	}
+	return "Skipped, as neither a catalog nor a .json, .yaml or .yml file: " + named + "."
+}
+
 // holdsCatalog leaves errors to be reported when the file's host has its turn.
 func holdsCatalog(ctx context.Context, path string) bool {
+	if ctx.Err() != nil {
+		return false
+	}
 	data, _ := input.Read(ctx, path)
 	if !bytes.Contains(data, []byte("resources")) {
 		return false
@@ -71,27 +87,36 @@ func stem(path string) string {
 	return name
 }
 
-// listFolder maps each host to its file, at any depth.
-func listFolder(dir string) (map[string]string, error) {
+// listFolder maps each host to its file, at any depth. A catalog counts whatever its file is called.
+func listFolder(ctx context.Context, dir string) (paths map[string]string, skipped []string, err error) {
 	names, err := visibleFiles(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	paths := map[string]string{}
+	paths = map[string]string{}
 	for _, name := range names {
-		if !slices.Contains(extensions, extensionOf(name)) {
+		path := filepath.Join(dir, name)
+		if !slices.Contains(extensions, extensionOf(name)) && (!isRegular(path) || !holdsCatalog(ctx, path)) {
+			skipped = append(skipped, path)
 			continue
 		}
 		host := filepath.Join(filepath.Dir(name), stem(name))
 		if other := paths[host]; other != "" {
-			return nil, fmt.Errorf("both %s and %s are for %s; keep one", filepath.Base(other), filepath.Base(name), host)
+			return nil, nil, fmt.Errorf("both %s and %s are for %s; keep one",
+				filepath.Base(other), filepath.Base(name), host)
 		}
-		paths[host] = filepath.Join(dir, name)
+		paths[host] = path
 	}
 	if len(paths) == 0 {
-		return nil, errors.New("it holds no .json, .yaml or .yml file")
+		return nil, nil, errors.New("it holds no .json, .yaml or .yml file")
 	}
-	return paths, nil
+	return paths, skipped, nil
+}
+
+// isRegular is false for a pipe, which may never end.
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // gzipRatio is about how much smaller gzip makes a catalog or a pillar.

@@ -108,7 +108,7 @@ func readCatalogs(top *dump.Document) (*file, error) {
 		if !catalog.Is(element) {
 			return nil, errUnknown
 		}
-		hosts = append(hosts, dump.Member{Key: element.Members().Get("certname").Text(), Value: element})
+		hosts = append(hosts, dump.Member{Key: catalog.HostOf(element), Value: element})
 	}
 	if hosts == nil {
 		return nil, nil

@@ -20,6 +20,8 @@ func readMinions(top *dump.Document) (*file, error) {
 	switch {
 	case wrapped:
 		found.hosts = answers
+	case len(members) == 1 && members[0].Key == "return" && mayBeFailure(members[0]):
+		return nil, errFailure
 	case len(members) == 1 && members[0].Key == "local" && (isMap(members[0]) || mayBeFailure(members[0])):
 		found.hosts = oneHost(members[0].Value)
 	case top.Several || members.Any(provesMinions):
@@ -57,8 +59,23 @@ func mayBeFailure(member dump.Member) bool {
 func suggestMinions(members dump.Members) bool {
 	named := func(m dump.Member) bool { return dump.LooksLikeHost(m.Key) && (isMap(m) || mayBeFailure(m)) }
 	mayAnswer := func(m dump.Member) bool { return isMap(m) || isFalse(m) || named(m) }
+	isHost := func(m dump.Member) bool { return dump.LooksLikeHost(m.Key) }
 	return members.All(isMap) || members.All(isFalse) || members.All(named) ||
-		members.All(mayAnswer) && shareAKey(members)
+		(members.All(mayAnswer) || members.All(isHost)) && shareAKey(members)
+}
+
+const noteAsKeys = "The files were read as the keys of one host. If they list minions instead, " +
+	"those that have `false` or null gave no pillar, and were not checked."
+
+// mayHideMinions reports whether a file that is read as keys is also what Salt prints when some minions are down.
+func (f *file) mayHideMinions() bool {
+	if f.format != keys {
+		return false
+	}
+	members := f.top.Members
+	isSilent := func(m dump.Member) bool { return isFalse(m) || m.Value.Kind() == 'n' }
+	return members.Any(isMap) && members.Any(isSilent) &&
+		members.All(func(m dump.Member) bool { return isMap(m) || isSilent(m) })
 }
 
 // shareAKey reports whether two of the maps have a key in common, as the pillars of two minions do.

@@ -18,6 +18,8 @@ import (
 // A Comparison is two files or folders that are ready to be compared.
 type Comparison struct {
 	Finder engine.Finder
+	// Notes say what was skipped, or could be read another way.
+	Notes []string
 	// largest is the size of the largest host's text.
 	largest int
 }
@@ -83,6 +85,9 @@ func pairFiles(files [2]*file) (*Comparison, error) {
 			files[before].path, files[after].path)
 	}
 	found := &Comparison{Finder: savedEngine(holdsCatalogs, hosts, func(s side) side { return s })}
+	if files[before].mayHideMinions() && files[after].mayHideMinions() {
+		found.Notes = []string{noteAsKeys}
+	}
 	for _, f := range files {
 		for _, host := range f.hosts {
 			found.largest = max(found.largest, len(host.Value))

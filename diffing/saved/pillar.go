@@ -47,6 +47,9 @@ func pillarSnapshot(text dump.JSON) (*engine.Snapshot, error) {
 	case anyPart(pillar, isPartOfCatalog):
 		return nil, errors.New("it holds parts of a Puppet catalog, but is none; save each catalog as Puppet prints it")
 	case len(snapshot.Problems) > 0:
+	case anyPart(pillar, isFailedAnswer):
+		return nil, errors.New("it holds a minion's error within a wrapping that is not known; " +
+			"save it with `salt --out=json`")
 	case masked && !anyPart(pillar, isClearString):
 		return nil, errors.New("every string was masked by Salt; save the pillar again with `pillar.items unmask=True`")
 	case masked:
@@ -57,6 +60,11 @@ func pillarSnapshot(text dump.JSON) (*engine.Snapshot, error) {
 
 func isClearString(v *value.Value) bool {
 	return v.Kind == value.String && v.Text != "" && v.Text != saltMask
+}
+
+// isFailedAnswer finds what Salt puts only at the top of an answer, which a runner or a script may have wrapped.
+func isFailedAnswer(v *value.Value) bool {
+	return len(v.Get("_errors").Elements()) > 0 || strings.HasPrefix(v.Text, "Minion did not return.")
 }
 
 // isPartOfCatalog finds the marks of secrets and the resources that a reader of keys would not honour.

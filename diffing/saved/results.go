@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -91,8 +92,16 @@ func mentionsPlan(data []byte) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(data, []byte(mark)) })
 }
 
+// buriedResult matches a report or a result of PCC that does not start its file, and so was taken for a log.
+var buriedResult = regexp.MustCompile(`^\s*[^{\s].*\n\s*\{\s*"(?:version|host)"`)
+
+const buriedWithin = 1000
+
 func (r *Results) addPlans(ctx context.Context, file resultFile, data []byte) error {
 	plans, err := terraform.ReadPlans(ctx, data)
+	if err != nil && buriedResult.Match(data[:min(len(data), buriedWithin)]) {
+		return errors.New("it holds JSON below other text, such as a comment or a Markdown fence; save the JSON alone")
+	}
 	if err != nil {
 		return err
 	}

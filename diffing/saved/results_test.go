@@ -36,6 +36,7 @@ func TestNoPlanOfAFolderGoesMissing(t *testing.T) {
 		"PROD test":                            {"PROD.JSON": jsonPlan, "test.Txt": textPlan},
 		"a b":                                  {"a/plan.json": jsonPlan, "a/default.tfplan": binaryPlan, "b/tfplan": textPlan},
 		"b/plan.tfplan: this is a binary plan": {"a/plan.json": jsonPlan, "b/plan.tfplan": binaryPlan},
+		"host.json: it holds JSON below other": {"host.json": "```json\n" + pccHost + "\n```\n"},
 		"build.json: this JSON is not a plan":  {"prod.json": jsonPlan, "build.json": `{"job": 1}`},
 	} {
 		dir := t.TempDir()

@@ -23,7 +23,7 @@ func compare(t *testing.T, files testenv.Files, before, after string) string {
 	if err != nil {
 		return strings.ReplaceAll(err.Error(), dir+"/", "")
 	}
-	report, err := diffing.Run(t.Context(), &diffing.Job{Settings: *settings}, pair.Finder)
+	report, err := diffing.Run(t.Context(), &diffing.Job{Settings: *settings, Notes: pair.Notes}, pair.Finder)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,6 +81,8 @@ func TestTwoFiles(t *testing.T) {
 		"output for people":    {"a:\n    ----------\n    x:\n        1\n", "x: 1", "before: it is Salt's output for people..."},
 		"appended runs":        {`{"a": {}} {"a": {}}`, `{"a": {}}`, "before: two of its JSON documents have the same key..."},
 		"cut off":              {"{\"a\": {}}\n{\"b\": {\n", `{"a": {}}`, "before: line 3: the JSON is cut short..."},
+		"a no-break space":     {"a: 1\nb:\u00a02\nc: 3\n", "a: 1", "before: line 2: not valid YAML: could not find expected ':'; line 2 has a no-break space after its key"},
+		"a Markdown fence":     {"```yaml\na: 1\n```\n", "a: 1", "before: not valid YAML: found character that cannot start any token; remove the Markdown fence around it"},
 		"several and one":      {`{"local": {}}`, `{"a": {}, "b": {}}`, "one of before and after holds several hosts..."},
 	} {
 		if got := compare(t, testenv.Files{"before": test.before, "after": test.after}, "before", "after"); got != test.want && !isStartOf(test.want, got) {
@@ -90,8 +92,13 @@ func TestTwoFiles(t *testing.T) {
 }
 
 func TestTwoFolders(t *testing.T) {
+	const skipped = "Skipped, as neither a catalog nor a .json, .yaml or .yml file: "
 	for want, files := range map[string]testenv.Files{
-		"a changed; b.x removed; c added; site/d unchanged; db:x": {
+		"a unchanged; b.example.org changed; File[/a]; " + skipped + "`new/c.err`.": {
+			"old/a.json": catalogOf("a", "1"), "new/a.json": catalogOf("a", "1"), "new/c.err": "Killed",
+			"old/b.example.org": catalogOf("b", "1"), "new/b.example.org": catalogOf("b", "2"),
+		},
+		"a changed; b.x removed; c added; site/d unchanged; db:x; " + skipped + "`new/README.md`.": {
 			"old/a.yml": "db: {x: 1}", "new/a.json": `{"a": {"db": {"x": 2}}}`, "old/b.x.yaml": "x: 1", "new/c.json": `{"local": {"x": 1}}`,
 			"old/site/d.json": node(1, 1), "new/site/d.json": node(2, 1), "new/README.md": "", "new/.hidden/e.json": "", "new/._a.json": "",
 		},
@@ -117,7 +124,11 @@ func TestMinionsThatGaveNoPillar(t *testing.T) {
 		"false by its peers":  {`{"a": {"x": 1}, "b": {"x": 1}, "c": false}`, `{"a": {"x": 1}, "b": {"x": 1}, "c": false}`, "a unchanged; b unchanged; c unchecked; ..."},
 		"false this time":     {`{"a": {"x": 1}, "b": {"y": 1}}`, `{"a": {"x": 1}, "b": false}`, "a unchanged; b unchecked; ..."},
 		"all false":           {`{"a": false}`, `{"a": false}`, "a unchecked; ..."},
-		"false is a value":    {`{"ntp": {"x": 1}, "debug": false}`, `{"ntp": {"x": 2}, "debug": false}`, "host changed; ntp:x"},
+		"false is a value":    {`{"ntp": {"x": 1}, "debug": false}`, `{"ntp": {"x": 2}, "debug": false}`, "host changed; ntp:x; " + noteAsKeys},
+		"any other answer":    {`{"a1": {"x": 1}, "a2": {"x": 1}, "a3": true, "a4": []}`, `{"a1": {"x": 1}, "a2": {"x": 1}, "a3": ""}`, "a1 unchanged; a2 unchanged; a3 unchecked; a4 unchecked; ..."},
+		"salt-ssh's silence":  {`{"a": {"x": 1}}`, `{"a": "Target 'a' did not return any data, probably due to an error."}`, "a unchecked; after: the minion gave no pillar when the file was saved: it did not answer"},
+		"salt-api's message":  {`{"return": ["No minions matched the target."]}`, `{"a": {}}`, "before: it holds an error in place of data..."},
+		"an unknown wrapping": {`{"jid": 1, "data": {"a": {"x": 1}}}`, `{"jid": 2, "data": {"a": {"_errors": ["no"]}}}`, "host unchecked; after: it holds a minion's error..."},
 		"false becomes true":  {`{"debug": false}`, `{"debug": true}`, "host changed; debug"},
 		"a sentence is too":   {`{"ntp": {"x": 1}, "motd": "good day"}`, `{"ntp": {"x": 1}, "motd": "bad day"}`, "host changed; motd"},
 		"only errors":         {`{"a": ` + refusal + `}`, `{"a": ` + refusal + `}`, "a unchecked; before: the minion gave no pillar when the file was saved: it refused `unmask=True`..."},
@@ -233,6 +244,7 @@ func TestStoredAndStaticCatalogs(t *testing.T) {
 		"an alias changes":    {storedCatalog, edit(compiledCatalog, "own", "new"), "a changed; File[motd]; ..."},
 		"an export changes":   {storedCatalog, edit(storedCatalog, `"Sshkey"`, `"Host"`), "a changed; ..."},
 		"a list of them":      {"[" + storedCatalog + "," + other + "]", "[" + other + "]", "a removed; b unchanged; ..."},
+		"a list of compiled":  {"[" + catalogOf("a", "1") + "," + catalogOf("b", "1") + "]", "[" + catalogOf("b", "1") + "," + catalogOf("a", "2") + "]", "a changed; b unchanged; File[/a]"},
 		"another checkout":    {staticCatalog, edit(staticCatalog, "c1", "c2"), "a unchanged"},
 		"a served file":       {staticCatalog, edit(staticCatalog, "f1", "f2"), "a changed; File[/f]"},
 		"a served folder":     {staticCatalog, edit(staticCatalog, "x1", "x2"), "a changed; File[/d]"},

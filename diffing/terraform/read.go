@@ -31,8 +31,10 @@ type SavedPlan struct {
 
 var (
 	streamedPlan = regexp.MustCompile(`^\{\s*"@level"`)
-	jsonStart    = regexp.MustCompile(`\{\s*"format_version"\s*:`)
-	errNoPlan    = errors.New("this is not a plan: it has no resource changes, no `Plan:` line and no `No changes.` line")
+	// jsonStart matches a plan's first key, also once a tool such as jq has sorted them.
+	jsonStart     = regexp.MustCompile(`\{\s*"(?:format_version|action_invocations|applyable|checks|complete|configuration)"\s*:`)
+	errUnreadJSON = errors.New("it holds the JSON of a plan whose start cannot be found; pass that as a file of its own")
+	errNoPlan     = errors.New("this is not a plan: it has no resource changes, no `Plan:` line and no `No changes.` line")
 )
 
 // ReadPlan is ReadPlans for what must be one plan.
@@ -102,7 +104,7 @@ func readLog(ctx context.Context, data []byte, noPlan error) ([]SavedPlan, error
 		if len(own) == 0 && stream.IsRoot {
 			own = []SavedPlan{{}}
 		}
-		for _, plan := range withoutRepeats(own) {
+		for _, plan := range withoutRepeats(withoutMentions(own)) {
 			plan.Root = cmp.Or(stream.Name, plan.Root)
 			plans = append(plans, plan)
 		}
@@ -113,10 +115,12 @@ func readLog(ctx context.Context, data []byte, noPlan error) ([]SavedPlan, error
 	return plans, checkUnread(unread, plans)
 }
 
+var changesKey = []byte(`"resource_changes":`)
+
 // readLogged returns the plan that a stretch of a log prints as text, if any, and those that it prints as JSON.
 func readLogged(ctx context.Context, text *plantext.Plan) ([]SavedPlan, error) {
 	var plans []SavedPlan
-	if snapshot := textSnapshot(text); snapshot != nil || len(text.Refreshed) > 0 {
+	if snapshot := textSnapshot(text); snapshot != nil || len(text.Refreshed) > 0 || text.Announced {
 		refreshed := strings.Join(slices.Sorted(slices.Values(text.Refreshed)), "\n")
 		plans = append(plans, SavedPlan{Root: text.Title, Snapshot: snapshot, refreshed: refreshed})
 	}
@@ -125,6 +129,9 @@ func readLogged(ctx context.Context, text *plantext.Plan) ([]SavedPlan, error) {
 	}
 	rest := []byte(strings.Join(text.Other, "\n"))
 	for at := jsonStart.FindIndex(rest); at != nil && len(plans) <= maxRoots; at = jsonStart.FindIndex(rest) {
+		if bytes.Contains(rest[:at[0]], changesKey) {
+			return nil, errUnreadJSON
+		}
 		snapshot, length, err := planjson.Read(ctx, rest[at[0]:])
 		if err != nil && !errors.Is(err, planjson.ErrNotPlan) {
 			return nil, fmt.Errorf("in the JSON within the log: %w", err)
@@ -132,6 +139,9 @@ func readLogged(ctx context.Context, text *plantext.Plan) ([]SavedPlan, error) {
 		if rest = rest[at[0]+length:]; err == nil {
 			plans = append(plans, SavedPlan{Root: text.Title, Snapshot: snapshot, isJSON: true})
 		}
+	}
+	if len(plans) <= maxRoots && bytes.Contains(rest, changesKey) {
+		return nil, errUnreadJSON
 	}
 	// The lines about refreshing may be all that a job prints of a plan before its JSON.
 	if len(plans) > 1 && plans[0].Snapshot == nil {

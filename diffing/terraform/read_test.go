@@ -283,11 +283,19 @@ func TestALogGivesAPlanForEachRoot(t *testing.T) {
 		"a shell loop":        {"+ tofu -chdir=envs/a plan\n" + modernPlan + "+ tofu -chdir=envs/b plan\n" + modernPlan, "envs/a=2[] envs/b=2[]"},
 		"Atlantis": {"### 1. dir: `a` workspace: `default`\n" + modernPlan + totals + "### 2. dir: `a` workspace: `eu`\n" + cleanPlan,
 			"a=2[] a:eu=0[]"},
-		"text and other JSON": {modernPlan + creating, "=2[] =1[]"},
-		"JSON and other text": {creating + modernPlan, "=2[] =1[]"},
-		"two in JSON":         {creating + `{"format_version": "1.0", "valid": true}` + plan() + creating, "=1[] =0[]"},
-		"a plan in a value":   {journeys["Jenkins"](script), "=2[]"},
-		"a stray summary":     {cleanPlan + "ledger: " + totals, "it tells of objects being destroyed outside any plan"},
+		"a root is locked": {"1. dir: `a` workspace: `default`\n1. dir: `b` workspace: `default`\n" +
+			"### 1. dir: `a` workspace: `default`\n**Plan Failed**: locked\n### 2. dir: `b` workspace: `default`\n" + cleanPlan, "a=unfinished b=0[]"},
+		"a root is killed":        {"+ tofu -chdir=a plan\n" + cleanPlan + "+ tofu -chdir=b plan\nKilled\n", "a=0[] b=unfinished"},
+		"other steps":             {"+ tofu -chdir=b init\n+ tofu -chdir=a plan\n" + cleanPlan + "+ tofu -chdir=b fmt\n$ cd out\n", "a=0[]"},
+		"a loop that shows JSON":  {"+ tofu -chdir=a plan\n+ tofu -chdir=a show\n" + creating + "+ tofu -chdir=b show\n" + plan(), "a=1[] b=0[]"},
+		"Terragrunt itself fails": {interleaved(terragrunt, "a", cleanPlan) + "09:15:00.000 ERROR  error occurred:\n", "a=0[] terragrunt=unfinished"},
+		"sorted keys":             {cleanPlan + `{"configuration": {}, ` + creating[1:], "=0[] =1[]"},
+		"another first key":       {cleanPlan + `{"job": 1, ` + creating[1:], "it holds the JSON of a plan whose start"},
+		"text and other JSON":     {modernPlan + creating, "=2[] =1[]"},
+		"JSON and other text":     {creating + modernPlan, "=2[] =1[]"},
+		"two in JSON":             {creating + `{"format_version": "1.0", "valid": true}` + plan() + creating, "=1[] =0[]"},
+		"a plan in a value":       {journeys["Jenkins"](script), "=2[]"},
+		"a stray summary":         {cleanPlan + "ledger: " + totals, "it tells of objects being destroyed outside any plan"},
 	} {
 		if got := rootsIn(t, test.log); got != test.want && (test.want[:2] != "it" || !strings.HasPrefix(got, test.want)) {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)

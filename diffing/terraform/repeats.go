@@ -13,6 +13,17 @@ import (
 	"fleetdiff/diffing/report"
 )
 
+// withoutMentions drops the roots that a log only names in one place, if it has their plans in another.
+func withoutMentions(plans []SavedPlan) []SavedPlan {
+	planned := map[string]bool{}
+	for _, plan := range plans {
+		planned[plan.Root] = planned[plan.Root] || plan.Snapshot != nil
+	}
+	return slices.DeleteFunc(plans, func(plan SavedPlan) bool {
+		return plan.Snapshot == nil && plan.refreshed == "" && planned[plan.Root]
+	})
+}
+
 // withoutRepeats serves logs that print one plan twice, as plan followed by show does. Of text and JSON, JSON stays.
 func withoutRepeats(plans []SavedPlan) []SavedPlan {
 	type entry struct {

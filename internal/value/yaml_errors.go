@@ -40,16 +40,27 @@ func syntaxError(data []byte, err error) error {
 	match := yamlSyntaxError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1]) // 0 if there is none
 	alias := unknownAnchor.FindStringSubmatch(match[2])
-	if strings.Contains(match[2], "cannot start any token") {
-		match[2] += "; indent with spaces, and quote a value that starts with @, % or a backtick"
-	}
 	if alias == nil {
-		return &LineError{line, "not valid YAML: " + match[2]}
+		return &LineError{line, "not valid YAML: " + match[2] + advice(data, match[2])}
 	}
 	if before, _, found := bytes.Cut(data, []byte("*"+alias[1])); found {
 		line = 1 + bytes.Count(before, []byte("\n"))
 	}
 	return &LineError{line, "not valid YAML: an alias has no anchor; quote a value that starts with `*`"}
+}
+
+// advice names the usual causes that the library's words do not.
+func advice(data []byte, fault string) string {
+	if bytes.HasPrefix(data, []byte("```")) {
+		return "; remove the Markdown fence around it"
+	}
+	if strings.Contains(fault, "cannot start any token") {
+		return "; indent with spaces, and quote a value that starts with @, % or a backtick"
+	}
+	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
+		return fmt.Sprintf("; line %d has a no-break space after its key", 1+bytes.Count(before, []byte("\n")))
+	}
+	return ""
 }
 
 // knownTags are safe to name. Any other may be a password that starts with an exclamation mark.

@@ -98,6 +98,9 @@ func (s *streams) named(name string) *Stream {
 var unitPrefix = regexp.MustCompile(`\d\d:\d\d:\d\d\.\d+ +(STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|TRACE) +` +
 	`\[([^\]]+)\]( [\w.-]+:(?: |$))?`)
 
+// runError is how Terragrunt starts an error that it ascribes to no unit.
+var runError = regexp.MustCompile(`\d\d:\d\d:\d\d\.\d+ ERROR  `)
+
 func matchUnit(line string) []int {
 	if !strings.Contains(line, " [") {
 		return nil
@@ -114,18 +117,24 @@ func splitUnits(ctx context.Context, lines []string) (units []*Stream, rest []st
 		return nil, lines
 	}
 	var found streams
+	runFailed, unitFailed := false, false
 	for _, line := range each(ctx, lines) {
 		at := matchUnit(line)
 		if at == nil {
 			rest = append(rest, line)
+			runFailed = runFailed || strings.Contains(line, " ERROR ") && runError.MatchString(line)
 			continue
 		}
 		level, name, hasProgram := line[at[2]:at[3]], line[at[4]:at[5]], at[6] >= 0
 		unit := found.named(strings.TrimPrefix(name, "./"))
 		unit.IsRoot = unit.IsRoot || level == "STDOUT" || level == "STDERR" || level == "ERROR"
+		unitFailed = unitFailed || level == "STDERR" || level == "ERROR"
 		if hasProgram || level == "STDOUT" || level == "STDERR" {
 			unit.Lines = append(unit.Lines, line[at[1]:])
 		}
+	}
+	if runFailed && !unitFailed { // some unit may never have started
+		found.named("terragrunt").IsRoot = true
 	}
 	return found.all, rest
 }

@@ -16,7 +16,7 @@ func (p *textPlan) isOver(line string) bool {
 	case announcesActions(line) && p.begun:
 		return true
 	case !counted && !p.hasOutputs && !p.hasError:
-		return false
+		return (p.Announced || p.hasJSON) && p.namesAnother(line)
 	case line == outputsHeading:
 		return p.hasOutputs || p.clean
 	case totalsLine.MatchString(line) || matchHeading(line) != nil || legacyHeading.MatchString(line):
@@ -25,6 +25,12 @@ func (p *textPlan) isOver(line string) bool {
 	return announcesActions(line) || isRefresh(line) || titleIn(line) != "" || hasAnyPrefix(line,
 		"No changes.", "Initializing the backend", "An execution plan has been generated",
 		"Terraform used the selected providers", "OpenTofu used the selected providers")
+}
+
+// namesAnother reports whether line turns to another root. Before a plan is seen, only the start of another does.
+func (p *textPlan) namesAnother(line string) bool {
+	title := titleIn(line)
+	return title != "" && title != p.Title && (p.hasJSON || announcesPlan(line))
 }
 
 // summarises reports whether p is only the totals of other, which Atlantis and tfcmt repeat beside a plan.
@@ -45,6 +51,11 @@ func isRefresh(line string) bool {
 // title matches how Atlantis, Terramate and a shell's trace say which root comes next.
 var title = regexp.MustCompile("dir: `([^`]+)` workspace: `([^`]+)`|" +
 	`(?:(?:terraform|tofu) -chdir=|^[$+]+ cd |Entering stack in )['"]?(?:\./)?([\w/][\w./-]*)`)
+
+// planFollows matches the titles that are not those of other steps, such as init.
+var planFollows = regexp.MustCompile("dir: `|-chdir=\\S+ +plan\\b")
+
+func announcesPlan(line string) bool { return planFollows.MatchString(line) }
 
 const maxTitleLine = 500
 

@@ -2,7 +2,6 @@
 package plantext
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -23,6 +22,8 @@ type Plan struct {
 	Notes []string
 	// Title is the root's folder, if a line above the plan gives it.
 	Title string
+	// Announced is set if that line says that a plan follows.
+	Announced bool
 	// Refreshed has the lines about objects that were refreshed, in order.
 	Refreshed []string
 	// Other has the lines outside any resource, where errors and JSON may be.
@@ -41,7 +42,7 @@ type textPlan struct {
 	// totals has the summary line's counts, by verb; it is nil if there is none.
 	totals map[string]int
 
-	begun, clean, hasError, partial, hasOutputs, cut bool
+	begun, clean, hasError, partial, hasOutputs, hasJSON, cut bool
 	// concealed is set if the resource being read has a hidden value that changes.
 	concealed bool
 }
@@ -96,7 +97,10 @@ func (p *textPlan) readLoose() {
 	p.Other = append(p.Other, p.lines[p.next])
 	p.next++
 	p.begun = p.begun || announcesActions(line)
-	p.Title = cmp.Or(titleIn(line), p.Title)
+	p.hasJSON = p.hasJSON || strings.Contains(line, `"resource_changes":`)
+	if title := titleIn(line); title != "" && (!p.Announced || announcesPlan(line)) {
+		p.Title, p.Announced = title, announcesPlan(line)
+	}
 	switch {
 	case totalsLine.MatchString(line):
 		p.totals = map[string]int{}
