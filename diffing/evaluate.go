@@ -59,6 +59,7 @@ type evaluation struct {
 	neighbours      []*engine.Snapshot
 	read, maybeRead []string
 	gaps            []Gap
+	warnings        []report.Warning
 }
 
 func (ev *evaluation) findings(ctx context.Context) *Findings {
@@ -71,6 +72,7 @@ func (ev *evaluation) findings(ctx context.Context) *Findings {
 		ev.Fail(report.Unchecked, engine.Problem{Message: err.Error()})
 	}
 	found := &Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures, Gaps: ev.gaps, Read: ev.read}
+	found.Warnings = ev.warnings
 	for _, text := range ev.Notes {
 		found.Notes = append(found.Notes, report.Note{Text: text, Targets: []string{ev.task.Name}})
 	}
@@ -214,7 +216,14 @@ func (ev *evaluation) account(ctx context.Context) error {
 // compare gives the target its state and differences.
 func (ev *evaluation) compare(ctx context.Context) error {
 	before, after := ev.Before, ev.After
+	faults := ev.sortFaults(ctx)
 	switch {
+	case len(faults) > 0 && before.Failed():
+		ev.Fail(report.Failing, faults...)
+		return nil
+	case len(faults) > 0:
+		ev.Fail(report.Broken, faults...)
+		return nil
 	case after.Failed() && before.Failed():
 		ev.Fail(report.Failing, after.Problems...)
 		return nil

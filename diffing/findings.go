@@ -19,6 +19,7 @@ type Findings struct {
 	Targets     []report.Target
 	Differences []*compare.Difference
 	Failures    []report.Failure
+	Warnings    []report.Warning
 	Notes       []report.Note
 	Gaps        []Gap
 	// Read are the changed files that some target read.
@@ -48,6 +49,7 @@ type collector struct {
 	targets     []report.Target
 	differences map[string]*compare.Difference
 	failures    map[string]*report.Failure
+	warnings    map[string]*report.Warning
 	notes       map[string]*report.Note
 	gaps        map[string]*Gap
 	read        map[string]bool
@@ -59,7 +61,8 @@ type collector struct {
 
 func newCollector() *collector {
 	return &collector{differences: map[string]*compare.Difference{}, failures: map[string]*report.Failure{},
-		notes: map[string]*report.Note{}, gaps: map[string]*Gap{}, read: map[string]bool{}}
+		warnings: map[string]*report.Warning{}, notes: map[string]*report.Note{},
+		gaps: map[string]*Gap{}, read: map[string]bool{}}
 }
 
 // add leaves found as it is.
@@ -81,6 +84,7 @@ func (c *collector) add(found *Findings) {
 	for _, note := range found.Notes {
 		c.addNote(note)
 	}
+	c.addWarnings(found.Warnings)
 	c.addGaps(found.Gaps)
 	c.addRead(found.Read)
 	c.secrets.Add(found.Secrets...)
@@ -135,6 +139,10 @@ func (c *collector) findings() *Findings {
 		d := c.differences[identity]
 		d.Targets = distinct(d.Targets)
 		found.Differences = append(found.Differences, d)
+	}
+	found.Warnings = inOrder(c.warnings)
+	for i, warning := range found.Warnings {
+		found.Warnings[i].Targets = distinct(warning.Targets)
 	}
 	for i, note := range found.Notes {
 		found.Notes[i].Targets = distinct(note.Targets)

@@ -34,6 +34,7 @@ func (s *Session) Join(selection *Selection, parts ...*Findings) *report.Report 
 		Change: s.job.Change, Targets: found.Targets, Differences: found.Differences, Failures: found.Failures,
 		Files: s.account(all.read), Errors: slices.Clone(selection.Errors),
 	}
+	draft.Warnings = withoutReadFiles(found.Warnings, draft.Files)
 	for _, e := range s.engines {
 		draft.Engines = append(draft.Engines, e.info.Describe())
 	}
@@ -79,7 +80,7 @@ func publish(
 ) *report.Report {
 	evidence := gate.Evidence{
 		Head: draft.Change.Head, Engines: draft.Engines, Targets: draft.Targets,
-		Failures: draft.Failures, Files: draft.Files, Errors: draft.Errors,
+		Failures: draft.Failures, Warnings: draft.Warnings, Files: draft.Files, Errors: draft.Errors,
 	}
 	verdict := gate.Judge(evidence, draft.Differences, settings, publisher)
 	if verdict.Fingerprint != "" && steady != nil {

@@ -76,7 +76,7 @@ type discreetEvaluator struct {
 	sources *sourceSecrets
 }
 
-func (s *Session) discreet(evaluator engine.Evaluator, tree *git.Tree) engine.Evaluator {
+func (s *Session) discreet(evaluator engine.Evaluator, tree *git.Tree) *discreetEvaluator {
 	return &discreetEvaluator{Evaluator: evaluator, tree: tree, sources: s.sources}
 }
 
@@ -88,10 +88,19 @@ func (e *discreetEvaluator) Evaluate(ctx context.Context, request engine.Request
 	if !snapshot.Failed() {
 		return snapshot, nil
 	}
-	read := append(e.sources.in(e.tree, e.filesRead(ctx, snapshot)), snapshot.Secrets...)
 	hidden := *snapshot
-	hidden.Problems = slices.Clone(snapshot.Problems)
-	for i, problem := range snapshot.Problems {
+	hidden.Problems = e.hide(ctx, snapshot, snapshot.Problems)
+	return &hidden, nil
+}
+
+// hide returns some of a snapshot's problems, faults or warnings without the secrets that they may quote.
+func (e *discreetEvaluator) hide(ctx context.Context, snapshot *engine.Snapshot, problems []engine.Problem) []engine.Problem {
+	if len(problems) == 0 {
+		return nil
+	}
+	read := append(e.sources.in(e.tree, e.filesRead(ctx, snapshot)), snapshot.Secrets...)
+	hidden := slices.Clone(problems)
+	for i, problem := range problems {
 		blamed := []string{problem.File}
 		for _, origin := range problem.Origins {
 			blamed = append(blamed, origin.File)
@@ -99,9 +108,9 @@ func (e *discreetEvaluator) Evaluate(ctx context.Context, request engine.Request
 		// A parser quotes pieces of what it stumbles on. What was read without trouble can only be quoted whole.
 		message := secrets.HideWhole(problem.Message, read)
 		message = secrets.NewPieces(e.sources.in(e.tree, distinct(blamed))).Hide(message)
-		hidden.Problems[i].Message = e.sources.changed().Hide(message)
+		hidden[i].Message = e.sources.changed().Hide(message)
 	}
-	return &hidden, nil
+	return hidden
 }
 
 // filesRead returns the paths that a snapshot's inputs name, and the files that the engine's own kinds find there.

@@ -83,6 +83,7 @@ func (s *Session) Select(ctx context.Context) (*Selection, error) {
 			selection.Notes = append(selection.Notes, fmt.Sprintf("The selector `%s` matches no target.", one))
 		}
 	}
+	selection.Errors = append(selection.Errors, s.parseUnread(ctx, known)...)
 	selection.Known = s.secrets.addTo(known.findings())
 	selection.order()
 	s.checkOtherFiles(selection)

@@ -55,6 +55,8 @@ type Info struct {
 	Instant bool
 	// BothAtOnce is set if idle workers should evaluate the two sides of a target at the same time.
 	BothAtOnce bool
+	// Parse, if set, returns a problem for each of the tree's files that is the engine's and does not parse.
+	Parse func(ctx context.Context, tree *git.Tree, files []string) ([]Problem, error)
 }
 
 // Describe returns what a report says of the engine.

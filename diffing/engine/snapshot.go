@@ -12,6 +12,10 @@ type Snapshot struct {
 	Items []Item
 	// Problems, if any, say why the target does not render; Items are then ignored.
 	Problems []Problem
+	// Faults say why the target could not apply what it gets. One that the base lacks breaks it.
+	Faults []Problem
+	// Warnings are the tool's own. Only those that the base lacks are shown.
+	Warnings []Problem
 	// Notes say what the reader should know of this evaluation, such as a skipped source.
 	Notes []string
 	// Secrets are strings to hide wherever they turn up, beyond those that Items reveal.

@@ -17,6 +17,7 @@ type Evidence struct {
 	Engines  report.Engines
 	Targets  []report.Target
 	Failures []report.Failure
+	Warnings []report.Warning
 	Files    []report.File
 	Errors   []string
 }

@@ -28,7 +28,7 @@ func Judge(evidence Evidence, differences []*compare.Difference, settings config
 func JudgeSaved(saved *report.Report, settings config.Gate) report.Verdict {
 	j := &judgement{gate: settings, text: func(text string) string { return text }, Evidence: Evidence{
 		Head: saved.Change.Head, Engines: saved.Engines, Targets: saved.Targets,
-		Failures: saved.Failures, Files: saved.Files, Errors: saved.Errors,
+		Failures: saved.Failures, Warnings: saved.Warnings, Files: saved.Files, Errors: saved.Errors,
 	}}
 	for _, edit := range saved.Edits {
 		j.effects = append(j.effects, savedEffect(edit, saved.Engine(edit.Engine)))
@@ -59,6 +59,7 @@ func (j *judgement) judge() report.Verdict {
 	j.destruction()
 	j.protected()
 	j.thresholds()
+	j.warnings()
 	j.files()
 	if len(j.verdict.Reasons) == 0 {
 		return report.Verdict{Pass: true, Reasons: []string{}, Warnings: j.verdict.Warnings}

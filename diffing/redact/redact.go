@@ -24,6 +24,7 @@ type Draft struct {
 	Targets     []report.Target
 	Differences []*compare.Difference
 	Failures    []report.Failure
+	Warnings    []report.Warning
 	Notes       []report.Note
 	Files       []report.File
 	Errors      []string
@@ -49,6 +50,9 @@ func NewPublisher(ctx context.Context, redactor *secrets.Redactor, draft *Draft)
 	for _, failure := range draft.Failures {
 		redactor.MaskText(failure.Message)
 	}
+	for _, warning := range draft.Warnings {
+		redactor.MaskText(warning.Message)
+	}
 	return p
 }
 
@@ -62,6 +66,7 @@ func (p *Publisher) Report(verdict report.Verdict) *report.Report {
 	result := &report.Report{
 		Version: report.Version, Verdict: verdict, Change: draft.Change, Engines: draft.Engines, Targets: draft.Targets,
 		Failures: draft.Failures, Edits: p.edits, Notes: draft.Notes, Files: draft.Files, Errors: draft.Errors,
+		Warnings: draft.Warnings,
 	}
 	for i, target := range result.Targets {
 		if target.Items == nil {
@@ -76,6 +81,9 @@ func (p *Publisher) Report(verdict report.Verdict) *report.Report {
 	}
 	for i, failure := range result.Failures {
 		result.Failures[i].Message = p.Text(failure.Message)
+	}
+	for i, warning := range result.Warnings {
+		result.Warnings[i].Message = p.Text(warning.Message)
 	}
 	for i, text := range result.Errors {
 		result.Errors[i] = p.Text(text)

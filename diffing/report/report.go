@@ -27,6 +27,7 @@ type Report struct {
 	// Failures and Edits are each listed once, the worst first.
 	Failures []Failure `json:"failures,omitempty"`
 	Edits    []Edit    `json:"edits,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
 	Notes    []Note    `json:"notes,omitempty"`
 	// Files lists every file that the change edits, by path.
 	Files []File `json:"files,omitempty"`
@@ -257,6 +258,26 @@ type Failure struct {
 	PerHost bool    `json:"per_host,omitempty"`
 	Causes  []Cause `json:"causes,omitempty"`
 }
+
+// A Warning is something wrong that breaks no target, with every target that has it. The verdict words it.
+type Warning struct {
+	Engine  string      `json:"engine" redact:"name"`
+	Kind    WarningKind `json:"kind" redact:"-"`
+	Targets []string    `json:"targets,omitempty" redact:"name"`
+	Message string      `json:"message"`
+	File    string      `json:"file,omitempty" redact:"name"`
+	Line    int         `json:"line,omitempty"`
+}
+
+// WarningKind says where a warning comes from.
+type WarningKind string
+
+// The kinds of warning.
+const (
+	NewWarning WarningKind = "new"      // the tool gives it only with the change
+	OldFault   WarningKind = "existing" // the fault is there without the change too
+	Unparsable WarningKind = "syntax"   // the change leaves a file that no target reads unable to parse
+)
 
 // A Note is something the reader should know, about some targets or the whole run.
 type Note struct {
