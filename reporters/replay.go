@@ -45,8 +45,10 @@ func ReplayRow(c replay.Commit) string {
 		row = fmt.Sprintf(replayColumns, c.ID[:8], words.Number(c.Evaluated)+" of "+words.Number(c.Targets),
 			words.Number(c.Changed), words.Number(len(c.Unread)), verdict, cpu(c.CPU), subject)
 	}
-	if c.Error != "" {
-		remarks = append(remarks, c.Error)
+	for _, cause := range []string{c.Failure, c.Error} {
+		if cause != "" {
+			remarks = append(remarks, cause)
+		}
 	}
 	if len(c.Missed) > 0 {
 		remarks = append(remarks, "MISSED: "+words.Hosts(c.Missed, outline.MaxListed))
@@ -89,6 +91,9 @@ func verification(t replay.Totals) string {
 	}
 	if t.Unverified > 0 {
 		found += ", but " + words.Number(t.Unverified) + " could not be evaluated"
+	}
+	if t.Unverified == t.Targets {
+		return "Not verified, since no target could be evaluated."
 	}
 	return fmt.Sprintf("Verified by evaluating everything, in %s: %s.", cpu(t.VerifyCPU), found)
 }

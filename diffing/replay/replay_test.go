@@ -120,3 +120,11 @@ func TestATargetThatCannotBeEvaluatedIsNotVerified(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestNothingIsVerifiedWhileTheToolIsDown(t *testing.T) {
+	s := site{down: func(engine.Request) bool { return true }}
+	result := s.replay(t, true, testenv.Files{"hosts/a": "2"})
+	if got := rows(result); got != "0/0/2[][a b]" || result.Commits[0].Failure != "the tool is down" {
+		t.Errorf("got %s, because %q", got, result.Commits[0].Failure)
+	}
+}

@@ -51,9 +51,11 @@ type Commit struct {
 	// Verdict is nil if the commit could not be run.
 	Verdict *report.Verdict `json:"verdict,omitempty"`
 	Error   string          `json:"error,omitempty"`
+	// Failure is the report's first reason why a target is broken or not checked, if the commit is blocked.
+	Failure string `json:"failure,omitempty"`
 	// Missed are the targets on which evaluating everything shows more than the run did.
 	Missed []string `json:"missed,omitempty"`
-	// Unverified are those that the run gave an answer for, and that could not be evaluated again.
+	// Unverified are those that could not be evaluated again, unless the run said so too and others could.
 	Unverified []string `json:"unverified,omitempty"`
 }
 
@@ -67,6 +69,11 @@ func (c *Commit) count(judged *report.Report) {
 		c.Changed += oneIf(target.State.Affected())
 		c.Broken += oneIf(target.State == report.Broken)
 		c.Unchecked += oneIf(target.State == report.Unchecked || target.State == report.Failing && target.Touched)
+	}
+	for _, failure := range judged.Failures {
+		if c.Blocked() && c.Failure == "" && failure.State != report.Fixed {
+			c.Failure = failure.Message
+		}
 	}
 	for _, file := range judged.Files {
 		if file.State == report.Unread {

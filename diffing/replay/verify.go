@@ -45,13 +45,15 @@ func (v *verifier) verify(ctx context.Context, job *diffing.Job, finders []engin
 // differences holds a run against the one that evaluated everything.
 func differences(judged, full *report.Report) (missed, unverified []string) {
 	truth := make(map[[2]string]report.Target, len(full.Targets))
+	works := map[string]bool{}
 	for _, target := range full.Targets {
 		truth[[2]string{target.Engine, target.Name}] = target
+		works[target.Engine] = works[target.Engine] || target.Evaluated
 	}
 	for _, said := range judged.Targets {
 		is, listed := truth[[2]string{said.Engine, said.Name}]
 		switch {
-		case said.State == report.Unchecked: // which claims nothing
+		case said.State == report.Unchecked && works[said.Engine]: // which claims nothing
 		case !listed || is.State == report.Unchecked:
 			unverified = append(unverified, said.Name)
 		case is.State.Affected() && is.State != said.State, is.Changed > said.Changed,
