@@ -14,17 +14,26 @@ import (
 	"fleetdiff/internal/testkit/testenv"
 )
 
-const waitJob = "fleetdiff-wait"
+const waitJob, promoteJob = "fleetdiff-wait", "fleetdiff-promote"
 
-// addWaitingJob gives the project the job of templates/wait.yml, which runs the real program.
+// addWaitingJobs gives the project the jobs of templates/wait.yml, which run the real program.
 // The template's own rules are tested with gitlab-ci-local, in package ci.
-func (s *site) addWaitingJob() {
+func (s *site) addWaitingJobs() {
 	program, address := testenv.Binary(s.t), s.Proxy()
-	when := func(variables map[string]string) string {
-		if variables["CI_MERGE_REQUEST_IID"]+variables["CI_OPEN_MERGE_REQUESTS"] == "" {
+	waits := func(variables map[string]string) string {
+		switch {
+		case variables["CI_COMMIT_REF_PROTECTED"] == "true":
+			return "never"
+		case variables["CI_MERGE_REQUEST_IID"]+variables["CI_OPEN_MERGE_REQUESTS"] == "":
 			return "manual"
 		}
 		return "on_success"
+	}
+	promotes := func(variables map[string]string) string {
+		if variables["CI_COMMIT_REF_PROTECTED"] == "true" {
+			return "manual"
+		}
+		return "never"
 	}
 	run := func(variables map[string]string) bool {
 		timeout := "100ms"
@@ -37,11 +46,11 @@ func (s *site) addWaitingJob() {
 		}
 		return cmd.Run() == nil
 	}
-	s.project.Jobs = []fake.Job{{Name: waitJob, When: when, Run: run}}
+	s.project.Jobs = []fake.Job{{Name: waitJob, When: waits, Run: run}, {Name: promoteJob, When: promotes, Run: run}}
 }
 
 func jobEnded(mr *fake.MergeRequest) func() bool {
-	return func() bool { return mr.Job(waitJob).State != "running" }
+	return func() bool { return mr.Job(waitJob).State != "running" && mr.Job(promoteJob).State != "running" }
 }
 
 func TestTheStandardSetUpHoldsWithTheBotUpAndDown(t *testing.T) {
@@ -49,13 +58,16 @@ func TestTheStandardSetUpHoldsWithTheBotUpAndDown(t *testing.T) {
 	for name, test := range map[string]struct {
 		ci                     fake.CI
 		fork, protected, train bool
+		// byHand is the job that the bot may not start.
+		byHand string
 	}{
 		"branch":                  {ci: fake.BranchPipelines},
 		"merge request":           {ci: fake.MergeRequestPipelines},
 		"merged results":          {ci: fake.MergedResultsPipelines},
 		"train":                   {ci: fake.MergedResultsPipelines, train: true},
-		"fork":                    {ci: fake.MergeRequestPipelines, fork: true},
-		"protected source branch": {ci: fake.MergeRequestPipelines, protected: true},
+		"fork":                    {ci: fake.MergeRequestPipelines, fork: true, byHand: waitJob},
+		"protected source branch": {ci: fake.MergeRequestPipelines, protected: true, byHand: promoteJob},
+		"protected source branch, with a Maintainer's pipeline": {ci: fake.MergeRequestPipelines, protected: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -64,12 +76,16 @@ func TestTheStandardSetUpHoldsWithTheBotUpAndDown(t *testing.T) {
 			if test.protected {
 				s.project.Protected = []string{"early-bad", "early-good", "bad", "good"}
 			}
-			s.addWaitingJob()
+			s.addWaitingJobs()
 			open := func(branch string, edit files) *fake.MergeRequest {
 				if test.fork {
 					return s.project.OpenFromFork(fake.Developer, s.branch(branch, edit))
 				}
-				return s.open(branch, edit)
+				mr := s.open(branch, edit)
+				if test.protected && test.byHand == "" {
+					mr.StartPipeline(test.ci)
+				}
+				return mr
 			}
 			staysBlocked := func(mr *fake.MergeRequest, when string) {
 				t.Helper()
@@ -92,9 +108,9 @@ func TestTheStandardSetUpHoldsWithTheBotUpAndDown(t *testing.T) {
 			}
 			canMerge := func(mr *fake.MergeRequest) {
 				t.Helper()
-				if test.fork { // only its owner may retry a fork's job
-					awaitSummary(t, mr, "Retry the job `fleetdiff-wait`")
-					mr.RetryJob(waitJob)
+				if test.byHand != "" {
+					awaitSummary(t, mr, "Run the job `"+test.byHand+"`")
+					mr.RetryJob(test.byHand)
 				}
 				bottest.Await(t, fmt.Sprintf("!%d to be mergeable", mr.IID), mr.Mergeable)
 			}
@@ -108,6 +124,10 @@ func TestTheStandardSetUpHoldsWithTheBotUpAndDown(t *testing.T) {
 			for _, mr := range []*fake.MergeRequest{earlyBad, bad} {
 				judged(mr)
 				staysBlocked(mr, "though it is blocked")
+				if test.byHand != "" {
+					mr.RetryJob(test.byHand)
+					staysBlocked(mr, "after its job was run by hand")
+				}
 			}
 			for _, mr := range []*fake.MergeRequest{earlyGood, good} {
 				judged(mr)

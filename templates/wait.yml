@@ -9,13 +9,16 @@ spec:
       description: The kind of pipeline in which the project's other jobs test a merge request.
       options: [merge_request, branch]
       default: merge_request
+    promote_from:
+      description: The protected branches from which merge requests are opened, as a regular expression such as staging|release/.*
+      default: ""
     stage:
       default: test
     timeout:
       description: How long to wait for a verdict. If a pass comes later, the bot retries the job.
       default: 30m
 ---
-# The bot and `fleetdiff check` know the job by its name.
+# The bot and `fleetdiff check` know the jobs by their names.
 fleetdiff-wait:
   stage: $[[ inputs.stage ]]
   image:
@@ -39,6 +42,27 @@ fleetdiff-wait:
     - if: $CI_OPEN_MERGE_REQUESTS
     # This pipeline will decide a merge request that is opened later. The bot starts the job when that one passes.
     - when: manual
+      allow_failure: false
+  script:
+    - fleetdiff wait --bot '$[[ inputs.bot ]]' --timeout '$[[ inputs.timeout ]]'
+
+# GitLab makes no merge request pipeline for an author who may not merge to the source branch, and goes by that
+# branch's own pipeline. This job keeps that one from being green by itself, and comes last so that it holds up no other.
+fleetdiff-promote:
+  stage: .post
+  image:
+    name: $[[ inputs.image ]]
+    entrypoint: [""]
+  needs: []
+  interruptible: true
+  inherit:
+    default: [tags]
+  variables:
+    GIT_STRATEGY: none
+    FLEETDIFF_PROMOTE_FROM: /^($[[ inputs.promote_from ]])$/
+  rules:
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH =~ $FLEETDIFF_PROMOTE_FROM
+      when: manual
       allow_failure: false
   script:
     - fleetdiff wait --bot '$[[ inputs.bot ]]' --timeout '$[[ inputs.timeout ]]'

@@ -144,6 +144,13 @@ func TestTheWaitingJobAsksARealBot(t *testing.T) {
 	} {
 		j.env = []string{"CI_PIPELINE_SOURCE=push", "CI_COMMIT_BRANCH=topic", "CI_DEFAULT_BRANCH=main", variable}
 		output, _ := j.pipeline(home, "--list-csv-all")
-		contains(t, output, `fleetdiff-wait;"";test;`+want)
+		contains(t, output, `fleetdiff-wait;"";test;`+want, `fleetdiff-promote;"";.post;never`)
+	}
+
+	withInput("promote_from: staging|release/.*")
+	for branch, want := range map[string]string{"release/1": "manual;false", "staging-2": "never"} {
+		j.env = []string{"CI_PIPELINE_SOURCE=push", "CI_COMMIT_BRANCH=" + branch, "CI_COMMIT_REF_PROTECTED=true"}
+		output, _ := j.pipeline(home, "--list-csv-all")
+		contains(t, output, `fleetdiff-promote;"";.post;`+want)
 	}
 }

@@ -3,9 +3,6 @@ package gitlab
 import (
 	"context"
 	"path"
-	"regexp"
-	"slices"
-	"strings"
 
 	api "gitlab.com/gitlab-org/api/client-go/v3"
 
@@ -106,46 +103,4 @@ func (a *audit) forks() {
 		a.add(forge.Found(forge.Doubtful, "a status cannot reach a fork's pipeline, and no thread blocks in its place").
 			Mended(tick+", and do not set FLEETDIFF_GITLAB_THREAD to never", threadsBox))
 	}
-}
-
-// protectedSources is about merge requests from protected branches, such as staging into production.
-func (a *audit) protectedSources(ctx context.Context, branchPipelines bool) error {
-	options := &api.ListProtectedBranchesOptions{ListOptions: fullPages}
-	all, err := everyPage(ctx, func(with ...api.RequestOptionFunc) ([]*api.ProtectedBranch, *api.Response, error) {
-		return a.api.ProtectedBranches.ListProtectedBranches(a.path(), options, with...)
-	})
-	if err != nil {
-		return explain("listing the protected branches", err)
-	}
-	var others []string
-	for _, protected := range all {
-		if protected.Name != a.branch {
-			others = append(others, protected.Name)
-		}
-		if matchesWildcard(protected.Name, mergeRequestRefs+"1/head") && !a.mayUpdate(protected) {
-			a.add(forge.Found(forge.Doubtful, "the protected branch %s also matches merge requests' refs, "+
-				"so the bot cannot set its status or retry the waiting job", protected.Name).
-				Mended("narrow the pattern, or allow the bot to merge to it"))
-		}
-	}
-	if branchPipelines && len(others) > 0 {
-		a.add(forge.Found(forge.Bad, "a merge request from a protected branch (%s) is not blocked: that branch's "+
-			"pipeline has no waiting job, and takes no status from a Developer", strings.Join(others, ", ")).
-			Mended("%s", useMergeRequestPipelines))
-	}
-	return nil
-}
-
-func (a *audit) mayUpdate(branch *api.ProtectedBranch) bool {
-	allowed := slices.Concat(branch.PushAccessLevels, branch.MergeAccessLevels)
-	return slices.ContainsFunc(allowed, func(one *api.BranchAccessDescription) bool {
-		byRole := one.UserID+one.GroupID+one.DeployKeyID == 0 && one.AccessLevel > api.NoPermissions
-		return one.UserID == a.self.Load() || byRole && one.AccessLevel <= a.level
-	})
-}
-
-// matchesWildcard follows GitLab's protected branches, in which a star also matches slashes.
-func matchesWildcard(pattern, ref string) bool {
-	matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", ref)
-	return matched
 }

@@ -29,7 +29,7 @@ func expectFinding(t *testing.T, findings []forge.Finding, health forge.Health, 
 
 const (
 	testJob      = "test: {script: make}\n"
-	workflow     = "workflow: {rules: [{if: $CI_MERGE_REQUEST_IID}]}\n"
+	workflow     = "workflow: {rules: [{if: $CI_MERGE_REQUEST_IID || $CI_COMMIT_REF_PROTECTED == 'true'}]}\n"
 	includesWait = "include: [{local: ci/wait.yml, inputs: {image: i, bot: b, pipelines: %s}}]\n"
 )
 
@@ -40,6 +40,7 @@ func TestCheckSaysWhetherTheGateHolds(t *testing.T) {
 	}
 	inRequests := fmt.Sprintf(includesWait, "merge_request")
 	standard := inRequests + workflow + testJob
+	promoting := fmt.Sprintf(includesWait, "merge_request, promote_from: topic")
 	inBranches := fmt.Sprintf(includesWait, "branch") + testJob
 	premium := func(rules ...fake.Rule) func(*fixture) {
 		return func(d *fixture) { d.server.Tier, d.project.Rules = fake.Premium, rules }
@@ -93,8 +94,14 @@ func TestCheckSaysWhetherTheGateHolds(t *testing.T) {
 			d.project.PipelinesMayFail, d.project.ThreadsMustBeResolved = true, false
 			d.project.Group = fake.MergeChecks{PipelinesMustSucceed: true, ThreadsMustBeResolved: true}
 		}, forge.Good, "All threads"},
-		"a protected source branch": {inBranches, asDeveloper(protects("staging")), forge.Bad, "staging"},
-		"every ref protected":       {standard, asDeveloper(protects("*")), forge.Doubtful, "cannot set its status"},
+		"a protected source branch":    {standard, protects("topic"), forge.Bad, "promote_from: 'topic'"},
+		"the same in branch pipelines": {inBranches, asDeveloper(protects("topic")), forge.Bad, "topic"},
+		"a protected source branch that is named": {promoting + workflow + testJob, protects("topic"),
+			forge.Good, "fleetdiff-wait"},
+		"a protected branch that is no source": {standard, protects("release/*"), forge.Doubtful, "'release/.*'"},
+		"every ref protected":                  {standard, asDeveloper(protects("*")), forge.Bad, "promote_from: '.*'"},
+		"every ref protected and named": {strings.Replace(promoting, "topic", ".*", 1) + workflow + testJob,
+			asDeveloper(protects("*")), forge.Doubtful, "cannot set its status"},
 		"merge trains": {standard, func(d *fixture) {
 			d.project.MergeTrains = true
 		}, forge.Doubtful, "train"},

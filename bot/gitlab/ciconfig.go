@@ -63,7 +63,7 @@ func (a *audit) closedWhileDown(ctx context.Context) error {
 			Mended("correct it, and let the bot read the projects that it includes from"))
 		return nil
 	}
-	return a.protectedSources(ctx, a.waitJob(config))
+	return a.protectedSources(ctx, config, a.waitJob(config))
 }
 
 // waitJob reports whether the job is set up for branch pipelines.

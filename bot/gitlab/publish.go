@@ -61,8 +61,8 @@ func (r *request) publishResult(ctx context.Context, outcome forge.Outcome, memo
 // notice is what the summary must say of the gate itself, if anything.
 func notice(outcome forge.Outcome, memo *state) string {
 	switch {
-	case outcome.Passes() && memo.RestartRefused:
-		return "\n\n:information_source: Retry the job `" + waitJobName +
+	case outcome.Passes() && memo.RefusedJob != "":
+		return "\n\n:information_source: Run the job `" + memo.RefusedJob +
 			"` to merge. GitLab does not let the bot do that here."
 	case !outcome.Passes() && memo.StatusRefused:
 		return "\n\n:warning: fleetdiff could not set its status in this pipeline, which is a fork's, a protected " +

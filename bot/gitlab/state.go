@@ -18,8 +18,10 @@ type state struct {
 	Started []commit
 	// Unplaced are the remarks on Head that GitLab had no line for.
 	Unplaced []string
-	// StatusRefused and RestartRefused say what GitLab does not let the bot do in Head's pipeline.
-	StatusRefused, RestartRefused bool
+	// StatusRefused is set if GitLab does not let the bot post into Head's pipeline.
+	StatusRefused bool
+	// RefusedJob names the waiting job there, if the bot may not start it.
+	RefusedJob string
 	// Restarts counts those of the waiting job for one pipeline and result.
 	RestartedFor string
 	Restarts     int
@@ -59,7 +61,7 @@ func (s *state) save(ctx context.Context) error {
 func (s *state) noteHead(sha string) {
 	if s.Head != sha {
 		s.Head, s.Seen, s.Unplaced = sha, time.Now(), nil
-		s.StatusRefused, s.RestartRefused = false, false
+		s.StatusRefused, s.RefusedJob = false, ""
 	}
 }
 

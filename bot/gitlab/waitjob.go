@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// waitJobName is that of the job in templates/wait.yml.
-	waitJobName = "fleetdiff-wait"
+	// The jobs of templates/wait.yml. The second is for a protected branch's own pipeline.
+	waitJobName    = "fleetdiff-wait"
+	promoteJobName = "fleetdiff-promote"
 	// A job that fails although the change passes cannot reach the bot, or waits for another merge request too.
 	maxRestarts = 3
 )
@@ -29,10 +30,10 @@ func (r *request) restartWaitJob(
 	at := r.locationOf(pipeline)
 	i := slices.IndexFunc(jobs, func(one *job) bool {
 		stopped := one.Status == string(api.Failed) || one.Status == string(api.Manual)
-		return one.Name == waitJobName && at.holds(one) && stopped
+		return (one.Name == waitJobName || one.Name == promoteJobName) && at.holds(one) && stopped
 	})
 	if i < 0 {
-		memo.RestartRefused = false
+		memo.RefusedJob = ""
 		return nil
 	}
 	if cause := fmt.Sprint(pipeline.ID, " ", outcome.Key); memo.RestartedFor != cause {
@@ -48,9 +49,12 @@ func (r *request) restartWaitJob(
 		_, _, err = r.api.Jobs.RetryJob(at.Project, jobs[i].ID, api.WithContext(ctx))
 	}
 	if err != nil && !denied(err) {
-		return explain("restarting the job "+waitJobName, err)
+		return explain("restarting the job "+jobs[i].Name, err)
 	}
 	memo.Restarts++
-	memo.RestartRefused = denied(err)
+	memo.RefusedJob = ""
+	if denied(err) {
+		memo.RefusedJob = jobs[i].Name
+	}
 	return nil
 }

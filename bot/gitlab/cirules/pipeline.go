@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A Pipeline is one of an everyday merge request, from a branch that is not protected.
+// A Pipeline stands for all of one kind.
 type Pipeline struct {
 	variables map[string]value
 	// keywords are those of "only" and "except" that name it.
@@ -25,7 +25,7 @@ func everyPipeline(source, target string) map[string]value {
 	}
 }
 
-// MergeRequest returns the merge request pipeline of a change to the default branch.
+// MergeRequest returns the merge request pipeline of an everyday change to the default branch.
 func MergeRequest(target string) Pipeline {
 	variables := everyPipeline("merge_request_event", target)
 	maps.Copy(variables, map[string]value{
@@ -40,6 +40,16 @@ func Branch(target string) Pipeline {
 	variables := everyPipeline("push", target)
 	variables["CI_COMMIT_BRANCH"] = text(sourceBranch)
 	return Pipeline{variables, []string{"branches", "pushes"}}
+}
+
+// ProtectedBranch returns the pipeline of a push to a protected branch that has no merge request yet.
+func ProtectedBranch(name, defaultBranch string) Pipeline {
+	p := Branch(defaultBranch)
+	maps.Copy(p.variables, map[string]value{
+		"CI_COMMIT_BRANCH": text(name), "CI_COMMIT_REF_NAME": text(name), "CI_COMMIT_REF_SLUG": unknown,
+		"CI_COMMIT_REF_PROTECTED": text("true"), "CI_OPEN_MERGE_REQUESTS": null,
+	})
+	return p
 }
 
 func (p Pipeline) forMergeRequest() bool { return p.variables["CI_COMMIT_BRANCH"] == null }

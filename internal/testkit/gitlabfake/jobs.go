@@ -84,7 +84,7 @@ func (p *pipeline) restart(by User, build *Status) *Status {
 	return build
 }
 
-// RetryJob is the author pressing Retry on a job of the pipeline that counts.
+// RetryJob is somebody who may do so pressing Retry or Run on a job of the pipeline that counts.
 func (mr *MergeRequest) RetryJob(name string) {
 	defer mr.Project.server.lock()()
 	head, _ := mr.headPipeline()

@@ -50,7 +50,12 @@ func (p *Project) OpenFromFork(author User, source string) *MergeRequest {
 func (p *Project) open(mr *MergeRequest) *MergeRequest {
 	mr.IID, mr.Project, mr.answers = len(p.requests)+1, p, map[answerKey]string{}
 	mr.state = "opened"
-	mr.moveTo(p.git("rev-parse", "refs/heads/"+mr.source))
+	kind := p.CI
+	// lib/gitlab/ci/pipeline/chain/validate/abilities.rb: the author gets no pipeline, so that of the last push counts.
+	if !mr.from.fork && !p.mayUpdate(mr.author, mr.source) && kind.forMergeRequest() {
+		kind = BranchPipelines
+	}
+	mr.moveWith(p.git("rev-parse", "refs/heads/"+mr.source), kind)
 	p.requests = append(p.requests, mr) // only now: a branch's first pipeline is older than its merge request
 	mr.changed("open")
 	return mr
@@ -60,7 +65,9 @@ func (mr *MergeRequest) ref(name string) string {
 	return fmt.Sprintf("refs/merge-requests/%d/%s", mr.IID, name)
 }
 
-func (mr *MergeRequest) moveTo(head string) {
+func (mr *MergeRequest) moveTo(head string) { mr.moveWith(head, mr.Project.CI) }
+
+func (mr *MergeRequest) moveWith(head string, kind CI) {
 	s := mr.Project.server
 	mr.head, mr.base, mr.start, mr.train = head, "", "", nil
 	if !mr.Project.KeepsApprovals {
@@ -69,7 +76,7 @@ func (mr *MergeRequest) moveTo(head string) {
 	mr.Project.git("update-ref", mr.ref("head"), head)
 	mr.versions = slices.Insert(mr.versions, 0,
 		Object{"id": s.nextID(), "head_commit_sha": head, "created_at": s.now()})
-	mr.buildPipeline(mr.Project.CI)()
+	mr.buildPipeline(kind)()
 }
 
 func (mr *MergeRequest) changed(action string) {

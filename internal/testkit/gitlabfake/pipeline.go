@@ -25,6 +25,10 @@ const (
 	trainPipeline
 )
 
+func (c CI) forMergeRequest() bool {
+	return c == MergeRequestPipelines || c == MergedResultsPipelines || c == trainPipeline
+}
+
 type pipeline struct {
 	id               int64
 	project          *Project
@@ -127,7 +131,7 @@ func (mr *MergeRequest) buildPipeline(kind CI) (start func()) {
 	}
 	p := mr.from.newPipeline(mr.head, mr.source, "push")
 	p.head = mr.head
-	if kind == MergeRequestPipelines || kind == MergedResultsPipelines || kind == trainPipeline {
+	if kind.forMergeRequest() {
 		p.ref, p.source, p.of = mr.ref("head"), "merge_request_event", mr
 	}
 	if kind == MergedResultsPipelines || kind == trainPipeline {
