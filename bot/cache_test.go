@@ -1,15 +1,19 @@
 package bot_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
 	"fleetdiff/bot"
@@ -42,8 +46,10 @@ func cachingEngine(missed func(content string)) engine.Finder {
 }
 
 // serveInProcess runs a bot with an engine that the real program lacks.
-func (s *site) serveInProcess(open engine.Finder) {
-	t := s.t
+func (s *site) serveInProcess(open engine.Finder) *bottest.Process {
+	t, metrics, mux := s.t, prometheus.NewRegistry(), http.NewServeMux()
+	web := httptest.NewServer(mux)
+	process := bottest.InProcess(t, web.URL)
 	database, err := store.Open(t.Context(), "", s.DataDir)
 	must(t, err)
 	client, err := gitlab.New(gitlab.Settings{URL: s.GitLab.URL, Token: fake.Token, WebhookSecret: fake.WebhookSecret},
@@ -51,14 +57,14 @@ func (s *site) serveInProcess(open engine.Finder) {
 	must(t, err)
 	worker := bot.New(bot.Options{
 		Store: database, Forges: map[string]forge.Forge{"gitlab": client}, Engines: []engine.Finder{open},
-		Log: zerolog.Nop(),
+		Log: zerolog.New(process), Metrics: metrics,
 		Server: config.Server{Projects: []string{"**"}, DataDir: s.DataDir, PublicURL: bottest.PublicURL, Runs: 1,
 			ShardSize: 1, CacheMiB: 1,
 			RunTimeout: time.Hour, Retention: time.Hour, Poll: time.Hour, Lease: time.Minute, Drain: time.Minute},
 	})
-	mux, stopped := http.NewServeMux(), make(chan error)
 	worker.Routes(mux)
-	web := httptest.NewServer(mux)
+	mux.Handle("/metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	stopped := make(chan error)
 	s.GitLab.SendHooksTo(func() string { return web.URL + "/hooks/gitlab" })
 	go func() { stopped <- worker.Work(t.Context()) }()
 	t.Cleanup(func() {
@@ -66,6 +72,7 @@ func (s *site) serveInProcess(open engine.Finder) {
 		must(t, <-stopped)
 		database.Close()
 	})
+	return process
 }
 
 func TestCacheIsFilledByTrustedBranchesAndKeptToOneProject(t *testing.T) {
@@ -103,4 +110,47 @@ func TestCacheIsFilledByTrustedBranchesAndKeptToOneProject(t *testing.T) {
 		must(t, os.WriteFile(entry, []byte("damaged"), 0o600))
 	}
 	run(s.project, "e", "main", "main", "a", "a", "main", "main")
+}
+
+// forgetfulEngine has one host, which gets the files "value" and "hidden". It does not say that it read the second.
+func forgetfulEngine(setup *engine.Setup, _ ...*git.Tree) ([]engine.Engine, error) {
+	evaluate := func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
+		told, _ := tree.ReadFile("value")
+		hidden, err := tree.ReadFile("hidden")
+		content := slices.Concat(told, hidden)
+		if request.Saved != nil {
+			content = request.Saved
+		}
+		return &engine.Snapshot{
+			Items:  []engine.Item{{Address: "value", Value: value.NewString(string(content))}},
+			Inputs: []engine.Input{{Kind: engine.File, Path: "value"}}, Saved: content,
+		}, err
+	}
+	info := engine.Info{Name: "test", Noun: "host", Unit: "key", Cached: true}
+	return enginetest.Scripted{Info: info, Evaluate: evaluate}.Find(setup)
+}
+
+func TestAWrongRecordIsDroppedLoggedAndCounted(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, files{"value": "red-", "hidden": "apple", "hosts/web1": ""})
+	server := s.serveInProcess(forgetfulEngine)
+	move := func(edit files, matches, mismatches int) {
+		t.Helper()
+		tip := s.push("main", "Move", edit)
+		bottest.Await(t, "the cache to be filled", func() bool { return strings.Contains(server.Log(), tip) })
+		_, _, metrics := server.Get("/metrics")
+		contains(t, metrics, fmt.Sprintf("fleetdiff_cache_audits_total{result=\"match\"} %d\n", matches),
+			fmt.Sprintf("fleetdiff_cache_audits_total{result=\"mismatch\"} %d\n", mismatches))
+		if logged := strings.Count(server.Log(), `"targets":["web1"]`); logged != mismatches {
+			t.Errorf("%d mismatches are logged, want %d:\n%s", logged, mismatches, server.Log())
+		}
+	}
+	move(files{"README.md": "Fills the cache."}, 0, 0)
+	move(files{"README.md": "Leaves the record true."}, 1, 0)
+	move(files{"hidden": "cherry"}, 1, 1)
+	summary := s.AwaitResult(s.open("topic", files{"value": "green-"}), "success")
+	if contains(t, summary, "red-cherry", "green-cherry"); strings.Contains(summary, "apple") {
+		t.Errorf("the wrong record is still in use:\n%s", summary)
+	}
+	move(files{"README.md": "The new record holds."}, 2, 1)
 }

@@ -196,3 +196,13 @@ func TestChangesThatTouchNoHostPassQuietly(t *testing.T) {
 		t.Errorf("the old comment stayed:\n%s", text)
 	}
 }
+
+func TestAnUnreadFileOrNewSettingsAreNeverSilent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, inventory)
+	s.Serve()
+	for path, content := range (files{"scripts/deploy.sh": "reboot\n", ".fleetdiff.yml": "gate: {allow: [broken]}\n"}) {
+		summary := s.AwaitResult(s.open(fmt.Sprint("edit-", len(path)), files{path: content}), "success")
+		contains(t, summary, "0 of 3 hosts", path)
+	}
+}

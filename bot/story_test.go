@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
+	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/bottest"
 	fake "fleetdiff/internal/testkit/gitlabfake"
 	"fleetdiff/internal/testkit/testenv"
@@ -23,6 +26,15 @@ func TestMergeRequestOnARealInventory(t *testing.T) {
 	mr := project.Open("seed")
 	contains(t, bot.AwaitResult(mr, "failed"), "21 of 64 hosts affected (33%), 4 broken",
 		"kubernetes_control_address", "<details>")
+	var result report.Report
+	must(t, json.Unmarshal([]byte(bot.Report(mr)), &result))
+	states := map[report.State]int{}
+	for _, target := range result.Targets {
+		states[target.State]++
+	}
+	if states[report.Changed] != 17 || states[report.Broken] != 4 {
+		t.Errorf("the linked report has %v, want 17 changed and 4 broken", states)
+	}
 	summary := bottest.Summaries(mr)[0].ID
 	if mr.Mergeable() {
 		t.Error("a change that breaks hosts can merge")
@@ -65,7 +77,7 @@ func TestMergeRequestOnARealInventory(t *testing.T) {
 	contains(t, answered(t, mr, fake.Developer, "@FleetDiff help"), "fleetdiff rerun SELECTORS")
 	if runs := len(server.Entries("queued a run")); runs != 3 ||
 		len(mr.Note(ignored[0]).Emoji)+len(mr.Note(ignored[1]).Emoji) > 0 {
-		t.Errorf("a Guest's command or the bot's own was obeyed: %d runs", runs)
+		t.Errorf("a Guest's command or the bot's own was taken: %d runs", runs)
 	}
 	if left := bot.GitLab.Unfinished(); len(left) > 0 || len(mr.BotThreads()) != 2 {
 		t.Errorf("left running: %+v; threads: %d", left, len(mr.BotThreads()))

@@ -171,3 +171,23 @@ func TestStoryOfAChainWithWebhooksAndTheFewestSettings(t *testing.T) {
 		t.Errorf("the merged ancestor is still named:\n%s", last)
 	}
 }
+
+func TestAnUnreadFileOrNewSettingsSendMail(t *testing.T) {
+	s := newSite(t)
+	s.serve(s.asInTheManual())
+	for id, test := range map[string]struct {
+		path, content string
+		mails         int
+	}{
+		"a": {"scripts/deploy.sh", "reboot\n", 1},
+		"b": {".fleetdiff.yml", "gate: {allow: [broken]}\n", 1},
+		"c": {"README.md", "Words.\n", 0},
+	} {
+		number := s.upload(id, testenv.Files{test.path: test.content})
+		s.awaitResult(number, 1, +1)
+		named := strings.Contains(s.lastMessage(number), test.path)
+		if s.Mails(number) != test.mails || named != (test.mails > 0) {
+			t.Errorf("%s made %d mails, and the message:\n%s", test.path, s.Mails(number), s.lastMessage(number))
+		}
+	}
+}

@@ -94,6 +94,22 @@ func TestADatabaseOfTheFirstReleaseOpensWhole(t *testing.T) {
 	}
 }
 
+func TestARunThatTheFirstReleaseLeftUnfinishedIsDoneAgain(t *testing.T) {
+	t.Parallel()
+	files := testenv.Read(t, releasedFiles)
+	bot := bottest.New(t, testenv.Binary(t))
+	runs := restoreDatabase(t, bot.DataDir, files["fleetdiff.sql"]+"UPDATE runs SET finished = 0;")
+	project := bot.GitLab.AddProject("ops/fleet", importRepository(t, files["fleet.fast-export"]))
+	project.Open("broken")
+	mr := project.Open("port")
+	bot.GitLab.Age(time.Hour)
+	bot.Serve()
+	summary := bot.AwaitResult(mr, "success")
+	if !strings.Contains(summary, "6432") || strings.HasSuffix(mr.Status().URL, runs[mr.IID]) {
+		t.Errorf("want a new run's result, got %+v and:\n%s", mr.Status(), summary)
+	}
+}
+
 func importRepository(t *testing.T, export string) string {
 	t.Helper()
 	dir := t.TempDir()

@@ -96,6 +96,9 @@ func Start(t T, env []string, line ...string) *Process {
 	return p
 }
 
+// InProcess stands for a bot that the test itself serves at url and logs with Write. It cannot be signalled.
+func InProcess(t T, url string) *Process { return &Process{t: t, URL: url} }
+
 // Write adds to the log.
 func (p *Process) Write(data []byte) (int, error) {
 	p.mu.Lock()
@@ -147,7 +150,7 @@ func (p *Process) Up() bool { return !p.killed.Load() && !p.Ended() }
 
 // Signal sends the process a signal.
 func (p *Process) Signal(signal syscall.Signal) {
-	if !p.Ended() {
+	if p.PID > 0 && !p.Ended() {
 		_ = syscall.Kill(p.PID, signal)
 	}
 }
