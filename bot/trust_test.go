@@ -115,9 +115,9 @@ func TestCommandsAreLimitedPerMinute(t *testing.T) {
 		}))
 	}
 	bottest.Await(t, "the refusal", func() bool { return refusals() > 0 })
-	if obeyed := mr.Notes(func(note fake.Note) bool { return len(note.Emoji) > 0 }); len(obeyed) != 10 ||
+	if taken := mr.Notes(func(note fake.Note) bool { return len(note.Emoji) > 0 }); len(taken) != 10 ||
 		refusals() != 1 || s.runs() != 1 {
-		t.Errorf("%d commands obeyed, %d refusals, %d runs", len(obeyed), refusals(), s.runs())
+		t.Errorf("%d commands taken, %d refusals, %d runs", len(taken), refusals(), s.runs())
 	}
 }
 

@@ -22,9 +22,6 @@ type Checker struct {
 	bad, doubtful int
 }
 
-// Checkup is another name for Checker.
-type Checkup = Checker
-
 // Section starts the findings about one thing.
 func (c *Checker) Section(title string) {
 	if c.started {

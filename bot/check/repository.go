@@ -16,7 +16,7 @@ import (
 )
 
 // Machine tests what every run needs.
-func (c *Checkup) Machine(ctx context.Context, noSandbox bool) {
+func (c *Checker) Machine(ctx context.Context, noSandbox bool) {
 	c.Section("This machine")
 	version, err := git.Run(ctx, os.TempDir(), nil, "version")
 	var major, minor int
@@ -34,7 +34,7 @@ func (c *Checkup) Machine(ctx context.Context, noSandbox bool) {
 }
 
 // Repository tests the settings of a job whose two trees are the same, and the tools that they call for.
-func (c *Checkup) Repository(ctx context.Context, job *diffing.Job) []forge.Finding {
+func (c *Checker) Repository(ctx context.Context, job *diffing.Job) []forge.Finding {
 	findings := []forge.Finding{checkGate(job.Settings.Gate).OfGate()}
 	session, err := diffing.Open(ctx, job, c.Engines...)
 	if err != nil {

@@ -24,7 +24,7 @@ type Run struct {
 }
 
 // Do diffs the change and comments on it. A run that could not be done has a
-// report too, beside its error, so that no earlier pass is left standing.
+// report too, beside its error, so that no earlier pass remains.
 // Trouble with the forge is only logged: the job's exit status is the gate.
 func (r *Run) Do(ctx context.Context) (*report.Report, error) {
 	server, err := r.openForge(ctx)

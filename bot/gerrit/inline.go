@@ -32,7 +32,7 @@ func (c *Client) inlineComments(
 	if err != nil {
 		return nil, err
 	}
-	threads, remarks := standingThreads(byFile, v.bot), forge.Remarks(report)
+	threads, remarks := openThreads(byFile, v.bot), forge.Remarks(report)
 	mended := slices.DeleteFunc(slices.Clone(threads), func(t thread) bool {
 		return !forge.CheckedAll(report) || slices.ContainsFunc(remarks, t.says)
 	})
@@ -60,7 +60,7 @@ func (c *Client) inlineComments(
 	return comments, err
 }
 
-func standingThreads(byFile map[string][]commentInfo, bot account) []thread {
+func openThreads(byFile map[string][]commentInfo, bot account) []thread {
 	var threads []thread
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
 		replies := map[string][]commentInfo{}

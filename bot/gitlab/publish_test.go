@@ -259,7 +259,7 @@ func TestInlineCommentsFollowTheErrors(t *testing.T) {
 	}
 }
 
-func TestRetryAfterIsObeyedAndPostsAreNotRepeated(t *testing.T) {
+func TestRetryAfterIsHeededAndPostsAreNotRepeated(t *testing.T) {
 	d := newFixture(t, fake.NoCI, Settings{})
 	var calls atomic.Int64
 	answer := func(status int) fake.Interceptor {

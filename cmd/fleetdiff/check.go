@@ -23,7 +23,7 @@ It changes nothing. Exits 1 if something must be mended.`,
   fleetdiff check ops/puppet
   fleetdiff check --repo ~/src/puppet`,
 		RunE: func(cmd *cobra.Command, projects []string) error {
-			c := &check.Checkup{Out: cmd.OutOrStdout(), Engines: engines}
+			c := &check.Checker{Out: cmd.OutOrStdout(), Engines: engines}
 			if cmd.Flags().NFlag() > 0 && len(projects) == 0 || !server.Check(cmd.Context(), c, projects) {
 				checkFolder(cmd.Context(), c, &flags)
 			}
@@ -37,7 +37,7 @@ It changes nothing. Exits 1 if something must be mended.`,
 	return cmd
 }
 
-func checkFolder(ctx context.Context, c *check.Checkup, flags *engineFlags) {
+func checkFolder(ctx context.Context, c *check.Checker, flags *engineFlags) {
 	c.Machine(ctx, flags.grants.NoSandbox)
 	c.Section("The repository in " + flags.repo + " (no forge is tested)")
 	tree, err := git.Folder(flags.repo)
