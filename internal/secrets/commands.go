@@ -5,6 +5,13 @@ import (
 	"strings"
 )
 
+const (
+	// maxArguments is how many words after a tool's name are read as its own.
+	maxArguments = 64
+	// maxCommandWords is how many words of a line are held at once. A longer one is read in parts that overlap.
+	maxCommandWords = 1 << 12
+)
+
 // readCommands splits text into commands and their words, as a shell would or as lists in JSON and YAML hold them.
 func (s *scanner) readCommands(within span) {
 	var words, piped []span
@@ -35,6 +42,10 @@ func (s *scanner) readCommands(within span) {
 			i++
 		default:
 			word := span{i, s.endOfArgument(i, within.end)}
+			if len(words) == maxCommandWords {
+				s.readCommand(words, piped)
+				words = append(words[:0], words[len(words)-2*maxArguments:]...)
+			}
 			words = append(words, word)
 			lineWords++
 			i = word.end
@@ -99,7 +110,6 @@ func (s *scanner) readCommand(words, piped []span) {
 		words[i] = s.unquote(words[i])
 		texts[i] = s.textOf(words[i])
 	}
-	const maxArguments = 64
 	for i, text := range texts {
 		if strings.HasPrefix(text, "-p") && !strings.Contains(text, "=") { // the program may be named elsewhere
 			s.judge(s.unquote(span{words[i].start + len("-p"), words[i].end}), Scope{Secrecy: likely})
