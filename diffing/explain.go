@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/redact"
-	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/value"
 )
 
@@ -39,7 +39,7 @@ func (s *Session) ExplainKey(ctx context.Context, engineName, target, key string
 		if keys == nil && item.Address != key {
 			continue
 		}
-		v, scope := item.Value, secrets.Scope{}
+		v, scope := item.Value, compare.ScopeOf(redactor.Rules, &item)
 		for _, name := range keys {
 			v, scope = v.Get(name), redactor.Enter(scope, v, name)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/gate"
 	"fleetdiff/diffing/redact"
@@ -110,12 +111,13 @@ func learn(redactor *secrets.Redactor, snapshots ...*engine.Snapshot) *secrets.R
 		}
 		redactor.Known.Add(snapshot.Secrets...)
 		for _, item := range snapshot.Items {
-			redactor.Learn(item.Value, seen[item.Address], secrets.Scope{})
+			scope := compare.ScopeOf(redactor.Rules, &item)
+			redactor.Learn(item.Value, seen[item.Address], scope)
 			if item.Role == engine.Keys {
 				seen[item.Address] = item.Value
 			}
 			if item.Planned != nil {
-				redactor.Learn(item.Planned.Prior, nil, secrets.Scope{})
+				redactor.Learn(item.Planned.Prior, nil, scope)
 			}
 		}
 	}

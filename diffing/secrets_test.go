@@ -14,6 +14,7 @@ import (
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
+	"fleetdiff/internal/value"
 )
 
 // dullSecret does not give itself away by its look.
@@ -89,6 +90,36 @@ func TestTheFingerprintDoesNotDependOnWhichHostsWereRead(t *testing.T) {
 	}
 	if read.Verdict.Pass || asJSON(t, read.Verdict) != asJSON(t, unread.Verdict) {
 		t.Errorf("the verdicts are %+v and %+v", read.Verdict, unread.Verdict)
+	}
+}
+
+func TestAShortPasswordIsHiddenByItsNeighboursInAList(t *testing.T) {
+	job := changeJob(t, "", testenv.Files{"hosts/a": "run: [backup, --password, tuna, fast]"},
+		testenv.Files{"hosts/a": "run: [backup, --password, cod, slow]"})
+	got := editsText(run(t, job, fileEngine(nil)))
+	if strings.Contains(got, "tuna") || strings.Contains(got, "cod") || !strings.Contains(got, "slow") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestATitleTellsThatAValueIsSecret(t *testing.T) {
+	job := changeJob(t, "", testenv.Files{"hosts/a": "old"}, testenv.Files{"hosts/a": "new"})
+	evaluate := func(tree *git.Tree, _ engine.Request) (*engine.Snapshot, error) {
+		side, err := tree.ReadFile("hosts/a")
+		item := func(address, key, text string) engine.Item {
+			return engine.Item{Address: address, Value: value.NewMap(map[string]*value.Value{
+				key: value.NewString(text + string(side)), "owner": value.NewString("app-" + string(side)),
+			})}
+		}
+		return &engine.Snapshot{Inputs: []engine.Input{{Kind: engine.File, Path: "hosts/a"}}, Items: []engine.Item{
+			item("File[/etc/app/db_password]", "content", "tuna"),
+			item("Nova_config[database/password]", "value", dullSecret),
+			item("Notify[copy]", "message", "it is "+dullSecret),
+		}}, err
+	}
+	got := asJSON(t, run(t, job, enginetest.Scripted{Info: pillarInfo, Evaluate: evaluate}.Find))
+	if strings.Contains(got, "tuna") || strings.Contains(got, dullSecret) || strings.Count(got, "+\\\"app-new") != 3 {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -66,6 +66,14 @@ func size(snapshot *engine.Snapshot) (total int) {
 	return total
 }
 
+// ScopeOf returns what the address of an item says of its secrecy.
+func ScopeOf(rules *secrets.Rules, item *engine.Item) secrets.Scope {
+	if item.Planned != nil && item.Planned.Subject == engine.Output {
+		return rules.Named(item.Address[strings.IndexByte(item.Address, '.')+1:])
+	}
+	return rules.Titled(item.Address)
+}
+
 func (c *Comparison) differingItems(before, after []engine.Item) ([]*itemPair, error) {
 	old := make(map[string]*engine.Item, len(before))
 	for i := range before {
@@ -78,7 +86,7 @@ func (c *Comparison) differingItems(before, after []engine.Item) ([]*itemPair, e
 		if item.Role == engine.Keys {
 			before, after = cmp.Or(before, emptyMap), cmp.Or(after, emptyMap)
 		}
-		if deltas := deltasWithin(&room, c.Secrets, before, after, secrets.Scope{}); len(deltas) > 0 {
+		if deltas := deltasWithin(&room, c.Secrets, before, after, ScopeOf(c.Secrets, &item)); len(deltas) > 0 {
 			pairs = append(pairs, &itemPair{Item: item, before: before, deltas: deltas})
 		}
 	}

@@ -16,7 +16,7 @@ const pairingReach = 20
 // listFields aligns two lists, so that one inserted element is one edit. An
 // element that was edited in place gets fields of its own.
 func (p *printer) listFields(d compare.Delta) []report.Field {
-	l := listDiff{printer: p, Delta: d}
+	l := listDiff{printer: p, Delta: d, maskOld: p.MaskItems(d.Before, d.Scope), maskNew: p.MaskItems(d.After, d.Scope)}
 	old, current := d.Before.Items, d.After.Items
 	for _, h := range align.Hunks(compare.Identities(old), compare.Identities(current)) {
 		i, j := h.Start, h.ReplStart
@@ -24,14 +24,14 @@ func (p *printer) listFields(d compare.Delta) []report.Field {
 		for candidate := i; candidate < h.End; candidate++ {
 			for partner := j; partner < min(h.ReplEnd, j+pairingReach); partner++ {
 				if editedInPlace(old[candidate], current[partner], sameCount && candidate-h.Start == partner-h.ReplStart) {
-					l.replace(i, candidate, current[j:partner])
+					l.replace(i, candidate, j, partner)
 					l.descend(candidate, current[partner])
 					i, j = candidate+1, partner+1
 					break
 				}
 			}
 		}
-		l.replace(i, h.End, current[j:h.ReplEnd])
+		l.replace(i, h.End, j, h.ReplEnd)
 	}
 	if len(l.diff) == 0 {
 		return l.inner
@@ -61,14 +61,18 @@ func editedInPlace(before, after *value.Value, samePlace bool) bool {
 type listDiff struct {
 	*printer
 	compare.Delta
+	// maskOld and maskNew return an element of either side, masked.
+	maskOld, maskNew func(i int) *value.Value
+
 	diff  []report.Line
 	shown int // old elements dealt with
 	inner []report.Field
 	names map[string]int
 }
 
-func (l *listDiff) replace(from, to int, added []*value.Value) {
-	if from == to && len(added) == 0 {
+// replace shows that a range of the old elements gives way to a range of the new ones.
+func (l *listDiff) replace(from, to, newFrom, newTo int) {
+	if from == to && newFrom == newTo {
 		return
 	}
 	if len(l.diff) > 0 && l.shown < from {
@@ -79,24 +83,24 @@ func (l *listDiff) replace(from, to int, added []*value.Value) {
 		l.diff = append(l.diff, report.Line{Op: report.Gap})
 	}
 	l.context(max(l.shown, from-1), from)
-	l.write(report.Minus, l.Before.Items[from:to])
-	l.write(report.Plus, added)
+	l.write(report.Minus, l.maskOld, from, to)
+	l.write(report.Plus, l.maskNew, newFrom, newTo)
 	l.shown = to
 }
 
-func (l *listDiff) write(op report.Op, items []*value.Value) {
-	for _, item := range items {
-		l.diff = append(l.diff, marked(op, display(l.Mask(value.NewList(item), l.Scope)))...)
+func (l *listDiff) write(op report.Op, masked func(int) *value.Value, from, to int) {
+	for i := from; i < to; i++ {
+		l.diff = append(l.diff, marked(op, display(value.NewList(masked(i))))...)
 	}
 }
 
 // context shows neighbours by their first line.
 func (l *listDiff) context(from, to int) {
-	for _, item := range l.Before.Items[from:to] {
-		masked := l.Mask(value.NewList(item), l.Scope)
-		lines := display(masked)
+	for i := from; i < to; i++ {
+		item := l.maskOld(i)
+		lines := display(value.NewList(item))
 		text := lines[0]
-		if name := masked.Items[0].Get("name"); name != nil && len(item.Keys) > 1 {
+		if name := item.Get("name"); name != nil && len(item.Keys) > 1 {
 			text = "- name: " + display(name)[0] + " …"
 		} else if len(lines) > 1 {
 			text += " …"

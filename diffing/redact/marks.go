@@ -6,9 +6,9 @@ import (
 )
 
 // pair redacts both sides of an item, keeping a changed secret different.
-func (p *printer) pair(before, after *value.Value) (*value.Value, *value.Value) {
+func (p *printer) pair(address string, before, after *value.Value) (*value.Value, *value.Value) {
 	before, after = shareMarks(before, after)
-	before, after = p.Mask(before, secrets.Scope{}), p.Mask(after, secrets.Scope{})
+	before, after = p.Mask(before, p.Titled(address)), p.Mask(after, p.Titled(address))
 	old := map[string]bool{}
 	shown := secrets.Rewrite(before, func(text string) string {
 		for _, standIn := range secrets.StandIns(text) {

@@ -75,7 +75,7 @@ func (p *Publisher) Report(verdict report.Verdict) *report.Report {
 		items := &report.Items{BaseTotal: target.Items.BaseTotal, Differing: slices.Clone(target.Items.Differing)}
 		for j := range items.Differing {
 			pair := &items.Differing[j]
-			pair.Before, pair.After = (&printer{Redactor: p.redactor}).pair(pair.Before, pair.After)
+			pair.Before, pair.After = (&printer{Redactor: p.redactor}).pair(pair.Address, pair.Before, pair.After)
 		}
 		result.Targets[i].Items = items
 	}

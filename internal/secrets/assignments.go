@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"regexp"
 	"strings"
 )
 
@@ -14,6 +15,8 @@ type name struct {
 	leads bool
 	// isOption is set if it follows the dash of an option.
 	isOption bool
+	// isSet is set if a word such as "setenv" comes before it on its line, and no word of a sentence.
+	isSet bool
 }
 
 // assignments reads `name = value` in the spellings of configuration files, programs, URLs and command lines.
@@ -29,21 +32,26 @@ func isNamePart(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '.' 
 
 func (s *scanner) readAssignments() {
 	a := &assignments{scanner: s}
-	lineStart, leads := 0, true
+	lineStart, leads, sets := 0, true, false
+	var previous name
 	for i := 0; i < len(s.text) && s.spend(1); {
 		c := s.text[i]
 		if !isLetter(c) && c != '_' {
 			if c == '\n' {
-				lineStart, leads = i+1, true
+				lineStart, leads, sets = i+1, true, false
 			} else if !isOneOf(c, " \t-#;/\"'$:") {
 				leads = false
 			}
 			i++
 			continue
 		}
-		n := name{span: span{i, s.skip(i, isNamePart)}, column: i - lineStart, leads: leads}
+		n := name{span: span{i, s.skip(i, isNamePart)}, column: i - lineStart, leads: leads, isSet: sets}
 		n.key = s.rules.key(s.textOf(n.span))
-		i, leads = n.end, false
+		if n.key.secrecy == maybeKey && previous.end == n.start-1 && s.at(previous.end) == ' ' {
+			n = a.joined(previous, n)
+		}
+		i, leads, previous = n.end, false, n
+		sets = (sets || n.key.isSetter) && !n.key.isProse
 		if n.key.secrecy < aboutSecret && !n.key.isLabel && !n.key.isValue || s.at(n.end-1) == '.' {
 			continue
 		}
@@ -58,6 +66,16 @@ func (s *scanner) readAssignments() {
 	}
 }
 
+// joined returns one name for two words such as "api key", if that says more than the second alone.
+func (a *assignments) joined(first, second name) name {
+	first.end = second.end
+	first.key = a.rules.key(a.textOf(first.span))
+	if first.key.secrecy <= second.key.secrecy {
+		return second
+	}
+	return first
+}
+
 // read judges what n is given. It returns the end of a secret, in which no further name need be looked for, or 0.
 func (a *assignments) read(n name) int {
 	scope := Scope{}.enter(n.key)
@@ -65,7 +83,7 @@ func (a *assignments) read(n name) int {
 		a.readElement(n, scope)
 		return 0
 	}
-	if n.key.secrecy >= token && a.at(n.start-1) == '[' && a.at(n.end) == ']' && n.column == 1 {
+	if n.key.secrecy >= suspect && a.at(n.start-1) == '[' && (n.column == 1 || n.column == 2 && a.at(n.start-2) == '[') {
 		a.readSection(n, scope)
 	}
 	separator, at := a.separatorAfter(n)
@@ -83,13 +101,22 @@ func (a *assignments) read(n name) int {
 
 func isAssigning(separator string) bool { return !isOneOf(separator[0], " ,(") }
 
+// qualifier matches an index or a type between a name and its equals sign.
+var qualifier = regexp.MustCompile(`^((\[[^\]\n]*\])+|: *(str|[sS]tring)) *=`)
+
 // separatorAfter returns what stands between n and a value, " " for mere white space, and where that value starts.
 func (a *assignments) separatorAfter(n name) (string, int) {
 	i := n.end
-	for i < n.end+3 && (isQuote(a.at(i)) || a.at(i) == ']') {
+	if isOneOf(a.at(i), "[:") && n.key.secrecy >= likely {
+		i += max(len(qualifier.FindString(a.text[i:min(i+lookAhead, len(a.text))]))-1, 0)
+	}
+	for limit := i + 3; i < limit && (isQuote(a.at(i)) || a.at(i) == ']'); {
 		i++
 	}
 	next := a.skipBlanks(i)
+	if n.leads && a.hasPrefix(next, ":: ") { // LDIF's base64
+		return ":", next + len(":: ")
+	}
 	if a.hasPrefix(next, "==") || a.hasPrefix(next, "::") || a.hasPrefix(next, "://") || a.hasPrefix(next, "=~") && next > i {
 		return "", 0
 	}
@@ -118,8 +145,8 @@ func (a *assignments) readValue(n name, separator string, at int, scope Scope) i
 		if a.readBlock(n, separator, at, scope) {
 			return 0
 		}
-	} else if separator == " " && a.at(at) == '{' && a.at(at+1) != '{' && a.opensCollection(at) && n.key.secrecy >= likely {
-		a.readBrackets(at, scope)
+	} else if separator == " " && a.opensBlock(n, at) {
+		a.readBlock(n, separator, at, scope)
 		return 0
 	} else if n.isOption {
 		at = a.nextInList(at)
@@ -129,6 +156,15 @@ func (a *assignments) readValue(n name, separator string, at int, scope Scope) i
 		return place.end
 	}
 	return 0
+}
+
+// opensBlock reports whether n, with only a space after it, is given the braces or the here document at i.
+func (a *assignments) opensBlock(n name, i int) bool {
+	if a.hasPrefix(i, "<<") {
+		return tools[n.key.name].input
+	}
+	isPath := a.at(n.start-1) == '/' // location /token { … }
+	return a.at(i) == '{' && a.at(i+1) != '{' && n.key.secrecy >= likely && !isPath && a.opensCollection(i)
 }
 
 // nextInList moves from the end of an option to the next item of the list that holds both.
@@ -165,7 +201,8 @@ func (a *assignments) isGiven(n name, separator string, place span, quoted bool)
 			return false
 		}
 		isOpenSSL := n.key.name == "pass"
-		return isOpenSSL || looksGenerated(text) || !isPlain(text) && !strings.Contains(text, ":")
+		isSwitch := a.at(n.start-1) == '/' && a.at(n.start-2) == ' ' // as on Windows
+		return isOpenSSL || isSwitch || looksGenerated(text) || !isPlain(text) && !strings.Contains(text, ":")
 	}
 	return n.leads || !isPlain(text) || !a.goesOn(place.end)
 }
@@ -191,7 +228,7 @@ func (a *assignments) isPair(n name, place span) bool {
 
 // outcomes follow "password" or "token" in a message.
 var outcomes = wordSet("changed updated expired rotated rejected accepted failed missing invalid incorrect mismatch " +
-	"reset change rotation policy prompt authentication file here")
+	"reset change rotation policy prompt authentication file here text")
 
 func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 	text := a.textOf(place)
@@ -204,6 +241,8 @@ func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 	case isOneOf(text[0], "-|<>&;([") || isQuote(a.at(n.end)) || outcomes[strings.ToLower(strings.TrimRight(text, ".!"))]:
 		return false
 	case n.leads && n.key.secrecy != suspect && !a.goesOn(place.end):
+		return true
+	case n.isSet && n.key.secrecy >= token && !a.goesOn(place.end):
 		return true
 	}
 	hasDigit := strings.ContainsAny(text, "0123456789")

@@ -8,6 +8,10 @@ import (
 var (
 	// blockScalar matches YAML's | and >, with their tag and indicators.
 	blockScalar = regexp.MustCompile(`^(![\w!]+ +)?[|>][-+\d]{0,2}[ \t\r]*(\n|#)`)
+	// blockPrefix matches what may come between a key and its block, and the first character of that.
+	blockPrefix = regexp.MustCompile(`^(([&!][\w!-]+[ \r]*)+[\n{[]|\n\s*\{)`)
+	// sectionEnd matches the rest of a header of INI or TOML, from the end of its name.
+	sectionEnd = regexp.MustCompile(`^( "[^"]*")?\]`)
 	// heredoc matches the start of one in a shell, Ruby, HCL or Puppet.
 	heredoc = regexp.MustCompile(`^(?:<<[-~]?|@\()['"]?([A-Z_]+)\b[^\n]*\n`)
 	// entry matches the start of a line of YAML, and iniSetting that of a line of INI, up to the value.
@@ -18,6 +22,9 @@ var (
 // readBlock judges a value that spans lines or holds others, and reports whether one starts at i.
 func (a *assignments) readBlock(n name, separator string, i int, scope Scope) bool {
 	opening := a.text[i:min(i+lookAhead, len(a.text))]
+	if c := a.at(i); c == '&' || c == '!' || c == '\n' {
+		i += max(len(blockPrefix.FindString(opening))-1, 0)
+	}
 	switch c := a.at(i); {
 	case c == '{' || c == '[':
 		if isOneOf(a.at(i+1), "{%") && c == '{' || !a.opensCollection(i) {
@@ -72,7 +79,13 @@ func (s *scanner) indentedAfter(i, column int, orItems bool) span {
 
 // readSection judges the settings under an INI header such as [passwords].
 func (a *assignments) readSection(n name, scope Scope) {
-	if n.key.secrecy != configured && !strings.HasSuffix(n.key.name, "s") { // [token] configures tokens
+	if !sectionEnd.MatchString(a.text[n.end:min(n.end+lookAhead, len(a.text))]) {
+		return
+	}
+	isPlural := strings.HasSuffix(n.key.name, "s") || strings.Contains(n.key.name, "s.")
+	if n.key.secrecy != configured && isPlural {
+		scope = Scope{Secrecy: enclosed, Below: enclosed}
+	} else if n.key.secrecy != configured { // [token] configures tokens
 		scope = Scope{Secrecy: likely, Below: likely}
 	}
 	start := a.find(n.end, "\n")

@@ -17,6 +17,9 @@ func (s *scanner) readCommands(within span) {
 	var words, piped []span
 	finish := func(pipes bool) {
 		s.readCommand(words, piped)
+		if pipes && len(words) == 0 { // (echo …) | passwd
+			return
+		}
 		piped = piped[:0]
 		if pipes {
 			piped = append(piped, words...)
@@ -36,7 +39,7 @@ func (s *scanner) readCommands(within span) {
 			lineWords = 0
 			i++
 		case isOneOf(c, "|;&]})`"):
-			finish(c == '|')
+			finish(c == '|' || c == ')')
 			i++
 		case isBlank(c) || isOneOf(c, ",:[({"):
 			i++
@@ -110,10 +113,8 @@ func (s *scanner) readCommand(words, piped []span) {
 		words[i] = s.unquote(words[i])
 		texts[i] = s.textOf(words[i])
 	}
+	s.readAnyCommand(words, texts)
 	for i, text := range texts {
-		if strings.HasPrefix(text, "-p") && !strings.Contains(text, "=") { // the program may be named elsewhere
-			s.judge(s.unquote(span{words[i].start + len("-p"), words[i].end}), Scope{Secrecy: likely})
-		}
 		t, found := toolNamed(text)
 		if !found || i > 0 && takesName[texts[i-1]] {
 			continue
@@ -131,6 +132,31 @@ func (s *scanner) readCommand(words, piped []span) {
 	}
 }
 
+// userOptions name who logs in, and passwordOptions are what most programs that have one call the password.
+var (
+	userOptions     = wordSet("-u -U -l -n -D -xu /ru --user --username --auth-user")
+	passwordOptions = wordSet("-p -P -w -ap -xp /rp")
+)
+
+// readAnyCommand knows what programs have in common, for one that is unknown or named elsewhere.
+func (s *scanner) readAnyCommand(words []span, texts []string) {
+	spaced := Scope{Secrecy: aboutSecret}
+	if slices.ContainsFunc(texts, func(text string) bool { return userOptions[text] }) {
+		spaced.Secrecy = likely
+	}
+	for i, text := range texts {
+		hasNext := i+1 < len(texts)
+		switch {
+		case hasNext && passwordOptions[text] && !strings.ContainsAny(texts[i+1], "/:=${[\\"):
+			s.judge(words[i+1], spaced)
+		case strings.HasPrefix(text, "-p") && !strings.Contains(text, "="):
+			s.judge(s.unquote(span{words[i].start + len("-p"), words[i].end}), Scope{Secrecy: likely})
+		case hasNext && text == ">" && i <= 3 && texts[0] == "echo" && secrecyOfFile(texts[i+1]) >= suspect:
+			s.readInput(nil, words[:i])
+		}
+	}
+}
+
 func (t tool) applies(arguments []string) bool {
 	return t.needs == "" || slices.ContainsFunc(arguments, func(word string) bool {
 		bundled := t.needs[0] == '-' && len(word) <= 6 && strings.HasPrefix(word, "-") && strings.Contains(word, t.needs[1:])
@@ -143,6 +169,9 @@ func (s *scanner) argumentOf(option string, words []span, texts []string, spaced
 	isLong := strings.HasPrefix(option, "--")
 	for i, text := range texts {
 		rest, found := strings.CutPrefix(text, option)
+		if !found && spaced && joined && endsBundle(option, text) {
+			rest, found = "", true
+		}
 		switch {
 		case !found:
 		case rest == "" && spaced && i+1 < len(words) && !strings.HasPrefix(texts[i+1], "-"):
@@ -154,6 +183,13 @@ func (s *scanner) argumentOf(option string, words []span, texts []string, spaced
 		}
 	}
 	return span{}
+}
+
+// endsBundle reports whether word is several options of one letter, with option as the last: -sSu.
+func endsBundle(option, word string) bool {
+	const longest = len("-fsSLku")
+	isBundle := len(word) <= longest && strings.HasPrefix(word, "-") && skip(word, 1, isLetter) == len(word)
+	return isBundle && len(option) == 2 && strings.HasSuffix(word, option[1:])
 }
 
 func (s *scanner) readOptions(t tool, words []span, texts []string) {
@@ -200,7 +236,11 @@ func (s *scanner) readOperands(t tool, words []span, texts []string) {
 		judge(n - 1)
 	}
 	for i, operand := range operands {
-		if n := t.after[s.textOf(operand)]; n > 0 && operand.end > operand.start {
+		switch n := t.after[s.textOf(operand)]; {
+		case n == 0 || operand.start == operand.end:
+		case n == lastWord:
+			judge(max(len(operands)-1, i+1))
+		default:
 			judge(i + n)
 		}
 	}

@@ -45,25 +45,29 @@ func wordSet(words string) map[string]bool {
 
 var (
 	// secretEndings end a word that names a secret, as in "rootpass". Those of sureEndings mean nothing else.
-	sureEndings   = strings.Fields("password passwords passwd passw passphrase passphrases passwort kennwort secret secrets")
-	secretEndings = strings.Fields("pass pwd pw psk passcode pincode credential credentials creds keytab masterauth " +
-		"authtok apikey apikeys authkey privkey secretkey privatekey accesskey")
+	sureEndings = strings.Fields("password passwords passwd passw passphrase passphrases secret secrets " +
+		"passwort kennwort wachtwoord contrasena senha motdepasse")
+	shortEndings  = strings.Fields("pass pwd pw psk")
+	secretEndings = append(strings.Fields("passcode pincode credential credentials creds keytab masterauth "+
+		"authtok apikey apikeys authkey privkey secretkey privatekey accesskey"), shortEndings...)
 	lookAlikes = wordSet("bypass compass surpass overpass underpass trespass encompass lowpass highpass bandpass " +
-		"multipass onepass lastpass askpass getpass proxypass oldpwd nopasswd nopassword nopass chpasswd mkpasswd " +
-		"gpasswd smbpasswd libsecret")
+		"multipass onepass lastpass askpass getpass proxypass oldpwd nopasswd nopassword nopass mkpasswd " +
+		"gpasswd smbpasswd libsecret onepassword")
 	// notSecretAfter turns the next word into something else, as in "proxy_pass" and "--ask-pass".
-	notSecretAfter = wordSet("no without ask skip prohibit max min num")
+	notSecretAfter = wordSet("no without ask skip prohibit max min num load")
 	notPassAfter   = wordSet("proxy fastcgi uwsgi scgi grpc memcached first second single multi")
 	// optionAfter turns it into an option about a secret, as in "update_password: on_create" and "existingSecret".
-	optionAfter = wordSet("update manage use generate existing pull")
+	optionAfter = wordSet("update manage use generate existing pull external sealed allow require show forgot")
 
 	secretKeyAfter  = wordSet("secret api access")
 	privateKeyAfter = wordSet("private priv shared preshared consumer rndc encryption encrypt crypt master license " +
 		"licence auth authentication session client app application account hmac tsig fernet ssl tls server deploy ssh " +
-		"service admin signing jwt cookie activation unseal recovery routing integration subscription storage gossip " +
-		"wifi wpa wep radius tacacs")
+		"service admin signing jwt cookie activation unseal recovery integration subscription gossip " +
+		"luks md wireless isakmp wifi wpa wep radius tacacs")
 	pinAfter   = wordSet("hsm sim user so card smartcard pkcs token admin")
 	ownerWords = wordSet("db database root admin user api auth access bot bind")
+	// secretPhrases name a secret only with both words.
+	secretPhrases = wordSet("erlang_cookie recovery_codes backup_codes secure_string secure_json de_passe")
 
 	// Encodings, copies and environments of a thing are the thing. Digits are no part of a word: base64 is "base".
 	neutralSuffixes = wordSet("hash hashed hashes value plain plaintext cleartext clear base b hex pem txt data content " +
@@ -78,12 +82,22 @@ var (
 		"limit retries attempts rounds history complexity strength regex pattern prompt command cmd script helper plugin " +
 		"class store source stdin env ensure description comment message authentication encryption rotation usage " +
 		"query less")
+	// topicWords make a key a setting about a secret, as in "password_check". By themselves they could name its owner.
+	topicWords = wordSet("hashers validator validators reset change check quality manager prefix mount status warning")
+	// partWords name a setting or, as in "passwords: {backend: …}", the part of a system that has the secret.
+	partWords = wordSet("backend store provider engine driver source history plugin helper query script message " +
+		"directory encryption authentication")
 
 	// A label and a value in one record are a key and its value: {name: DB_PASSWORD, value: …}.
 	labelKeys = wordSet("name key setting variable var option parameter param property parameterkey parametername " +
-		"paramname optionname type kind path")
+		"paramname optionname enventryname type kind path filename id env field label header")
 	valueKeys = wordSet("value values val default defaultvalue parametervalue paramvalue stringvalue " +
-		"string content contents data stringdata")
+		"enventryvalue string text content contents data stringdata")
+	// A flag that is true makes the value of its record a secret: {value: …, masked: true}.
+	flagKeys = wordSet("secret issecret sensitive secure masked")
+
+	setterWords = wordSet("set setenv setx fastcgiparam uwsgiparam neighbor nmcli config env")
+	proseWords  = wordSet("the an your this its their to and or")
 )
 
 // keyWords cuts snake_case, kebab-case, CamelCase and HTTPPassword into lower-case words.
@@ -142,13 +156,15 @@ func secrecyOfWord(words []string, i int) secrecy {
 		return harmless
 	case word == "tokens" && previous == "server": // what a web server tells of its version
 		return harmless
+	case word == "authtoken" && previous == "keystone": // a section of OpenStack's settings
+		return harmless
 	case isKey && (previous == "public" || previous == "pub" || previous == "host" || previous == "authorized"):
 		return harmless
 	case optionAfter[previous] && hasEnding(word, sureEndings):
 		return likely
 	case hasEnding(word, sureEndings), hasEnding(word, secretEndings), isKey && secretKeyAfter[previous]:
 		return password
-	case word == "pin" && pinAfter[previous], word == "cookie" && previous == "erlang":
+	case word == "pin" && pinAfter[previous], secretPhrases[previous+"_"+word]:
 		return password
 	case strings.HasSuffix(word, "token"), word == "tokens":
 		return token
@@ -164,7 +180,8 @@ func secrecyOfWord(words []string, i int) secrecy {
 	return harmless
 }
 
-var maybeKeyWords = wordSet("auth bearer jwt pin salt pepper cookie encrypt pat sas otp totp seed signature sig")
+var maybeKeyWords = wordSet("auth bearer jwt pin salt pepper cookie encrypt pat sas otp totp seed signature sig " +
+	"secure sensitive")
 
 // secrecyOf goes by whole words, the last above all: "keystone" and "token_ttl" are no secrets.
 func secrecyOf(key string) secrecy {
@@ -175,8 +192,8 @@ func secrecyOf(key string) secrecy {
 		return secrecyOfFile(key)
 	}
 	words := keyWords(key)
-	for len(words) > 1 && neutralSuffixes[words[len(words)-1]] {
-		words = words[:len(words)-1]
+	for n := len(words); n > 1 && neutralSuffixes[words[n-1]] && !secretPhrases[words[n-2]+"_"+words[n-1]]; n-- {
+		words = words[:n-1]
 	}
 	if len(words) == 0 {
 		return harmless
@@ -198,16 +215,19 @@ func secrecyWithSuffix(words []string, i int) secrecy {
 	suffix := words[i+1:]
 	last := suffix[len(suffix)-1]
 	describes := identityWords[last] || last == "auth" ||
-		slices.ContainsFunc(suffix, func(word string) bool { return settingWords[word] })
+		slices.ContainsFunc(suffix, func(word string) bool { return settingWords[word] || topicWords[word] })
+	isShort := alone == password && hasEnding(words[i], shortEndings)
 	switch {
 	case alone == harmless, describes && alone < privateKey:
 		return harmless
 	case words[i] == "secret" && len(suffix) == 1 && last == "id": // Vault's is a password, Amazon's is a name
 		return likely
-	case describes:
+	case words[i] == "password" && (last == "user" || last == "server"): // it may be the password of that
+		return likely
+	case describes, alone < privateKey:
 		return aboutSecret
-	case alone < privateKey:
-		return aboutSecret
+	case isShort && (i > 0 || words[i] != "pass" || ownerWords[last]): // but not pass_through
+		return suspect
 	case hasEnding(words[i], sureEndings), alone >= token && i > 0 && ownerWords[words[i-1]]:
 		return suspect
 	}
@@ -218,7 +238,7 @@ func isAbsolute(key string) bool { return strings.HasPrefix(key, "/") || strings
 
 // secrecyOfFile says what the name of a file suggests of its content.
 func secrecyOfFile(name string) secrecy {
-	if strings.HasPrefix(name, "/etc/passwd") || strings.Contains(name, "/pam.d/") {
+	if strings.HasPrefix(name, "/etc/passwd") || strings.Contains(name, "/pam.d/") || strings.Contains(name, "/sudoers") {
 		return harmless
 	}
 	switch level := secrecyOf(strings.TrimLeft(path.Base(name), "/")); {

@@ -20,7 +20,7 @@ func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 	case value.Sensitive:
 		r.learnAll(v)
 	case value.List:
-		for _, found := range r.secretsInList(v.Items) {
+		for _, found := range r.secretsInList(v.Items, scope) {
 			r.remember(found)
 		}
 		for _, item := range v.Items {

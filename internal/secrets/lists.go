@@ -9,8 +9,8 @@ import (
 
 // secretsInList returns, by index, the secrets that the items of a list have through their neighbours:
 // [mysqldump, --password, …] or [DB_PASSWORD, …].
-func (r *Redactor) secretsInList(items []*value.Value) map[int][]finding {
-	if len(items) < 2 {
+func (r *Redactor) secretsInList(items []*value.Value, scope Scope) map[int][]finding {
+	if len(items) < 2 && scope.Program == "" {
 		return nil
 	}
 	if len(items) == 2 && items[0].Is(value.String) && items[1].Is(value.String) {
@@ -20,10 +20,10 @@ func (r *Redactor) secretsInList(items []*value.Value) map[int][]finding {
 			return map[int][]finding{1: {{span{0, len(text)}, text}}}
 		}
 	}
-	if !isCommand(items) {
+	if len(items) == 0 || scope.Program == "" && !isCommand(items) {
 		return nil
 	}
-	line, starts := commandLine(items)
+	line, starts := commandLine(scope.Program, items)
 	found := map[int][]finding{}
 	for _, f := range r.scan(r.ctx, line, byStructure) {
 		i, exact := slices.BinarySearch(starts, f.start)
@@ -38,6 +38,17 @@ func (r *Redactor) secretsInList(items []*value.Value) map[int][]finding {
 	return found
 }
 
+// programOf returns the known tool that a command, which may be nil or a list of one word, runs.
+func programOf(command *value.Value) string {
+	if len(command.Elements()) == 1 {
+		command = command.Items[0]
+	}
+	if _, known := toolNamed(command.Str()); !known {
+		return ""
+	}
+	return command.Text
+}
+
 func isCommand(items []*value.Value) bool {
 	if first := items[0].Text; first != "" {
 		if t, found := toolNamed(first); found && t.after != nil {
@@ -50,8 +61,9 @@ func isCommand(items []*value.Value) bool {
 }
 
 // commandLine joins items as a shell would need them, and returns where the text of each starts.
-func commandLine(items []*value.Value) (string, []int) {
+func commandLine(program string, items []*value.Value) (string, []int) {
 	var line strings.Builder
+	line.WriteString(program + " ")
 	starts := make([]int, len(items))
 	for i, item := range items {
 		quote := ""

@@ -60,4 +60,3 @@ func (r *Redactor) SecretsInSource(file, source string) []string {
 	}
 	return found
 }
-

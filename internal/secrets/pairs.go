@@ -12,13 +12,18 @@ type half struct {
 	// separator and at are where a value starts, which is read in full only once its label proves secret.
 	separator string
 	at        int
+	// depth is how many braces have opened between the half and readTo. It is negative once its record has ended.
+	depth, readTo int
 }
 
 // maxPairDistance is how far apart the halves of one record may be.
-const maxPairDistance = 400
+const maxPairDistance = 1 << 16
 
-// recordBorder matches what separates two records in JSON, YAML, XML and INI.
-var recordBorder = regexp.MustCompile(`[{}]|/>|\n[ \t]*(- |\n|\[)|</\w+>\s*</`)
+// recordBorder matches what separates two records in YAML, XML and INI.
+var recordBorder = regexp.MustCompile(`/>|\n[ \t]*(- |\[)|\n\s*\n(\S|$)|</\w+>\s*</`)
+
+// tagEnd matches from the closing quote of an attribute to the end of its tag.
+var tagEnd = regexp.MustCompile(`^["'](\s+[\w:-]+=("[^"]*"|'[^']*'))*>`)
 
 func (a *assignments) readHalf(n name, separator string, at int) {
 	place, quoted := a.quoted(at, false)
@@ -29,8 +34,11 @@ func (a *assignments) readHalf(n name, separator string, at int) {
 	}
 	h := &half{name: n, place: place, separator: separator, at: at}
 	// <entry key="password">…</entry>
-	if n.key.isLabel && quoted && a.at(place.end+1) == '>' {
-		a.judge(a.trim(span{place.end + 2, a.find(place.end, "<")}), a.scopeUnder(h))
+	if n.key.isLabel && quoted && a.scopeUnder(h).Secrecy >= aboutSecret {
+		if rest := tagEnd.FindString(a.text[place.end:min(place.end+4*lookAhead, len(a.text))]); rest != "" {
+			text, _ := a.textNode(place.end + len(rest))
+			a.judge(text, a.scopeUnder(h))
+		}
 	}
 	a.pair(h)
 }
@@ -44,8 +52,8 @@ func (a *assignments) pair(h *half) {
 	switch {
 	case h.name.key.isValue:
 		a.value = h
-	case a.label != nil && a.scopeUnder(a.label).Secrecy > a.scopeUnder(h).Secrecy && a.inOneRecord(a.label, h):
-		// {name: DB_PASSWORD, type: string, value: …}
+	case a.label != nil && a.scopeUnder(a.label).Secrecy > a.scopeUnder(h).Secrecy && a.depthFrom(a.label, h) >= 0:
+		return // {name: DB_PASSWORD, type: string, value: …}
 	default:
 		a.label = h
 	}
@@ -54,12 +62,16 @@ func (a *assignments) pair(h *half) {
 	}
 	scope := a.scopeUnder(a.label)
 	if scope.Secrecy < aboutSecret {
-		if a.label.name.start < a.value.name.start && a.inOneRecord(a.label, a.value) {
+		if h == a.value && a.depthFrom(a.label, a.value) == 0 {
 			a.label, a.value = nil, nil
 		}
 		return
 	}
-	if !a.inOneRecord(a.label, a.value) {
+	first, second := a.label, a.value
+	if h == a.label {
+		first, second = second, first
+	}
+	if a.depthFrom(first, second) != 0 {
 		return
 	}
 	if a.value.separator == "" {
@@ -70,12 +82,30 @@ func (a *assignments) pair(h *half) {
 	a.label, a.value = nil, nil
 }
 
-func (a *assignments) inOneRecord(one, other *half) bool {
-	if other.name.start < one.name.start {
-		one, other = other, one
+// depthFrom returns 0 if two halves are in one record, more if the second lies deeper within it, and less if outside.
+// It goes on from where it last stopped, so a half that waits long costs no more than the text.
+func (a *assignments) depthFrom(first, second *half) int {
+	from, to := max(first.place.end, first.readTo), second.name.start
+	if to-first.place.end > maxPairDistance {
+		first.depth = -1
 	}
-	between := span{min(one.place.end, other.name.start), other.name.start}
-	return between.end-between.start <= maxPairDistance && a.spend(8) && !recordBorder.MatchString(a.textOf(between))
+	if first.depth < 0 || from >= to || !a.spend(to-from) {
+		return first.depth
+	}
+	first.readTo = to
+	for i := from; i < to && first.depth >= 0; {
+		end := skip(a.text[:to], i, func(c byte) bool { return c != '{' && c != '}' })
+		switch {
+		case first.depth == 0 && recordBorder.MatchString(a.text[i:end]):
+			first.depth = -1
+		case end < to && a.text[end] == '{':
+			first.depth++
+		case end < to:
+			first.depth--
+		}
+		i = end + 1
+	}
+	return first.depth
 }
 
 // isTag reports whether n opens an XML element.
@@ -102,10 +132,7 @@ func (a *assignments) readElement(n name, scope Scope) {
 	if scope.Secrecy < aboutSecret {
 		return
 	}
-	if attribute := strings.Index(a.text[n.end:start], " value="); attribute >= 0 {
-		place, _ := a.quoted(n.end+attribute+len(" value="), false)
-		a.judge(place, scope)
-	}
+	a.readValueAttribute(span{n.end, start}, scope)
 	if a.at(start-2) == '/' || start < a.blockEnd {
 		return
 	}
@@ -119,6 +146,16 @@ func (a *assignments) readElement(n name, scope Scope) {
 		a.judge(place, inner)
 		inner = scope.enter(a.rules.key(a.text[min(tag+1, len(a.text)):a.skip(min(tag+1, len(a.text)), isNamePart)]))
 		i = a.find(tag, ">") + 1
+		a.readValueAttribute(span{tag, min(i, len(a.text))}, inner)
+	}
+}
+
+func (a *assignments) readValueAttribute(tag span, scope Scope) {
+	for _, attribute := range []string{" value=", " clear-text="} {
+		if at := strings.Index(a.textOf(tag), attribute); at >= 0 {
+			place, _ := a.quoted(tag.start+at+len(attribute), false)
+			a.judge(place, scope)
+		}
 	}
 }
 

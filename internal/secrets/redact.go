@@ -42,6 +42,13 @@ func (r *Rules) NewRedactorContext(ctx context.Context) *Redactor {
 // whole becomes a Sensitive value whose Text is the stand-in, and which holds nothing.
 func (r *Redactor) Mask(v *value.Value, scope Scope) *value.Value { return r.mask(v, scope, nil) }
 
+// MaskItems returns a function that masks one item of a list. An item masked
+// by itself would show what only its neighbours give away: [--password, …].
+func (r *Redactor) MaskItems(list *value.Value, scope Scope) func(i int) *value.Value {
+	found := r.secretsInList(list.Items, scope)
+	return func(i int) *value.Value { return r.mask(list.Items[i], scope, found[i]) }
+}
+
 // mask also hides found, which are the secrets that v has through its neighbours in a list.
 func (r *Redactor) mask(v *value.Value, scope Scope, found []finding) *value.Value {
 	switch {
@@ -59,8 +66,7 @@ func (r *Redactor) mask(v *value.Value, scope Scope, found []finding) *value.Val
 		}
 		return value.NewString(masked)
 	case v.Kind == value.List:
-		found := r.secretsInList(v.Items)
-		return rebuild(v, nil, func(i int) *value.Value { return r.mask(v.Items[i], scope, found[i]) })
+		return rebuild(v, nil, r.MaskItems(v, scope))
 	}
 	maskKey := func(key string) string {
 		if scope.Below >= enclosed && looksGenerated(key) {

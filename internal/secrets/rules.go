@@ -28,13 +28,22 @@ func NewRules(settings config.Secrets) *Rules { return &Rules{settings: settings
 type key struct {
 	name    string
 	secrecy secrecy
-	isFile  bool
+	// isResource marks the path of a file and Type[title], which tell of the content or value only.
+	isResource bool
 	// isLabel and isValue mark the halves of a record such as {name: DB_PASSWORD, value: …}.
 	isLabel, isValue bool
+	// isFlag marks "sensitive" and the like, by which a record says that its value is secret.
+	isFlag bool
 	// isName marks "user", "db_name" and the like.
 	isName bool
 	// isSetting marks "ttl", "password_file" and "name", which may stand among secrets without being one.
 	isSetting bool
+	// isPart marks those of them that may also own a secret, such as "backend".
+	isPart bool
+	// isReference marks "secretKeyRef" and "valueFrom", under which a secret is only named.
+	isReference bool
+	// isSetter marks "setenv" and the like, after which a name is given the next word. isProse marks "the" and "your".
+	isSetter, isProse bool
 }
 
 // maxKeyLength is beyond any name; longer text is data.
@@ -53,15 +62,24 @@ func (r *Rules) key(name string) *key {
 	words := keyWords(name)
 	joined := strings.Join(words, "")
 	k := &key{
-		name:    strings.Clone(name),
-		secrecy: secrecyOf(name),
-		isFile:  isAbsolute(name),
-		isLabel: labelKeys[joined],
-		isValue: valueKeys[joined],
+		name:       strings.Clone(name),
+		secrecy:    secrecyOf(name),
+		isResource: isAbsolute(name),
+		isLabel:    labelKeys[joined],
+		isValue:    valueKeys[joined],
+		isFlag:     flagKeys[joined],
+
+		isSetter: setterWords[joined] && name != "Set",
+		isProse:  proseWords[joined],
 	}
 	if last := len(words) - 1; last >= 0 {
 		k.isName = identityWords[words[last]] || words[last] == "database" || words[last] == "db"
 		k.isSetting = settingWords[words[last]] || words[last] == "name"
+		k.isPart = partWords[words[last]]
+		k.isReference = words[last] == "ref" || joined == "valuefrom"
+	}
+	if title, found := titleOf(name); found {
+		k.secrecy, k.isResource = r.key(title).secrecy, true
 	}
 	if r.settings.Keys.Match(name) {
 		k.secrecy = configured

@@ -76,9 +76,25 @@ func (a *assignments) scalar(n name, separator string, i int) (span, bool) {
 	}
 	word := a.word(i)
 	if n.leads && isAssigning(separator) && a.takesLine(n, separator, word) {
-		return a.restOfLine(i), false
+		return a.continued(n, separator, a.restOfLine(i)), false
 	}
 	return word, false
+}
+
+// continued adds the lines that a value goes on in: after a backslash, or indented as YAML folds them.
+func (a *assignments) continued(n name, separator string, place span) span {
+	for place.start < place.end && a.at(place.end) == '\n' && a.spend(1) {
+		first := a.skip(place.end+1, isBlank)
+		next := a.restOfLine(first)
+		isDeeper := first-place.end-1 > n.column
+		isFolded := separator == ":" && isDeeper && !strings.ContainsAny(a.textOf(next), ":#^")
+		isEscaped := a.at(place.end-1) == '\\' && a.at(n.end) == ' ' // which a shell does not allow
+		if next.start == next.end || !isFolded && !isEscaped {
+			break
+		}
+		place.end = next.end
+	}
+	return place
 }
 
 // fallbackIn returns the last string of a call such as getenv("PASSWORD", "…"), if it does not read like a name.
@@ -96,15 +112,15 @@ func (a *assignments) fallbackIn(i int) span {
 }
 
 // templateMarks open and close a reference that may have spaces in it.
-var templateMarks = [][2]string{{"{{", "}}"}, {"<%", "%>"}, {"$(", ")"}, {"${", "}"}, {"%{", "}"}}
+var templateMarks = [][2]string{{"{{", "}}"}, {"<%", "%>"}, {"$(", ")"}, {"${", "}"}, {"%{", "}"}, {"`", "`"}}
 
 // word returns the unquoted value that starts at i, among others on its line.
 func (a *assignments) word(i int) span {
 	end := i
 	for _, marks := range templateMarks {
 		if a.hasPrefix(i, marks[0]) {
-			if n := strings.Index(a.text[i:min(i+4*lookAhead, len(a.text))], marks[1]); n >= 0 {
-				end = i + n + len(marks[1])
+			if n := strings.Index(a.text[i+1:min(i+4*lookAhead, len(a.text))], marks[1]); n >= 0 {
+				end = i + 1 + n + len(marks[1])
 			}
 		}
 	}

@@ -15,6 +15,8 @@ type Scope struct {
 	Below secrecy
 	// Label applies to the keys "value", "content" and the like, directly under it.
 	Label secrecy
+	// Program is the tool that a list of arguments is for, if its record names one that takes a password.
+	Program string `json:",omitzero"`
 }
 
 // maxRecordKeys is how many keys a map may have and still be read as a name with its value.
@@ -24,18 +26,28 @@ const maxRecordKeys = 24
 func (r *Rules) Enter(outer Scope, parent *value.Value, key string) Scope {
 	k := r.key(key)
 	if k.isValue && parent.Is(value.Map) && len(parent.Keys) <= maxRecordKeys {
-		for name, label := range parent.Entries() {
-			if !label.Is(value.String) || !r.key(name).isLabel {
-				continue
-			}
-			level := r.key(label.Text).secrecy
-			if name == "type" || name == "kind" { // it says where the value is kept, not what it is
-				level = min(level, enclosed)
-			}
-			outer.Label = max(outer.Label, level)
+		for name, sibling := range parent.Entries() {
+			outer.Label = max(outer.Label, r.secrecyBy(name, sibling))
 		}
 	}
-	return outer.enter(k)
+	inner := outer.enter(k)
+	if key == "args" || key == "arguments" {
+		inner.Program = programOf(parent.Get("command"))
+	}
+	return inner
+}
+
+// secrecyBy returns what one entry of a record says of the record's value.
+func (r *Rules) secrecyBy(name string, entry *value.Value) secrecy {
+	switch k := r.key(name); {
+	case k.isFlag && value.Equal(entry, value.True):
+		return password
+	case !k.isLabel || !entry.Is(value.String):
+		return harmless
+	case name == "type" || name == "kind": // it says where the value is kept, not what it is
+		return min(r.key(entry.Text).secrecy, enclosed)
+	}
+	return r.key(entry.Text).secrecy
 }
 
 func (s Scope) enter(k *key) Scope {
@@ -47,13 +59,17 @@ func (s Scope) enter(k *key) Scope {
 		own = max(own, s.Label)
 	}
 	inner := Scope{Secrecy: max(own, s.Below), Below: s.Below, Label: own}
-	if s.Below == enclosed && own <= aboutSecret && k.isSetting {
+	ownsPassword := k.isPart && s.Label >= password
+	switch {
+	case s.Below == enclosed && own <= aboutSecret && k.isReference:
+		inner.Secrecy, inner.Below = likely, likely
+	case s.Below == enclosed && own <= aboutSecret && k.isSetting && !ownsPassword:
 		inner.Secrecy = likely
-	} else if s.Below == aboutSecret && k.isName {
+	case s.Below == aboutSecret && k.isName:
 		inner.Secrecy = own
 	}
 	switch {
-	case k.isFile: // its owner and mode are no secrets
+	case k.isResource: // its owner and mode are no secrets
 	case own == configured:
 		inner.Below = configured
 	case own >= token:
@@ -69,14 +85,24 @@ func (s Scope) enter(k *key) Scope {
 // Named returns the scope of an item that is called name.
 func (r *Rules) Named(name string) Scope { return Scope{}.enter(r.key(name)) }
 
-// Titled returns the scope of the parameters of a resource such as File[/etc/app/password]:
+// Titled returns the scope of the parameters of a resource such as File[/etc/app/password] or local_file.db_password:
 // its title says what its value or content is.
 func (r *Rules) Titled(address string) Scope {
-	_, title, _ := strings.Cut(strings.TrimSuffix(address, "]"), "[")
+	title, found := titleOf(address)
+	if !found {
+		title = address[strings.LastIndexByte(address, '.')+1:]
+	}
 	if level := r.key(title).secrecy; level >= maybeKey {
 		return Scope{Label: level}
 	}
 	return Scope{}
+}
+
+// titleOf returns the title of Puppet's Type[title].
+func titleOf(address string) (string, bool) {
+	_, title, found := strings.Cut(address, "[")
+	title, closed := strings.CutSuffix(title, "]")
+	return title, found && closed && isUpper(address[0])
 }
 
 // minSecretDigits is the length from which a number is more likely a password than a timeout or a port.

@@ -59,7 +59,7 @@ func gzipped(text string) string {
 
 // A password is hidden by its place, so also one that is short, or a plain word.
 func TestWaysToWriteAPassword(t *testing.T) {
-	needsTheLook := []string{"token_gitlab", "apiKeyStripe", "secret_id", "basic_auth", "ENV ", "setPassword"}
+	needsTheLook := []string{"token_gitlab", "apiKeyStripe", "secret_id", "basic_auth", "setPassword"}
 	for _, password := range []string{"Qz71hV7kLm2x", "hunter2", "swordfish"} {
 		for _, v := range cases(t, "hidden.yaml", password) {
 			source := string(v.AppendJSON(nil))
@@ -68,6 +68,16 @@ func TestWaysToWriteAPassword(t *testing.T) {
 			}
 			if got := publish(newRedactor(), v); strings.Contains(got, password) || !strings.Contains(got, secrets.Hidden) {
 				t.Errorf("%s gives %s", source, got)
+			}
+		}
+	}
+}
+
+func TestPlacesWhereTheLookDecides(t *testing.T) {
+	for _, password := range []string{"Qz71hV7kLm2x", "q7zkd93mfhw2", "Winter2024!"} {
+		for _, v := range cases(t, "hidden_by_look.yaml", password) {
+			if got := publish(newRedactor(), v); strings.Contains(got, password) {
+				t.Errorf("%s gives %s", v.AppendJSON(nil), got)
 			}
 		}
 	}
@@ -88,7 +98,7 @@ func TestEachWayAlsoHidesCopiesAndWorksEncoded(t *testing.T) {
 		source := string(v.AppendJSON(nil))
 		redactor := newRedactor()
 		redactor.Learn(v, nil, secrets.Scope{})
-		isPartOfSecret := containsAny(source, []string{"horse", "first line", "admin:" + password + `"}`, "a/", "abc.", ":-", "$6$", "SSHA", "BEGIN"})
+		isPartOfSecret := containsAny(source, []string{"horse", "first", "admin:" + password + `"}`, "a/", "abc.", ":-", "$6$", "SSHA", "BEGIN"})
 		if got := redactor.Text("a copy: " + password); !isPartOfSecret && got != "a copy: "+secrets.Hidden {
 			t.Errorf("after %s: %s", source, got)
 		}
@@ -205,7 +215,10 @@ credentials: {host: db1.example.org}`), nil, secrets.Scope{})
 			t.Errorf("the name %s gives %s", name, got)
 		}
 	}
-	for _, text := range []string{"owner postgres", "/srv/swordfish/data", "bookshop", "db1.example.org"} {
+	for _, text := range []string{
+		"owner postgres", "/srv/swordfish/data", "bookshop", "db1.example.org",
+		"Package[swordfish]", "swordfish-server", "profile::swordfish", "  swordfish: 1",
+	} {
 		if got := redactor.Text(text); got != text {
 			t.Errorf("the text %s gives %s", text, got)
 		}

@@ -119,8 +119,19 @@ func (s *Set) findWithin(text string, where place, encodings int) []span {
 	return spans
 }
 
-// isPartOfName reports whether a word lies within a longer word, or in a path.
+// isPartOfName reports whether a word lies within a longer name, a path or a reference such as Package[…],
+// or is a key.
 func isPartOfName(text string, word span) bool {
 	before, after := byteAt(text, word.start-1), byteAt(text, word.end)
-	return isLetter(before) || isLetter(after) || after == '/' || before == '/' && after != '@'
+	twoBefore, twoAfter := byteAt(text, word.start-2), byteAt(text, word.end+1)
+	switch {
+	case isLetter(before), isLetter(after), after == '/', before == '/' && after != '@':
+		return true
+	case isOneOf(before, "_-.") && isLetter(twoBefore), isOneOf(after, "_-.") && isLetter(twoAfter):
+		return true
+	case before == '[' && after == ']' && isLetter(twoBefore), before == ':' && twoBefore == ':':
+		return true
+	}
+	startsLine := before == 0 || isSpace(before)
+	return after == ':' && (twoAfter == ':' || startsLine && (twoAfter == 0 || isSpace(twoAfter)))
 }

@@ -32,7 +32,7 @@ var shapes = []shape{
 	// Logins in URLs and connection strings.
 	newShape("@", password, `://[^\s:/"']*:([^\s/"']+)@`),
 	newShape("@", password, `://[^\s:/@"']*:(\d*[^\s"'@\d/?,][^\s"'@:]*)@`),
-	newShape("@", maybeKey, `://([^\s:/@"']+)@`),
+	newShape("@", maybeKey, `://([^\s:/@"']+)(?::[\w-]*)?@`),
 	newShape("@", password, `[\w.-]:([^\s"':]+)@(?:(?:tcp|unix)\(|/\w)`),
 	newShape("@", aboutSecret, `(?:^|[\s"'=])[\w.-]+[:/]([^\s"'@/]+)@[\w/(\[]`),
 	newShape("oracle:", password, `jdbc:oracle:\w+:\w+/([^\s@]+)@`),
@@ -46,11 +46,16 @@ var shapes = []shape{
 	newShape("identified", password, `(?i)\bidentified (?:with \w+ )?(?:by|as) (?:password )?`+argument),
 	newShape("set password", password, `(?i)\bset password for \S+ *= *('[^']+')`),
 
+	// Calls that take a user and then the password.
+	newShape("auth", password, `(?:\.auth|auth=|BasicAuth)\(["'][^"']*["'], *("[^"]+"|'[^']+')`),
+	newShape(".login(", password, `\.login\(["'][^"']*["'], *("[^"]+"|'[^']+')`),
+	newShape("mysql", password, `\bmysqli?(?:_connect)?\((?:[^,()]+, *){2}("[^"]+"|'[^']+')`),
+
 	// Files whose lines have the password in a fixed place.
-	newShape("password ", password, `\b(?:login|user|username) +\S+ +(?:insecure-)?password +(?:\d +)?`+argument), // netrc, HAProxy
-	newShape("password ", password, `\S/\S*(?:password|pass|pw)\w* +password +`+argument),                         // debconf
-	newShape("secret ", password, `^\s*(?:enable|username .*) secret +(?:\d +)?(\S+)`),                            // routers
-	newShape("stats auth", password, `\bstats auth +[^\s:]+:(\S+)`),                                               // HAProxy
+	newShape("password ", password, `\b(?:login|user|username|machine) +\S+ +(?:privilege \d+ +)?(?:insecure-)?password +(?:\d +)?`+argument), // netrc, HAProxy
+	newShape("password ", password, `\S/\S*(?:password|pass|pw)\w* +password +`+argument),                                                     // debconf
+	newShape("secret ", password, `^\s*(?:enable|username .*) secret +(?:\d +)?(\S+)`),                                                        // routers
+	newShape("stats auth", password, `\bstats auth +[^\s:]+:(\S+)`),                                                                           // HAProxy
 	newShape("community", password, `^\s*(?:r[ow]community6?|trapcommunity|snmp-server community) +`+argument),
 	newShape("com2sec", password, `^\s*com2sec6? +\S+ +\S+ +(\S+)`),
 	newShape("sink ", password, `^\s*(?:trap2?|inform)sink +\S+ +(\S+)`),
@@ -61,7 +66,7 @@ var shapes = []shape{
 	newShape(":", password, `^\s*(?:\*|[\w./-]*[a-z.][\w.-]*):(?:\d{4,5}|\*):[\w*-]+:(?:\*|[a-zA-Z_][\w.@-]*):(\S+)\s*$`), // .pgpass
 	newShape("*:", password, `^\s*\*:(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:(\S+)\s*$`),
 	newShape(":", password, `^\s*\[[\w.-]*[a-z][\w.-]*\](?::\d+)?\s+[\w.@+-]+:(\S+)\s*$`),      // Postfix
-	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+)?[\w.@-]+:([^\s/]+)\s*$`),                   // user:password
+	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+|\*[\w.-]*:)?[\w.@-]+:([^\s/]+)\s*$`),        // user:password
 	newShape(`" "`, likely, `^\s*"[\w.@-]+" "([^"]+)"\s*$`),                                    // PgBouncer
 	newShape("*", aboutSecret, `^\s*\S+\s+\S+\s+`+argument+`\s+\*\s*$`),                        // PPP
 	newShape(" : ", password, ` : (?:PSK|EAP|XAUTH) +`+argument),                               // IPsec
@@ -71,17 +76,23 @@ var shapes = []shape{
 	newShape("root:", likely, `^\s*root:([^\s:]+)\s*$`), // chpasswd
 	newShape("$user", likely, `^\s*\$USER\d+\$=(\S+)`),  // Nagios
 	newShape("check_", aboutSecret, `\bcheck_\w+(?:![\w.-]+)*?!([^\s!]{8,})`),
-	newShape("user_", aboutSecret, `\buser_\w+="([^"]+)"`),                 // JAAS
-	newShape("/user:", likely, `/user:\S+ +([^\s/]\S*)`),                   // net use
-	newShape("send ", aboutSecret, `^\s*send +(?:-- +)?"([^"\\]+)\\[rn]"`), // Expect
+	newShape("user_", aboutSecret, `\buser_\w+="([^"]+)"`),                            // JAAS
+	newShape("/user:", likely, `/user:\S+ +([^\s/]\S*)`),                              // net use
+	newShape("send ", aboutSecret, `^\s*send +(?:-- +)?"([^"\\]+)\\[rn]"`),            // Expect
+	newShape("login=", password, `\blogin=[\w.@-]+:(\S+)`),                            // Squid
+	newShape("authinfo", password, `"P[:=]([^"]+)"`),                                  // Sendmail
+	newShape("inguser ", password, `^\s*(?:incoming|outgoing)user +\S+ +(\S+)`),       // iSCSI
+	newShape("key", password, `^\s*(?:key-string|crypto isakmp key) +(?:\d +)?(\S+)`), // routers
+	newShape("snmp-server user", password, `\bauth (?:md5|sha\S*) +(\S+)(?: +priv +(?:\S*[ad]es\S* +)?(?:\d{3} +)?(\S+))?`),
+	newShape(",p=", password, `\b[hu]=[\w.-]+,p=([^\s,]+)`), // Percona
 	newShape("sha1 ", password, `^\s*\d{1,5} +SHA1 +(\S+)\s*$`),
 }
 
 // pemKey matches a private key, to the end of the text if that cuts it short.
 var pemKey = regexp.MustCompile(`(?s)-----BEGIN (?:[A-Z0-9 ]*PRIVATE KEY[A-Z ]*|OpenVPN Static key V1)-----.*?(?:-----END [\w ]*-----|$)`)
 
-// digestName ends the name before a digest or a public key's fingerprint.
-var digestName = regexp.MustCompile(`(?i)(sha\d*|md5|h1|mailto):$`)
+// digestName ends the name before a digest, a public key's fingerprint or an address.
+var digestName = regexp.MustCompile(`(?i)(sha\d*|md5|h1|mailto|\barn):$`)
 
 func (s *scanner) readShapes() {
 	if strings.Contains(s.text, "-----BEGIN ") {

@@ -6,21 +6,30 @@ import (
 )
 
 var (
-	// switchWords are what a secret-sounding key holds when it turns something on or off, or locks an account.
+	// switchWords are what a secret-sounding key holds when it turns something on or off, locks an account,
+	// or chooses a hash or one of BGP's communities.
 	switchWords = wordSet("true false yes no on off none null nil undef ~ absent present installed latest enabled disabled " +
-		"required optional all * ! !! !*")
+		"required optional always never all * ! !! !* md5 sha256 sha512 bcrypt yescrypt exop no-export")
 	// nameServices are what "passwd:" lists in nsswitch.conf.
-	nameServices = regexp.MustCompile(`^(db )?(files|compat)( +(files|compat|sss|systemd|ldap|nis|winbind|db|cache|\[\S+\]))*$`)
-	publicKey    = regexp.MustCompile(
+	nameServices = regexp.MustCompile(`^((db|sss|cache) +)*(files|compat)` +
+		`( +(files|compat|sss|systemd|ldap|nis|winbind|db|cache|mymachines|altfiles|extrausers|\[\S+\]))*$`)
+	publicKey = regexp.MustCompile(
 		`^\s*(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|sk-(ssh|ecdsa)-|AAAA[BCE][23]|-----BEGIN (PGP PUBLIC|PUBLIC KEY|CERTIFICATE))`)
 	systemPath = regexp.MustCompile(
 		`^((hash:|regexp:|pcre:|lmdb:|exec:|unix:)?/(etc|var|run|opt|srv|home|root|usr|tmp|mnt|dev|data|s?bin)|~|(file|puppet|salt):/{1,2}[\w.-]*)(/[\w.@-]*)+$`)
+	// fileName matches a file that may hold a secret, wherever it is kept.
+	fileName = regexp.MustCompile(`^[\w./\\:%${}@-]+\.(key|pem|crt|p12|jks|keytab|json|ya?ml|conf|txt|env)$`)
+	// version matches that of a package, such as passwd.
+	version  = regexp.MustCompile(`^(\d:)?\d{1,2}\.\d{1,2}\.\d{1,2}(-\d[\w.+~]*)?$`)
 	location = regexp.MustCompile(`^(/[a-z_.][\w.@-]*(/[\w.@-]*)+|[a-z]+://[^@\s]*)$`)
 	// reference matches what stands for a secret in a shell, a template or a program.
 	reference = regexp.MustCompile(`^(\$\{[\w.]+(::?\w[\w.-]*)*\}|\$[A-Z_]+|\$\d|\$[a-z_:]*(pass|pw|secret|token|key)[a-z_]*|` +
 		`\$\([\w /.<-]+\)|%\{[^{}]*\}|%\(\w+\)s|%s|%[A-Z_]+%|\{\{ *[\w.$]+(\.get\([^,]*\)|\[[^,]*\])*( *\| *\w+)* *\}\}|<%=[^"']*%>|` +
 		`(var|local|data|module|self|process\.env|random_password)\.[a-zA-Z_][\w.]*|\*{3,}|<[a-zA-Z_ -]+>|` +
-		`\{[A-Z][A-Z\d_-]*\}|arn:aws[\w:/+=.@*-]+)$`)
+		`\{[A-Z][A-Z\d_-]*\}|arn:aws[\w:/+=.@*-]+|alias/[a-z/-]+|\$\{\w+:\?[\w ]*\}|\$\{\{ *[\w.]+ *\}\}|` +
+		`\$__(file|env)\{[\w./-]+\}|\{\{resolve:[\w:/.-]+\}\}|(vault:|(sdb|op|ref\+\w+)://)[\w.-]+/[\w./#-]+|` +
+		`\{\{ *(salt\[['"][\w.]+['"]\]\(|lookup\(['"][\w.]+['"], *)['"][\w:/.-]+['"]\) *\}\}|<%= *ENV\[['"]\w+['"]\] *%>|` +
+		`\$\((cat|openssl rand|pwgen|head) [^()]*\)|` + "`(cat|openssl rand|pwgen|head) [^`]*`)$")
 	mailAddress  = regexp.MustCompile(`^[\w.+-]+@[a-z\d-]+(\.[a-z\d-]+)+$`)
 	smallNumbers = regexp.MustCompile(`^\d{1,5}([:., /-]\d{1,5})*[a-z]?$`)
 	randomText   = regexp.MustCompile(`^((Basic|Bearer) )?[A-Za-z0-9+/=_.-]{20,}\s*$`)
@@ -39,9 +48,9 @@ func (s secrecy) covers(text string) bool {
 		return false
 	case s == configured:
 		return true
-	case s == aboutSecret && !looksGenerated(text), s == maybeKey && !looksGenerated(text) && !looksRandom(text):
+	case s == aboutSecret && !looksLikePassword(text), s == maybeKey && !looksLikePassword(text) && !looksRandom(text):
 		return false
-	case publicKey.MatchString(text), isSystemPath(text), reference.MatchString(text), nameServices.MatchString(text):
+	case isPublic(text):
 		return false
 	case s >= enclosed:
 		return true
@@ -60,7 +69,18 @@ func (s secrecy) covers(text string) bool {
 	return !fingerprint.MatchString(text)
 }
 
-func isSystemPath(text string) bool { return systemPath.MatchString(text) && !looksGenerated(text) }
+// isPublic reports whether text is of a kind that is no secret under any key.
+func isPublic(text string) bool {
+	if systemPath.MatchString(text) || hasExtension(text) && fileName.MatchString(text) {
+		return !looksLikePassword(text)
+	}
+	return publicKey.MatchString(text) || reference.MatchString(text) ||
+		nameServices.MatchString(text) || version.MatchString(text)
+}
+
+func hasExtension(text string) bool {
+	return strings.Contains(text[max(len(text)-len(".keytab"), 0):], ".")
+}
 
 func isLower(c byte) bool        { return c >= 'a' && c <= 'z' }
 func isUpper(c byte) bool        { return c >= 'A' && c <= 'Z' }
@@ -109,6 +129,30 @@ func looksGenerated(text string) bool {
 		i = end
 	}
 	return false
+}
+
+// looksLikePassword is for text in a place that may hold one. Beside what looks generated, it takes a jumble
+// of letters and digits in one case, and what people choose to satisfy a policy: "Winter2024!".
+func looksLikePassword(text string) bool {
+	if looksGenerated(text) {
+		return true
+	}
+	word := text[strings.LastIndexAny(text, ":/")+1:] // after a user's name
+	if len(word) < MinCopyLength || !strings.ContainsAny(word, "0123456789") || strings.Contains(text, " ") {
+		return false
+	}
+	if skip(word, 0, isAlphanumeric) < len(word) {
+		isTyped := skip(word, 0, func(c byte) bool { return isAlphanumeric(c) || isOneOf(c, "!#$%^&*?@") }) == len(word)
+		return isTyped && isAlphanumeric(word[0]) && word != strings.ToLower(word) && word != strings.ToUpper(word)
+	}
+	changes := 0
+	for i := 1; i < len(word); i++ {
+		if isDigit(word[i]) != isDigit(word[i-1]) {
+			changes++
+		}
+	}
+	isHex := strings.Trim(word, "0123456789abcdefABCDEFx") == ""
+	return changes >= 4 && !isHex
 }
 
 func isMixed(word string) bool {

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/engine"
@@ -21,9 +20,7 @@ type attribute struct {
 func (p *comparison) attributes(item *engine.Item) []attribute {
 	planned := item.Planned
 	whole := attribute{Delta: compare.Delta{Before: planned.Prior, After: item.Value}}
-	if planned.Subject == engine.Output {
-		whole.Scope = p.Secrets.Named(item.Address[strings.IndexByte(item.Address, '.')+1:])
-	}
+	whole.Scope = compare.ScopeOf(p.Secrets, item)
 	return slices.DeleteFunc(p.below(whole), func(a attribute) bool {
 		ignored := a.Path != "" && p.Ignores(item.Address, a.Path) && len(forcingPaths(planned, a)) == 0
 		p.ignored = p.ignored || ignored

@@ -230,3 +230,110 @@
 - {licenseKey: XXX}
 - {SECRETKEYBASE: XXX}
 - {dbpassprod: XXX}
+# Further spellings of all these.
+- smtp_pass_relay: XXX
+- pass_admin: XXX
+- pwd_root: XXX
+- truststore_pw_kafka: XXX
+- mot_de_passe: XXX
+- contrasena: XXX
+- senha: XXX
+- wachtwoord: XXX
+- luks_key: XXX
+- bgp_md5_key: XXX
+- recovery_codes: [XXX]
+- passwords: {backend: XXX}
+- passwords: {store: XXX}
+- passwords: {history: [XXX]}
+- secureJsonData: {httpHeaderValue1: XXX}
+- {id: db_password, value: XXX}
+- {env: DB_PASSWORD, value: XXX}
+- {field: password, value: XXX}
+- {label: password, text: XXX}
+- {header: X-Api-Key, value: XXX}
+- {key: FOO, value: XXX, sensitive: true}
+- {key: FOO, value: XXX, masked: true}
+- {name: /app/x, type: SecureString, value: XXX}
+- '{"kind":"Secret","metadata":{"name":"db"},"stringData":{"foo":"XXX"}}'
+- {changes: ["set password XXX"]}
+- {changes: ["set /files/etc/my.cnf/client/password XXX"]}
+- "password: first\n  XXX\nport: 1\n"
+- "passwords: &p\n  alice: XXX\n"
+- "passwords: !!map\n  alice: XXX\n"
+- "secret key = XXX\n"
+- "api key: XXX\n"
+- '{"api key": "XXX"}'
+- "{\n \"credentials\":\n {\n  \"a\": \"XXX\"\n }\n}"
+- '{"name":"DB_PASSWORD","description":"the {db} one","value":"XXX"}'
+- '{"name":"DB_PASSWORD","meta":{"a":1},"value":"XXX"}'
+- "- name: DB_PASSWORD\n\n  value: XXX\n"
+- "[[secrets]]\nmain = \"XXX\"\n"
+- "[secrets.db]\nmain = \"XXX\"\n"
+- "passwords[0]=XXX"
+- "password[admin] = XXX"
+- "$passwords['alice'] = 'XXX';"
+- "password = first \\\n   XXX\n"
+- "<secrets>\n  <item key=\"a\" value=\"XXX\"/>\n</secrets>"
+- "<env-entry><env-entry-name>dbPassword</env-entry-name><env-entry-value>XXX</env-entry-value></env-entry>"
+- "<property name=\"password\" type=\"string\">XXX</property>"
+- "set password XXX"
+- "set system login user a authentication plaintext-password XXX"
+- "setenv DB_PASSWORD XXX"
+- "SetEnv DB_PASSWORD XXX"
+- "fastcgi_param DB_PASSWORD XXX;"
+- "set $api_token XXX;"
+- "set -x DB_PASSWORD XXX"
+- "setx DB_PASSWORD XXX"
+- "const dbPassword: string = 'XXX'"
+- "mysqli_connect('db', 'app', 'XXX', 'shop');"
+- "smtp.login('app', 'XXX')"
+- "db.auth('admin', 'XXX')"
+- "requests.get(u, auth=('app', 'XXX'))"
+- "neighbor 10.0.0.1 password XXX"
+- "username admin privilege 15 password XXX"
+- "key-string XXX"
+- "crypto isakmp key XXX address 10.0.0.1"
+- "snmp-server user a g v3 auth sha XXX priv aes 128 other1234"
+- "wireless-key s:XXX"
+- "incominguser bob XXX"
+- "cache_peer p.example.org parent 3128 0 login=app:XXX"
+- "AuthInfo:smtp.example.org \"U:a\" \"P:XXX\""
+- "machine a.example.org password XXX login bob"
+- "couchbase-cli cluster-init -u admin -p XXX"
+- "beeline -n hive -p XXX"
+- "curl -sSu admin:XXX https://h"
+- "ncftpput -u a -p XXX h / f"
+- "openssl passwd -6 -salt abc XXX"
+- "mkpasswd -m sha-512 XXX"
+- "doveadm pw -p XXX"
+- "fence_ipmilan -a h -l a -p XXX"
+- "nmcli dev wifi connect Home password XXX"
+- "samba-tool user create bob XXX"
+- "kadmin -p admin -w XXX -q list"
+- "kdb5_util create -s -P XXX"
+- "ldapsearch -xw XXX"
+- "(echo XXX; echo XXX) | smbpasswd -s -a bob"
+- "chpasswd <<EOF\nbob:XXX\nEOF"
+- "chpasswd:\n  list: |\n    bob:XXX\n  expire: false"
+- {chpasswd: {list: ["bob:XXX"]}}
+- "echo XXX > /etc/app/password"
+- "echo -n 'XXX' > /root/.vault_pass"
+- "echo XXX | gh auth login --with-token"
+- "aws configure set aws_secret_access_key XXX"
+- "git config --global github.token XXX"
+- "npm config set //r/:_authToken XXX"
+- "redis-cli config set masterauth XXX"
+- "crudini --set /etc/a.conf db password XXX"
+- "gitlab-runner register -r XXX"
+- "pro attach XXX"
+- "twine upload -u a -p XXX dist/*"
+- "ab -A admin:XXX http://h/"
+- "rdesktop -u a -p XXX h"
+- "app.exe /password:XXX"
+- "check_ldap -H h -D cn=a -P XXX"
+- "check_redis -H h -x XXX"
+- "pt-online-schema-change h=db,u=root,p=XXX"
+- {command: mysqldump, args: [-u, root, -pXXX]}
+- {command: redis-cli, args: [-a, XXX]}
+- {test: [CMD, mysqladmin, ping, -pXXX]}
+- {test: [CMD, redis-cli, -a, XXX, ping]}

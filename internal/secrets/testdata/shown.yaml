@@ -214,3 +214,64 @@
 - "openssl rand -base64 32"
 - "openssl x509 -in a.pem -keyform PEM"
 - "rabbitmqctl set_permissions app . . ."
+# Settings about secrets, files, references and versions.
+- {password_hash: sha512}
+- {password_hashers: [argon2, bcrypt]}
+- {password_validators: [MinimumLengthValidator]}
+- {password_reset: email}
+- {password_change_notify: ops@example.org}
+- {password_check: strict}
+- {password_quality: high}
+- {password_manager: keepass}
+- {allow_password: never}
+- {require_password: always}
+- {show_password: never}
+- {forgot_password: /account/forgot}
+- {secrets_mount: kv}
+- {secret_prefix: prod/app}
+- {volumes: [{name: certs, secret: {secretName: certs, defaultMode: 420, items: [{key: tls.crt, path: tls.crt}]}}]}
+- {external-secrets: {replicaCount: 2, image: {tag: v0.9.11}}}
+- {sealed-secrets: {version: 2.13.0, namespace: kube-system}}
+- {packages: {python3-secretstorage: 3.3.1-1, pass: 1.7.4-5, passwd: "1:4.8.1-2"}}
+- {keystone_authtoken: {auth_url: "http://ctl:5000", username: nova, project_name: service, memcached_servers: "ctl:11211"}}
+- {access_key_status: Active}
+- {server_key: server.key}
+- {ssl_key: certs/web.key}
+- {tls_key: "/etc/pki/tls/private/%{fqdn}.key"}
+- {ssl_key: 'C:\certs\web.key'}
+- {credentials: /secrets/gcp.json}
+- {GOOGLE_APPLICATION_CREDENTIALS: /app/sa.json}
+- {routing_key: orders.created}
+- {storage_key: envs/prod.tfstate}
+- {encryption_key: alias/aws/ebs}
+- {community: no-export}
+- "location /reset-password {\n  return 301 /login;\n}"
+- "location /token {\n  proxy_pass http://auth;\n}"
+- "passwd: sss files systemd\nshadow: files sss"
+- "passwd: files mymachines systemd"
+- "passwd: compat altfiles"
+- "pam_password md5"
+- "pam_password exop"
+- "auth-user-pass login.conf"
+- "LoadCredential=db:/etc/app/db"
+- "CREATE TABLE users (\n  password VARCHAR(255) NOT NULL,\n  token TEXT\n);"
+- "PASSWORD=$(openssl rand -base64 32 | tr -d '=')"
+- "PASSWORD=`cat /etc/app/pw`"
+- "PASSWORD=${1:?missing}"
+- "password: {{ salt['pillar.get']('db:password') }}"
+- "password: \"{{ lookup('env', 'PW') }}\""
+- "password: ${{ secrets.DB_PASSWORD }}"
+- "password: <%= ENV['DB_PASSWORD'] %>"
+- "password = $__file{/etc/grafana/pw}"
+- {password: "vault:secret/data/db#password"}
+- {password: "sdb://vault/db/password"}
+- {password: "{{resolve:secretsmanager:db:SecretString:password}}"}
+- {password: {Ref: DBPassword}}
+- {password: {valueFrom: {secretKeyRef: {name: db, key: password}}}}
+- {"profile::secrets::enabled": true, "secrets::mount": kv}
+- {"onepassword::vault": Infra}
+- "%admin ALL=(ALL:ALL) NOPASSWD:ALL"
+- {'File[/etc/passwd]': {owner: root}, 'File[/etc/sudoers.d/passwd]': {content: 'ops ALL=NOPASSWD: ALL'}}
+- docker run -u 1000 -p 127.0.0.1:80:80/tcp nginx
+- "# Set the token below"
+- arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-a1B2c3

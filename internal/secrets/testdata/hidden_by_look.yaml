@@ -1,0 +1,38 @@
+# Places that also hold names, so that only what looks like a password is hidden there. XXX stands for it.
+- github_pat: XXX
+- password_admin_user: XXX
+- password_monitoring_user: XXX
+- admin_password_server: XXX
+- session_salt: XXX
+- AUTH_SALT: XXX
+- db_key: XXX
+- mailgun_key: XXX
+- stripe_key: XXX
+- basic_auth_users: {alice: XXX}
+- auth: "admin:XXX"
+- NEO4J_AUTH: neo4j/XXX
+- REDISCLI_AUTH: XXX
+- redis_auth: XXX
+- secret_env: {FOO: XXX}
+- secure_config: {foo: XXX}
+- sensitive: {foo: XXX}
+- '{"auths":{"r.example.org":{"auth":"XXX"}}}'
+- "[credential \"a\"]\nmain = XXX\n"
+- "<credential-reference clear-text=\"XXX\"/>"
+- "smtp.example.org app:XXX"
+- "smtp.example.org:587 app:XXX"
+- "*.example.org:app:XXX"
+- "https://XXX@git.example.org/a.git"
+- "https://XXX:x-oauth-basic@git.example.org/a.git"
+- "https://example.org/api?key=XXX"
+- "https://a.blob.core.windows.net/c?sv=2020&sig=XXX"
+- "curl --oauth2-bearer XXX https://h"
+- "swaks --auth-user a -ap XXX"
+- "sendEmail -xu a -xp XXX"
+- "ipmi-power -h h -u a -p XXX"
+- "java -jar cli.jar -auth admin:XXX"
+- "splunk start -auth admin:XXX"
+- "schtasks /create /ru a /rp XXX"
+- "/usr/lib/nagios/plugins/check_mysql_query -u a -p XXX"
+- "backup.sh -u admin -p XXX"
+- "rman target sys/XXX@db"
