@@ -86,7 +86,7 @@ func isSensitive(variable *hclsyntax.Body) bool {
 	return false
 }
 
-// stringsIn returns the strings that an attribute, which may be nil, spells out. Keys are none of them.
+// stringsIn returns the strings and numbers that an attribute, which may be nil, spells out. Keys are none of them.
 func stringsIn(attribute *hclsyntax.Attribute) []string {
 	if attribute == nil {
 		return nil
@@ -94,11 +94,18 @@ func stringsIn(attribute *hclsyntax.Attribute) []string {
 	return literalStrings(attribute.Expr)
 }
 
+// maxDigits is more than a number that serves as a secret has.
+const maxDigits = 64
+
 func literalStrings(expression hcl.Expression) (found []string) {
 	switch e := expression.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		if e.Val.Type() == cty.String && e.Val.IsKnown() && !e.Val.IsNull() {
+		switch {
+		case !e.Val.IsKnown() || e.Val.IsNull():
+		case e.Val.Type() == cty.String:
 			found = append(found, e.Val.AsString())
+		case e.Val.Type() == cty.Number:
+			found = append(found, e.Val.AsBigFloat().Text('g', maxDigits))
 		}
 	case *hclsyntax.TemplateExpr:
 		for _, part := range e.Parts {

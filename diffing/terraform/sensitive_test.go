@@ -15,6 +15,10 @@ variable "a" {
   default   = "first-default"
 }
 variable "b" { sensitive = true }
+variable "pin" {
+  sensitive = true
+  default   = 842133770001
+}
 variable "zone" { sensitive = false }
 module "user" {
   source = "../user"
@@ -30,9 +34,9 @@ module "user" {
 	if err != nil {
 		t.Fatal(err)
 	}
-	failure := errors.New(`first-default from-json-file to-a-module "fish" "europe" "eu-west-1a"`)
+	failure := errors.New(`842133770001 first-default from-json-file to-a-module "fish" "europe" "eu-west-1a"`)
 	_, got := code.hideSensitive(&root{dir: "db", varFiles: []string{"../prod.tfvars"}}, nil, failure)
-	if want := `‹secret› ‹secret› ‹secret› "‹secret›" "europe" "eu-west-1a"`; got.Error() != want {
+	if want := `‹secret› ‹secret› ‹secret› ‹secret› "‹secret›" "europe" "eu-west-1a"`; got.Error() != want {
 		t.Errorf("got %q", got)
 	}
 }

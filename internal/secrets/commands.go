@@ -66,7 +66,7 @@ func (s *scanner) endOfArgument(start, limit int) int {
 		switch {
 		case i > start && (isSpace(c) || isOneOf(c, ",;])`") && endsHere || s.hasPrefix(i, "\\\n")):
 			return i
-		case c == '(' && s.at(i-1) == '$', c == '=' && s.startsProgram(i+1): // ExecStart=/usr/bin/…
+		case c == '(' && s.at(i-1) == '$', isOneOf(c, "=[") && s.startsProgram(i+1): // ExecStart=…, Exec[…
 			return i + 1
 		case !isQuote(c) || c == '\'' && isLetter(s.at(i-1)) && s.text[start] != '-':
 			continue
@@ -89,7 +89,7 @@ func (s *scanner) endOfArgument(start, limit int) int {
 func (s *scanner) startsProgram(i int) bool {
 	end := skip(s.text[:min(i+lookAhead, len(s.text))], i, func(c byte) bool { return isNamePart(c) || c == '/' })
 	_, found := toolNamed(s.text[i:end])
-	return found && s.at(end) == ' ' && s.at(i-1) == '=' && !s.hasPrefix(max(i-len("user="), 0), "user=")
+	return found && s.at(end) == ' ' && !s.hasPrefix(max(i-len("user="), 0), "user=")
 }
 
 // unquote returns a word without the quotes around it.

@@ -12,7 +12,7 @@ import (
 
 // FuzzRedactor drives every reader and decoder of the package. Whatever surrounds a secret, it stays hidden.
 func FuzzRedactor(f *testing.F) {
-	for _, file := range []string{"hidden.yaml", "shown.yaml"} {
+	for _, file := range []string{"hidden.yaml", "hidden_by_look.yaml", "shown.yaml"} {
 		for _, v := range cases(f, file, "hunter2") {
 			if v.Is(value.String) {
 				f.Add(v.Text)
@@ -25,7 +25,10 @@ func FuzzRedactor(f *testing.F) {
 		redactor := secrets.NewRules(config.Secrets{Keys: config.Patterns{"k"}}).NewRedactor()
 		redactor.Known.Add(known)
 		secrets.NewPieces(redactor.SecretsInSource("a.yml", text)).Hide(text)
-		redactor.Mask(value.NewStrings(strings.Split(text, " ")), redactor.Titled(text))
+		words := value.NewStrings(strings.Split(text, " "))
+		record := value.NewMap(map[string]*value.Value{"command": words.Items[0], "args": words, text: words})
+		redactor.Learn(record, nil, redactor.Titled(text))
+		redactor.Mask(record, redactor.Titled(text))
 		for _, publish := range []func(string) string{redactor.Text, redactor.Name, redactor.Message} {
 			if got := publish(text); utf8.ValidString(text) && !utf8.ValidString(got) {
 				t.Errorf("a character is cut: %q", got)

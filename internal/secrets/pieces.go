@@ -93,11 +93,13 @@ func shorten(message string) string {
 func isQuoted(message string, word span) bool { return isOneOf(byteAt(message, word.start-1), "\"'`") }
 
 // standsAlone reports whether a word is no part of a longer name, nor of the message's own sentence.
+// A mere word must be in quotes, or end its line as the value does in "cannot use …".
 func standsAlone(message string, word span) bool {
 	if isPartOfName(message, word) || byteAt(message, word.start-1) == '_' || byteAt(message, word.end) == '_' {
 		return false
 	}
-	return isQuoted(message, word) || skip(message, word.start, isLetter) < word.end
+	endsLine := word.end == len(message) || message[word.end] == '\n'
+	return isQuoted(message, word) || endsLine || skip(message, word.start, isLetter) < word.end
 }
 
 // mayHoldByChance reports whether a secret is so long, or so much like a name, that a plain word in it means nothing.
