@@ -33,7 +33,8 @@ func renderedPillars(output []byte, hosts []string) (map[string]*value.Value, in
 func agree(ours, theirs *value.Value, path ...string) error {
 	if !ours.Is(value.Map) || !theirs.Is(value.Map) {
 		if ours == nil || !value.Equal(ours, theirs) {
-			return fmt.Errorf("they disagree at %s: fleetdiff has %.200s, the peer %.200s", strings.Join(path, ":"), ours.AppendJSON(nil), theirs.AppendJSON(nil))
+			return fmt.Errorf("they disagree at %s: fleetdiff has %.200s, the peer %.200s",
+				strings.Join(path, ":"), ours.AppendJSON(nil), theirs.AppendJSON(nil))
 		}
 		return nil
 	}

@@ -73,7 +73,8 @@ func botWebhooks(b *bench) ([]result, error) {
 			time.Sleep(time.Until(due))
 			senders.Go(func() {
 				body := fmt.Appendf(nil,
-					`{"object_kind": "merge_request", "project": {"path_with_namespace": "ops/model"}, "object_attributes": {"iid": %d}}`, i%changes+1)
+					`{"object_kind": "merge_request", "project": {"path_with_namespace": "ops/model"}, `+
+						`"object_attributes": {"iid": %d}}`, i%changes+1)
 				if status, _ := gitlabfake.PostHook(bot.HookURL(), gitlabfake.WebhookSecret, "Merge Request Hook",
 					body); status != http.StatusOK {
 					refused.Add(1)

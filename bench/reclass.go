@@ -82,7 +82,8 @@ func (inv *inventory) render(b *bench) ([]result, error) {
 	}
 	var results []result
 	for _, peer := range reclassPeers {
-		note := fmt.Sprintf("The peer rendered %d random nodes. Its time for each further node was scaled; its memory was not.", len(s.nodes))
+		note := fmt.Sprintf("The peer rendered %d random nodes. "+
+			"Its time for each further node was scaled; its memory was not.", len(s.nodes))
 		if peer.mode == reclassRS.mode && inv.duplicates {
 			note += " reclass-rs refuses duplicate keys, so it got the classes as PyYAML saves them again."
 			c, err := peer.command(b, "rewrite", s.dir)

@@ -41,7 +41,8 @@ func (p reclassPeer) command(b *bench, mode, dir string) (command, error) {
 		return command{}, fmt.Errorf("%s is not installed; run bench/install-peers", p.name)
 	}
 	// With backtraces on, reclass-rs spends a fifth of its time on errors that it then handles.
-	return command{line: []string{python, "-c", reclassDriver, mode, dir}, env: []string{"RUST_BACKTRACE=0"}, offline: true}, nil
+	return command{line: []string{python, "-c", reclassDriver, mode, dir},
+		env: []string{"RUST_BACKTRACE=0"}, offline: true}, nil
 }
 
 // A sample is an inventory with only some of another's nodes.

@@ -46,7 +46,8 @@ func saltRender(b *bench) ([]result, error) {
 		}
 		theirs = theirs.plus(used)
 	}
-	r := result{work: fmt.Sprintf("Salt: render %d minions, empty cache", minions), peer: "`salt-call --local pillar.items` for each, in turn",
+	r := result{work: fmt.Sprintf("Salt: render %d minions, empty cache", minions),
+		peer: "`salt-call --local pillar.items` for each, in turn",
 		ours: ours, theirs: theirs.times(float64(minions) / float64(len(asked))), targets: []target{lessCPU(10)}}
 	if len(asked) < minions {
 		r.note = fmt.Sprintf("salt-call was timed on %d minions and scaled.", len(asked))

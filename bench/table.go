@@ -27,15 +27,21 @@ type target struct {
 }
 
 func lessCPU(factor float64) target {
-	return target{fmt.Sprintf("%g× less CPU", factor), func(ours, theirs usage) bool { return ours.times(factor).CPU <= theirs.CPU }}
+	return target{fmt.Sprintf("%g× less CPU", factor), func(ours, theirs usage) bool {
+		return ours.times(factor).CPU <= theirs.CPU
+	}}
 }
 
 func faster(factor float64) target {
-	return target{fmt.Sprintf("%g× faster", factor), func(ours, theirs usage) bool { return ours.times(factor).Wall <= theirs.Wall }}
+	return target{fmt.Sprintf("%g× faster", factor), func(ours, theirs usage) bool {
+		return ours.times(factor).Wall <= theirs.Wall
+	}}
 }
 
 func atMostTheTime(factor float64) target {
-	return target{fmt.Sprintf("at most %g× the time", factor), func(ours, theirs usage) bool { return ours.Wall <= theirs.times(factor).Wall }}
+	return target{fmt.Sprintf("at most %g× the time", factor), func(ours, theirs usage) bool {
+		return ours.Wall <= theirs.times(factor).Wall
+	}}
 }
 
 func underMB(limit int64) target {
@@ -47,7 +53,8 @@ func fact(text string, met bool) target { return target{text, func(_, _ usage) b
 
 func table(results []result) string {
 	var out, notes strings.Builder
-	out.WriteString("| Work | Against | CPU | Wall time | Peak memory | Target | Met |\n|---|---|--:|--:|--:|---|---|\n")
+	out.WriteString("| Work | Against | CPU | Wall time | Peak memory | Target | Met |\n" +
+		"|---|---|--:|--:|--:|---|---|\n")
 	marks := map[string]int{}
 	for _, r := range results {
 		if r.note != "" {
@@ -67,10 +74,12 @@ func table(results []result) string {
 			}
 		}
 		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s | %s | %s |\n", r.work, r.peer,
-			cell(r.ours.CPU.Seconds(), r.theirs.CPU.Seconds(), "s"), cell(r.ours.Wall.Seconds(), r.theirs.Wall.Seconds(), "s"),
+			cell(r.ours.CPU.Seconds(), r.theirs.CPU.Seconds(), "s"),
+			cell(r.ours.Wall.Seconds(), r.theirs.Wall.Seconds(), "s"),
 			cell(float64(r.ours.Peak)/1e6, float64(r.theirs.Peak)/1e6, "MB"), strings.Join(texts, "; "), met)
 	}
-	out.WriteString("\nEach cell gives the ratio, then fleetdiff's figure and the other's. CPU and memory include child processes.\n")
+	out.WriteString("\nEach cell gives the ratio, then fleetdiff's figure and the other's. " +
+		"CPU and memory include child processes.\n")
 	if notes.Len() > 0 {
 		out.WriteString("\n" + notes.String())
 	}
@@ -103,7 +112,8 @@ func machine(quick bool) string {
 	if match := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); match != nil {
 		processor = string(match[1])
 	}
-	text := fmt.Sprintf("Measured on %s with %d cores of %s, and %s.", time.Now().Format(time.DateOnly), runtime.NumCPU(), processor, runtime.Version())
+	text := fmt.Sprintf("Measured on %s with %d cores of %s, and %s.",
+		time.Now().Format(time.DateOnly), runtime.NumCPU(), processor, runtime.Version())
 	if quick {
 		text += " With -quick, the sizes are not those that the targets were set for."
 	}

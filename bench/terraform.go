@@ -22,7 +22,9 @@ var terraformRows = []row{
 
 var tofuEnv = []string{"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_CLI_CONFIG_FILE=" + os.DevNull}
 
-const barePlan = `tofu init -input=false -no-color >/dev/null && tofu plan -input=false -no-color -lock=false -out=plan >/dev/null && tofu show -json plan >plan.json`
+const barePlan = `tofu init -input=false -no-color >/dev/null && ` +
+	`tofu plan -input=false -no-color -lock=false -out=plan >/dev/null && ` +
+	`tofu show -json plan >plan.json`
 
 func terraformRoots(b *bench) ([]result, error) {
 	const branch = "mr/shared-module"
@@ -37,10 +39,12 @@ func terraformRoots(b *bench) ([]result, error) {
 		return nil, err
 	}
 	base, head := b.path("base"), b.path("head")
-	if err := b.git(repo, "worktree add -q --detach "+base+" main", "worktree add -q --detach "+head+" "+branch); err != nil {
+	err = b.git(repo, "worktree add -q --detach "+base+" main", "worktree add -q --detach "+head+" "+branch)
+	if err != nil {
 		return nil, err
 	}
-	line := []string{"sh", "-c", `printf '%s\0' "$@" | xargs -0 -n 1 -P ` + strconv.Itoa(runtime.GOMAXPROCS(0)) + ` sh -c 'cd "$0" && ` + barePlan + `'`, "sh"}
+	line := []string{"sh", "-c", `printf '%s\0' "$@" | xargs -0 -n 1 -P ` + strconv.Itoa(runtime.GOMAXPROCS(0)) +
+		` sh -c 'cd "$0" && ` + barePlan + `'`, "sh"}
 	for _, root := range report.Targets {
 		if root.Evaluated {
 			line = append(line, filepath.Join(base, root.Name), filepath.Join(head, root.Name))
@@ -56,8 +60,12 @@ func terraformRoots(b *bench) ([]result, error) {
 		}
 	}
 	return []result{{work: work,
-		peer: "bare `tofu` init, plan and show of both sides of the same roots, as many at once", ours: ours, theirs: theirs,
-		targets: []target{atMostTheTime(1.1), fact("at most 1.1 times the CPU", float64(ours.CPU) <= 1.1*float64(theirs.CPU))}}}, nil
+		peer: "bare `tofu` init, plan and show of both sides of the same roots, as many at once",
+		ours: ours, theirs: theirs,
+		targets: []target{
+			atMostTheTime(1.1),
+			fact("at most 1.1 times the CPU", float64(ours.CPU) <= 1.1*float64(theirs.CPU)),
+		}}}, nil
 }
 
 func agreeOnPlan(root report.Target, file string) error {
@@ -78,7 +86,8 @@ func agreeOnPlan(root report.Target, file string) error {
 		}
 	}
 	if ours := root.Changed - root.Resolved + root.Pending; ours != changes || root.State != report.Changed {
-		return fmt.Errorf("%s: tofu plans %d changes, and fleetdiff calls it %s with %d", root.Name, changes, root.State, ours)
+		return fmt.Errorf("%s: tofu plans %d changes, and fleetdiff calls it %s with %d",
+			root.Name, changes, root.State, ours)
 	}
 	return nil
 }
@@ -96,26 +105,33 @@ resource "terraform_data" "disk" {
 // largeState is what applying largeRoot leaves, and a firewall. Writing it is far quicker than applying.
 func largeState(instances int) string {
 	const (
-		resource = `{"mode": "managed", "type": "terraform_data", "name": %q, "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [%s]}`
-		input    = `{"value": {"name": "web-%d", "machine_type": "standard-4", "metadata": {"agent": "1.0", "kernel": "4.10.0", "block-ssh-keys": "true"}},
+		resource = `{"mode": "managed", "type": "terraform_data", "name": %q, ` +
+			`"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [%s]}`
+		input = `{"value": {"name": "web-%d", "machine_type": "standard-4", "metadata": {"agent": "1.0", "kernel": "4.10.0", "block-ssh-keys": "true"}},
 			"type": ["object", {"name": "string", "machine_type": "string", "metadata": ["object", {"agent": "string", "kernel": "string", "block-ssh-keys": "string"}]}]}`
 	)
 	all := make([]string, instances)
 	for i := range all {
-		all[i] = fmt.Sprintf(`{"index_key": %d, "attributes": {"id": "%036d", "input": %[3]s, "output": %[3]s}}`, i, i, fmt.Sprintf(input, i))
+		all[i] = fmt.Sprintf(`{"index_key": %d, "attributes": {"id": "%036d", "input": %[3]s, "output": %[3]s}}`,
+			i, i, fmt.Sprintf(input, i))
 	}
-	return `{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "bench", "resources": [` + strings.Join([]string{
+	return `{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "bench", ` +
+		`"resources": [` + strings.Join([]string{
 		fmt.Sprintf(resource, "instance", strings.Join(all, ",")),
-		fmt.Sprintf(resource, "disk", `{"attributes": {"id": "disk", "triggers_replace": {"value": {"size": 4000}, "type": ["object", {"size": "number"}]}}}`),
+		fmt.Sprintf(resource, "disk", `{"attributes": {"id": "disk", "triggers_replace": `+
+			`{"value": {"size": 4000}, "type": ["object", {"size": "number"}]}}}`),
 		fmt.Sprintf(resource, "firewall", `{"attributes": {"id": "firewall"}}`)}, ",") + "]}"
 }
 
 func terraformPlan(b *bench) ([]result, error) {
 	changes, dir := b.size(5000, 500), b.path("root")
-	if err := writeFiles(dir, map[string]string{"main.tf": fmt.Sprintf(largeRoot, changes-2, "2.0", 100), "terraform.tfstate": largeState(changes - 2)}); err != nil {
+	err := writeFiles(dir, map[string]string{"main.tf": fmt.Sprintf(largeRoot, changes-2, "2.0", 100),
+		"terraform.tfstate": largeState(changes - 2)})
+	if err != nil {
 		return nil, err
 	}
-	if _, _, err := b.measure(command{line: []string{"sh", "-c", barePlan}, dir: dir, env: tofuEnv, offline: true}); err != nil {
+	_, _, err = b.measure(command{line: []string{"sh", "-c", barePlan}, dir: dir, env: tofuEnv, offline: true})
+	if err != nil {
 		return nil, err
 	}
 	ours, comment, err := b.median(b.fleetdiff(dir, "", "report", "plan.json", "--format", "markdown"))

@@ -73,7 +73,8 @@ func ReplayTotals(result *replay.Result) string {
 	}
 	lines = append(lines,
 		fmt.Sprintf("Of %s of a target and a commit, %s evaluated (%s), %s changed, %s broken and %s not checked.",
-			words.Count(t.Targets, "pair"), words.Number(t.Evaluated), words.Percent(report.Percent(t.Evaluated, t.Targets)),
+			words.Count(t.Targets, "pair"), words.Number(t.Evaluated),
+			words.Percent(report.Percent(t.Evaluated, t.Targets)),
 			words.Number(t.Changed), words.Number(t.Broken), words.Number(t.Unchecked)),
 		fmt.Sprintf("%s read by no target.", words.Count(t.Unread, "changed file")),
 		fmt.Sprintf("CPU: %s for the median commit and %s for all, beside %s to keep the cache filled.",

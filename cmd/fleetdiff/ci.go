@@ -41,7 +41,8 @@ _USER and _PASSWORD. Given Terraform plans, it reads those and makes none of its
 	flags.out.addFlags(cmd)
 	flags.out.dir, cmd.Flag("out").DefValue = defaultArtifacts, defaultArtifacts
 	cmd.Flags().StringArrayVar(&flags.plans, "plan", nil, "a plan of the change, as a `file`, ROOT=FILE or a folder")
-	cmd.Flags().StringArrayVar(&flags.basePlans, "base-plan", nil, "a plan of the target branch, as a `file`, ROOT=FILE or a folder")
+	cmd.Flags().StringArrayVar(&flags.basePlans, "base-plan", nil,
+		"a plan of the target branch, as a `file`, ROOT=FILE or a folder")
 	return cmd
 }
 
@@ -73,7 +74,9 @@ func (f *ciFlags) run(cmd *cobra.Command, plans []string) error {
 	return err
 }
 
-func (f *ciFlags) diff(cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo, change report.Change) (*report.Report, error) {
+func (f *ciFlags) diff(
+	cmd *cobra.Command, pipeline *ci.Pipeline, repo *git.Repo, change report.Change,
+) (*report.Report, error) {
 	job, err := f.changeJob(cmd.Context(), repo, change, pipeline.Description)
 	if err != nil {
 		return nil, err

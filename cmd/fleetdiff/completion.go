@@ -40,7 +40,9 @@ func addCompletions(root *cobra.Command) {
 		case cmd.Use == cmd.Name():
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		case strings.Contains(cmd.Use, "HOST"):
-			cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			cmd.ValidArgsFunction = func(
+				cmd *cobra.Command, args []string, typed string,
+			) ([]string, cobra.ShellCompDirective) {
 				if len(args) > 0 && !strings.Contains(cmd.Use, "HOST...") {
 					return nil, cobra.ShellCompDirectiveNoFileComp
 				}
@@ -58,7 +60,8 @@ func repoFolder(cmd *cobra.Command) string {
 }
 
 func completeRevisions(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	refs, err := git.Run(cmd.Context(), repoFolder(cmd), nil, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags", "refs/remotes")
+	refs, err := git.Run(cmd.Context(), repoFolder(cmd), nil,
+		"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -89,7 +89,8 @@ func (f *revisionFlags) resolveBase(ctx context.Context, repo *git.Repo) (name, 
 		return f.base, commit, err
 	}
 	remoteDefault, _ := git.Run(ctx, f.repo, nil, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-	for _, name := range []string{remoteDefault, "main", "master", "production", "origin/main", "origin/master", "origin/production"} {
+	usual := []string{"main", "master", "production", "origin/main", "origin/master", "origin/production"}
+	for _, name := range append([]string{remoteDefault}, usual...) {
 		if commit, err := repo.Resolve(ctx, name); err == nil {
 			return name, commit, nil
 		}

@@ -44,7 +44,8 @@ func (f *initFlags) run(cmd *cobra.Command, _ []string) error {
 	top := topFolder(cmd.Context(), f.repo)
 	for _, name := range config.FileNames {
 		if _, err := os.Lstat(filepath.Join(top, name)); err == nil && !f.print {
-			return fmt.Errorf("%s exists, and is left as it is; `fleetdiff init --print` shows a fresh draft", filepath.Join(top, name))
+			return fmt.Errorf("%s exists, and is left as it is; `fleetdiff init --print` shows a fresh draft",
+				filepath.Join(top, name))
 		}
 	}
 	tree, closeTree, err := workingTree(cmd.Context(), top)
@@ -62,7 +63,8 @@ func (f *initFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	targets, problems := diffing.SurveyTree(cmd.Context(), tree, *settings, engines...)
 	if !recognised && len(targets) == 0 {
-		return fmt.Errorf("found no reclass, Puppet, Salt, Terraform or Ansible code in %s; for another tool, see `commands` in docs/command.md", top)
+		return fmt.Errorf("found no reclass, Puppet, Salt, Terraform or Ansible code in %s; "+
+			"for another tool, see `commands` in docs/command.md", top)
 	}
 	if f.print {
 		_, err = io.WriteString(cmd.OutOrStdout(), text)
@@ -115,7 +117,8 @@ func createFile(name, content string) error {
 func describeDraft(out io.Writer, name string, found []diffing.Survey, problems []error) {
 	fmt.Fprintf(out, "Wrote %s\n", name)
 	for _, own := range found {
-		fmt.Fprintf(out, "  %s: %s (%s)\n", own.Name, words.Count(len(own.Targets), own.Noun), words.Printable(words.Hosts(own.Targets, 3)))
+		fmt.Fprintf(out, "  %s: %s (%s)\n",
+			own.Name, words.Count(len(own.Targets), own.Noun), words.Printable(words.Hosts(own.Targets, 3)))
 	}
 	for _, problem := range problems {
 		fmt.Fprintf(out, "  Still to do: %s\n", words.Printable(problem.Error()))
@@ -123,5 +126,6 @@ func describeDraft(out io.Writer, name string, found []diffing.Survey, problems 
 	if len(found)+len(problems) == 0 {
 		fmt.Fprintln(out, "  Still to do: it leads to no host or root yet; its comments say what to add.")
 	}
-	fmt.Fprintf(out, "Settings count once they are on the target branch. To try them before, edit something and run:\n  fleetdiff diff --config %s\n", config.FileName)
+	fmt.Fprintf(out, "Settings count once they are on the target branch. "+
+		"To try them before, edit something and run:\n  fleetdiff diff --config %s\n", config.FileName)
 }

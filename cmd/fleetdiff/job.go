@@ -32,7 +32,8 @@ func (f *engineFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.repo, "repo", ".", "the repository's `folder`")
 	flags.StringVar(&f.configFile, "config", "", "read the settings from this `file` instead of "+config.FileName)
-	flags.StringVar(&f.cacheDir, "cache-dir", "", "keep evaluations in this `folder` (default: the user's cache folder)")
+	flags.StringVar(&f.cacheDir, "cache-dir", "",
+		"keep evaluations in this `folder` (default: the user's cache folder)")
 	flags.IntVar(&f.jobs, "jobs", 0, "targets to evaluate at once (default: the number of cores)")
 	flags.StringVar(&f.grantsFile, "grants", "", "read what engines may reach from this `file`")
 	flags.BoolVar(&f.grants.Network, "allow-network", false, "let engines use the network")
@@ -118,13 +119,16 @@ type changeFlags struct {
 
 func (f *changeFlags) addFlags(cmd *cobra.Command) {
 	f.engineFlags.addFlags(cmd)
-	cmd.Flags().StringArrayVar(&f.hosts, "hosts", nil, "evaluate only these `selectors`: names, globs, re:, O:, P:, C:, R:, auto")
+	cmd.Flags().StringArrayVar(&f.hosts, "hosts", nil,
+		"evaluate only these `selectors`: names, globs, re:, O:, P:, C:, R:, auto")
 	cmd.Flags().BoolVar(&f.all, "all", false, "evaluate every target, touched or not")
 }
 
 // changeJob returns the job of merging the commit change.Head into change.Base.
 // The Hosts: lines of its commit messages, and of description, add targets.
-func (f *changeFlags) changeJob(ctx context.Context, repo *git.Repo, change report.Change, description string) (*diffing.Job, error) {
+func (f *changeFlags) changeJob(
+	ctx context.Context, repo *git.Repo, change report.Change, description string,
+) (*diffing.Job, error) {
 	var asked []string
 	for _, text := range f.hosts {
 		asked = append(asked, selector.Split(text)...)

@@ -17,7 +17,8 @@ func limitMemory() {
 	}
 	least := uint64(math.MaxInt64)
 	for _, find := range []memlimit.Provider{
-		memlimit.ApplyRatio(memlimit.FromCgroup, 0.9), memlimit.ApplyRatio(memlimit.FromSystem, 0.9), usableAddressSpace,
+		memlimit.ApplyRatio(memlimit.FromCgroup, 0.9), memlimit.ApplyRatio(memlimit.FromSystem, 0.9),
+		usableAddressSpace,
 	} {
 		if limit, err := find(); err == nil {
 			least = min(least, limit)

@@ -28,7 +28,8 @@ type output struct {
 
 // formats maps each --format to its file under --out.
 var formats = map[string]string{
-	"terminal": "report.txt", "markdown": "report.md", "gerrit": "gerrit.txt", "json": "report.json", "html": "report.html",
+	"terminal": "report.txt", "markdown": "report.md", "gerrit": "gerrit.txt",
+	"json": "report.json", "html": "report.html",
 }
 
 // formatFlag refuses a wrong format before any work is done.

@@ -93,7 +93,8 @@ func (f *replayFlags) commits(ctx context.Context) ([]git.Commit, error) {
 	}
 	commits, err := repo.FirstParents(ctx, tip, f.last)
 	if err == nil && len(commits) == 0 {
-		err = fmt.Errorf("%s has no parent to be compared with; in a shallow clone, run `git fetch --deepen %d`", f.to, f.last)
+		err = fmt.Errorf("%s has no parent to be compared with; in a shallow clone, run `git fetch --deepen %d`",
+			f.to, f.last)
 	}
 	return commits, err
 }

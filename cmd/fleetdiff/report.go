@@ -46,7 +46,8 @@ is set apart from what the change does.`,
 		},
 	}
 	out.addFlags(cmd)
-	cmd.Flags().StringArrayVar(&basePlans, "base-plan", nil, "a plan of the target branch, as a `file`, ROOT=FILE or a folder")
+	cmd.Flags().StringArrayVar(&basePlans, "base-plan", nil,
+		"a plan of the target branch, as a `file`, ROOT=FILE or a folder")
 	cmd.Flags().StringVar(&configFile, "config", "", "read the gate, ignore and secrets settings from this `file`")
 	return cmd
 }

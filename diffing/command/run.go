@@ -60,7 +60,8 @@ var (
 
 // failure keeps one line of the tool's messages, since the others often quote the file, secrets and all.
 func (e *evaluator) failure(program string, result sandbox.Result) *engine.Problem {
-	messages := strings.ReplaceAll(strings.ToValidUTF8(strings.TrimSpace(string(result.Stderr)), "?"), e.dir, mountPoint)
+	messages := strings.ToValidUTF8(strings.TrimSpace(string(result.Stderr)), "?")
+	messages = strings.ReplaceAll(messages, e.dir, mountPoint)
 	lines := strings.Split(messages, "\n")
 	chosen := len(lines) - 1
 	if first := slices.IndexFunc(lines, errorLine.MatchString); first >= 0 {

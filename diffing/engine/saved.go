@@ -11,7 +11,8 @@ type Loader func() (*Snapshot, error)
 
 // Saved finds an engine for snapshots that were made elsewhere, by target name.
 func Saved(info Info, before, after map[string]Loader) Finder {
-	saved := &savedEngine{info: Info{Name: info.Name, Noun: info.Noun, Unit: info.Unit, Plans: info.Plans}, before: before, after: after}
+	info = Info{Name: info.Name, Noun: info.Noun, Unit: info.Unit, Plans: info.Plans}
+	saved := &savedEngine{info: info, before: before, after: after}
 	return func(*Setup, ...*git.Tree) ([]Engine, error) { return []Engine{saved}, nil }
 }
 

@@ -44,9 +44,12 @@ func (j *judgement) destruction() {
 				words.Count(n, "resource"), action, words.Addresses(addresses, 2)), findings)
 		}
 	}
-	pending, _ := j.places(func(e effect, _ report.Location) bool { return e.destroys && e.attribution == report.Pending })
+	pending, _ := j.places(func(e effect, _ report.Location) bool {
+		return e.destroys && e.attribution == report.Pending
+	})
 	if n := len(pending); n > 0 {
-		j.warn(fmt.Sprintf("Applying would also destroy %s, as the target branch already plans to.", words.Count(n, "resource")))
+		j.warn(fmt.Sprintf("Applying would also destroy %s, as the target branch already plans to.",
+			words.Count(n, "resource")))
 	}
 }
 
@@ -69,14 +72,20 @@ func (j *judgement) effectOn(targets []report.Target) []string {
 			states = append(states, j.Head)
 		}
 	}
-	_, findings := j.places(func(e effect, at report.Location) bool { return e.attribution.ByChange() && picked[at.Target] })
+	_, findings := j.places(func(e effect, at report.Location) bool {
+		return e.attribution.ByChange() && picked[at.Target]
+	})
 	return append(findings, states...)
 }
 
 func (j *judgement) protected() {
-	if hit := j.targets(func(t report.Target) bool { return isAffected(t) && j.gate.ProtectedTargets.Match(t.Name) }); len(hit) > 0 {
+	hit := j.targets(func(t report.Target) bool {
+		return isAffected(t) && j.gate.ProtectedTargets.Match(t.Name)
+	})
+	if len(hit) > 0 {
 		j.block(fmt.Sprintf("The change affects %s: %s.",
-			words.Count(len(hit), "protected "+j.Engines.Noun(hit)), words.Hosts(distinct(namesOf(hit)), 3)), j.effectOn(hit)...)
+			words.Count(len(hit), "protected "+j.Engines.Noun(hit)), words.Hosts(distinct(namesOf(hit)), 3)),
+			j.effectOn(hit)...)
 	}
 	if len(j.gate.ProtectedResources) == 0 {
 		return
@@ -94,12 +103,14 @@ func (j *judgement) thresholds() {
 		affected := j.targets(isAffected)
 		if float64(len(affected))*100 > *limit*float64(len(j.Targets)) {
 			j.block(fmt.Sprintf("%v%% of the %ss are affected, more than the limit of %v%%.",
-				report.Percent(len(affected), len(j.Targets)), j.Engines.Noun(j.Targets), *limit), j.effectOn(affected)...)
+				report.Percent(len(affected), len(j.Targets)), j.Engines.Noun(j.Targets), *limit),
+				j.effectOn(affected)...)
 		}
 	}
 	if limit := j.gate.MaxTargetPercent; limit != nil {
 		over := j.targets(func(t report.Target) bool {
-			return (t.State == report.Changed || t.State == report.Unchecked) && float64(t.Changed)*100 > *limit*float64(t.Total)
+			return (t.State == report.Changed || t.State == report.Unchecked) &&
+				float64(t.Changed)*100 > *limit*float64(t.Total)
 		})
 		if len(over) > 0 {
 			j.block(fmt.Sprintf("%s by more than the limit of %v%%: %s.",

@@ -45,9 +45,10 @@ type effect struct {
 }
 
 func effectOf(d *compare.Difference, publisher Publisher) effect {
-	e := effect{action: d.Action, attribution: d.Attribution, destroys: d.Destroys, at: d.Resources, protected: protectsResource,
-		address: func(address string) string { return publisher.Address(d, address) },
-		digest:  func() (string, bool) { return publisher.Digest(d) }}
+	e := effect{action: d.Action, attribution: d.Attribution, destroys: d.Destroys, at: d.Resources,
+		protected: protectsResource,
+		address:   func(address string) string { return publisher.Address(d, address) },
+		digest:    func() (string, bool) { return publisher.Digest(d) }}
 	if len(d.Resources) == 0 {
 		e.at = report.Edit{Address: d.Address, Targets: d.Targets}.Locations()
 	}
@@ -86,7 +87,8 @@ func savedEffect(edit report.Edit, engine report.Engine) effect {
 				if hidden {
 					return rule.MayMatchBelow(shown)
 				}
-				return engine.Unit == "key" && (strings.HasPrefix(at.Address, string(rule)+":") || !scalar && rule.MayMatchBelow(at.Address+":"))
+				return engine.Unit == "key" &&
+					(strings.HasPrefix(at.Address, string(rule)+":") || !scalar && rule.MayMatchBelow(at.Address+":"))
 			})
 		}}
 }

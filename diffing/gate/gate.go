@@ -15,7 +15,9 @@ import (
 )
 
 // Judge returns the verdict on what a run found.
-func Judge(evidence Evidence, differences []*compare.Difference, settings config.Gate, publisher Publisher) report.Verdict {
+func Judge(
+	evidence Evidence, differences []*compare.Difference, settings config.Gate, publisher Publisher,
+) report.Verdict {
 	j := &judgement{Evidence: evidence, gate: settings, text: publisher.Text}
 	for _, d := range differences {
 		j.effects = append(j.effects, effectOf(d, publisher))
@@ -34,7 +36,8 @@ func JudgeSaved(saved *report.Report, settings config.Gate) report.Verdict {
 		j.effects = append(j.effects, savedEffect(edit, saved.Engine(edit.Engine)))
 	}
 	if gained := j.targets(j.isGained); len(gained) > 0 && len(settings.ProtectedResources) > 0 {
-		j.block(j.say(gained, "is", "are")+" added or fixed, and a saved report cannot tell whether that brings anything protected.",
+		j.block(j.say(gained, "is", "are")+" added or fixed, and a saved report cannot tell whether "+
+			"that brings anything protected.",
 			j.effectOn(gained)...)
 	}
 	return j.judge()

@@ -16,11 +16,15 @@ func (j *judgement) states() {
 		j.blockState(broken, "no longer plans.", "no longer plan.")
 	}
 	j.failing()
-	j.blockState(j.targets(func(t report.Target) bool { return t.State == report.Unchecked }), "could not be checked.", "could not be checked.")
-	removed := j.targets(func(t report.Target) bool { return t.State == report.Removed && j.Engines.Get(t.Engine).Plans })
+	unchecked := j.targets(func(t report.Target) bool { return t.State == report.Unchecked })
+	j.blockState(unchecked, "could not be checked.", "could not be checked.")
+	removed := j.targets(func(t report.Target) bool {
+		return t.State == report.Removed && j.Engines.Get(t.Engine).Plans
+	})
 	if len(removed) > 0 {
-		j.blockUnlessAllowed("removed_root", j.say(removed, "is removed, which leaves its", "are removed, which leaves their")+
-			" objects running with no code: "+words.Names(namesOf(removed), 3)+".", namesOf(removed))
+		j.blockUnlessAllowed("removed_root",
+			j.say(removed, "is removed, which leaves its", "are removed, which leaves their")+
+				" objects running with no code: "+words.Names(namesOf(removed), 3)+".", namesOf(removed))
 	}
 }
 
@@ -88,7 +92,8 @@ func (j *judgement) files() {
 	if len(unread) == 0 {
 		return
 	}
-	sentence := "Read by no " + j.Engines.Noun(j.Targets) + ", so any effect is not shown: " + words.Names(unread, 10) + "."
+	sentence := "Read by no " + j.Engines.Noun(j.Targets) + ", so any effect is not shown: " +
+		words.Names(unread, 10) + "."
 	if slices.Contains(j.gate.Block, string(report.Unread)) {
 		j.block(sentence, j.Head)
 	} else {

@@ -121,7 +121,8 @@ func differingParts(before, after []engine.Part) (differing []engine.Part) {
 	if len(before) == len(after) { // most often the same parts, in the same order
 		aligned := true
 		for i := 0; aligned && i < len(before); i++ {
-			if aligned = before[i].File == after[i].File && before[i].Name == after[i].Name; before[i].ID != after[i].ID {
+			aligned = before[i].File == after[i].File && before[i].Name == after[i].Name
+			if before[i].ID != after[i].ID {
 				differing = append(differing, engine.Part{File: after[i].File, Name: after[i].Name})
 			}
 		}
@@ -193,11 +194,13 @@ func (c *Comparer) Unseen(d Difference) string {
 	for _, part := range d.Parts() {
 		file := c.change.byPath[part.File]
 		if file.Before.Mode == git.Submodule || file.After.Mode == git.Submodule {
-			return fmt.Sprintf("the change moves the submodule `%s`, and fleetdiff does not check submodules out", file.Path)
+			return fmt.Sprintf("the change moves the submodule `%s`, and fleetdiff does not check submodules out",
+				file.Path)
 		}
 		isFile := func(side git.File) bool { return side.ID != "" && side.Readable() }
 		if isHollow(file) && !isFile(file.Before) && !isFile(file.After) && slices.Contains(d.Edited, part) {
-			return fmt.Sprintf("the change edits `%s`, a symlink that leads nowhere in the repository, so its effect cannot be told",
+			return fmt.Sprintf("the change edits `%s`, a symlink that leads nowhere in the repository, "+
+				"so its effect cannot be told",
 				file.Path)
 		}
 	}

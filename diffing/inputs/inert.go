@@ -13,13 +13,17 @@ var (
 	document  = regexp.MustCompile(`(?i)\.(md|markdown|rst|adoc)$|^docs?/|` +
 		`(^|/)(readme|licen[cs]e|copying|notice|authors|contributors|change(log|s)|codeowners)(\.txt)?$`)
 	// A folder that is only called "test" is often an environment, so below the top it needs more to go by.
-	test = regexp.MustCompile(`(^|/)(spec|tests|testdata)/|^test/.*\.(py|rb|go|sh|bats)$|(^|/)test/(unit|integration|fixtures)/|` +
+	test = regexp.MustCompile(`(^|/)(spec|tests|testdata)/|^test/.*\.(py|rb|go|sh|bats)$|` +
+		`(^|/)test/(unit|integration|fixtures)/|` +
 		`_(test|spec)\.(go|py|rb)$|\.(tf|tofu)(test|mock)\.(hcl|json)$`)
 	ciFolder = regexp.MustCompile(`^\.(github|gitlab|circleci|ci|zuul\.d|vscode|devcontainer)/|^zuul\.d/`)
 	// toolFile is what git, forges, CI systems and linters read.
-	toolFile = regexp.MustCompile(`^(Jenkinsfile|Rakefile|Gemfile(\.lock)?|tox\.ini|renovate\.json5?|\.?kitchen\.ya?ml|` +
-		`\.git(ignore|attributes|review|keep)|\.(mailmap|editorconfig|rspec|pdkignore|puppet-lint\.rc|salt-lint|tflint\.hcl)|` +
-		`\.(gitlab-ci|travis|zuul|pre-commit-config|rubocop|rubocop_todo|fixtures|sync|terraform-docs)\.ya?ml|\.yamllint(\.ya?ml)?)$`)
+	toolFile = regexp.MustCompile(`^(Jenkinsfile|Rakefile|Gemfile(\.lock)?|tox\.ini|` +
+		`renovate\.json5?|\.?kitchen\.ya?ml|` +
+		`\.git(ignore|attributes|review|keep)|\.(mailmap|editorconfig|rspec|pdkignore|` +
+		`puppet-lint\.rc|salt-lint|tflint\.hcl)|` +
+		`\.(gitlab-ci|travis|zuul|pre-commit-config|rubocop|rubocop_todo|fixtures|sync|terraform-docs)\.ya?ml|` +
+		`\.yamllint(\.ya?ml)?)$`)
 )
 
 // IsInert reports whether a file needs no mention when nothing reads it.

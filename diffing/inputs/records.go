@@ -239,6 +239,8 @@ func (r *Records) add(target string, record *Record, saved []byte) {
 	if !r.store.GetJSON(r.key(target), &kept) {
 		kept = nil
 	}
-	kept = slices.DeleteFunc(kept, func(old *Record) bool { return old == nil || old.SnapshotKey == record.SnapshotKey })
+	kept = slices.DeleteFunc(kept, func(old *Record) bool {
+		return old == nil || old.SnapshotKey == record.SnapshotKey
+	})
 	r.store.PutJSON(r.key(target), append([]*Record{record}, kept[:min(len(kept), recordsKept-1)]...))
 }

@@ -63,7 +63,8 @@ func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Va
 	var names []string
 	var values []*value.Value
 	for _, p := range inv.peers() {
-		if p.unreadable && inv.IgnoreFailedNode || !p.unreadable && !q.allEnvs && !value.Equal(p.environment, environment) {
+		if p.unreadable && inv.IgnoreFailedNode ||
+			!p.unreadable && !q.allEnvs && !value.Equal(p.environment, environment) {
 			continue
 		}
 		if p.problem != "" {
@@ -91,7 +92,8 @@ func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Va
 			selected = export(q.selects)
 		}
 		if broken != nil && !q.ignoreErrors {
-			return answer{fault: &fault{message: fmt.Sprintf("the export `%s` of `%s` has a reference that is not defined",
+			return answer{fault: &fault{message: fmt.Sprintf("the export `%s` of `%s` has a reference "+
+				"that is not defined",
 				strings.Join(broken, inv.Delimiter), p.name)}}
 		}
 		if matches && selected != nil {

@@ -90,7 +90,8 @@ func (r *resolver) mergeShapes(earlier, later, earlierLayer, laterLayer *node) (
 			return &node{kind: list, items: slices.Concat([]*node{earlier}, later.items)}, nil
 		}
 	}
-	return nil, clash(laterLayer, earlierLayer, fmt.Sprintf("%s cannot be merged over %s", later.noun(), earlier.noun()))
+	return nil, clash(laterLayer, earlierLayer,
+		fmt.Sprintf("%s cannot be merged over %s", later.noun(), earlier.noun()))
 }
 
 func (n *node) forMerging() *node {

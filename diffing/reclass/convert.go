@@ -97,7 +97,8 @@ func (p *sourceParser) dict(y *yaml.Node, last int, prefixes bool) (*node, error
 		if entry.key, err = value.YAMLKey(pairs[2*i]); err != nil {
 			return nil, err
 		}
-		if entry.content, err = p.member(entry.key, pairs[2*i], pairs[2*i+1], nextLine(pairs, 2*i+2, last), prefixes); err != nil {
+		entry.content, err = p.member(entry.key, pairs[2*i], pairs[2*i+1], nextLine(pairs, 2*i+2, last), prefixes)
+		if err != nil {
 			return nil, err
 		}
 		entry.rank = int32(i)
@@ -113,7 +114,8 @@ func (p *sourceParser) dict(y *yaml.Node, last int, prefixes bool) (*node, error
 		}
 		entries = foldEntries(entries, merge)
 	}
-	n := &node{kind: dict, keys: make([]string, len(entries)), items: make([]*node, len(entries)), ranks: make([]int32, len(entries))}
+	n := &node{kind: dict, keys: make([]string, len(entries)), items: make([]*node, len(entries)),
+		ranks: make([]int32, len(entries))}
 	for i, entry := range entries {
 		n.keys[i], n.items[i], n.ranks[i] = entry.key, entry.content, entry.rank
 	}
@@ -126,7 +128,8 @@ func (p *sourceParser) member(key string, keyYAML, y *yaml.Node, last int, prefi
 	}
 	p.keys = append(p.keys, key)
 	defer func() { p.keys = p.keys[:len(p.keys)-1] }()
-	override, constant := prefixes && strings.HasPrefix(key, p.OverridePrefix), prefixes && strings.HasPrefix(key, p.ConstantPrefix)
+	override := prefixes && strings.HasPrefix(key, p.OverridePrefix)
+	constant := prefixes && strings.HasPrefix(key, p.ConstantPrefix)
 	n, err := p.convert(y, last, prefixes && !override && !constant)
 	if err != nil {
 		return nil, err
@@ -140,7 +143,9 @@ func (p *sourceParser) member(key string, keyYAML, y *yaml.Node, last int, prefi
 
 // foldEntries sorts entries by key, and joins those that share one in the order they were written.
 func foldEntries(entries []dictEntry, join func(earlier, later *node) *node) []dictEntry {
-	slices.SortFunc(entries, func(a, b dictEntry) int { return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank)) })
+	slices.SortFunc(entries, func(a, b dictEntry) int {
+		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank))
+	})
 	folded := entries[:0]
 	for _, entry := range entries {
 		if last := len(folded) - 1; last >= 0 && folded[last].key == entry.key {

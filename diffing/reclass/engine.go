@@ -49,7 +49,8 @@ func isInventory(tree *git.Tree, dir string) bool {
 		}
 		// Git keeps no empty classes folder. Puppet's node classifiers have such files too.
 		data, _ := tree.ReadFile(file.Path)
-		return !tree.Has("environment.conf") && (bytes.Contains(data, []byte("parameters:")) || bytes.Contains(data, []byte("classes:")))
+		return !tree.Has("environment.conf") &&
+			(bytes.Contains(data, []byte("parameters:")) || bytes.Contains(data, []byte("classes:")))
 	}
 	return false
 }

@@ -89,10 +89,11 @@ func (e *evaluator) Read(_ context.Context, in engine.Input) (parts []engine.Par
 	case exportsInput:
 		parts = e.exportParts()
 	case engine.Everything: // another node's file reaches a node only through exports
-		parts = append(engine.FileParts(e.tree.Under(e.ClassesURI), nil), engine.FileParts(e.tree.Under(e.NodesURI), func(file git.File) bool {
-			_, isNode := stem(e.NodesURI, file)
-			return !isNode
-		})...)
+		parts = append(engine.FileParts(e.tree.Under(e.ClassesURI), nil),
+			engine.FileParts(e.tree.Under(e.NodesURI), func(file git.File) bool {
+				_, isNode := stem(e.NodesURI, file)
+				return !isNode
+			})...)
 	}
 	return parts, e.err()
 }

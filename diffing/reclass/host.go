@@ -25,7 +25,8 @@ type host struct {
 }
 
 func (inv *inventory) host(name string) *host {
-	h := &host{inventory: inv, name: name, file: inv.load(sourceKey{name, inv.nodes[name], true}, nil), lineage: &lineage{}}
+	file := inv.load(sourceKey{name, inv.nodes[name], true}, nil)
+	h := &host{inventory: inv, name: name, file: file, lineage: &lineage{}}
 	if h.environment = h.file.environment; h.environment == nil || h.environment.Kind == value.Null {
 		h.environment = value.NewString(inv.DefaultEnvironment)
 	}
@@ -79,8 +80,10 @@ func (h *host) preset() *node {
 	}
 	if h.inventory.AutomaticParameters {
 		short, _, _ := strings.Cut(h.name, ".")
-		name := fromValue(value.NewSortedMap([]string{"full", "short"}, []*value.Value{value.NewString(h.name), value.NewString(short)}))
-		preset = one("_reclass_", &node{kind: dict, keys: []string{"environment", "name"}, items: []*node{fromValue(h.environment), name}, ranks: []int32{1, 0}})
+		name := fromValue(value.NewSortedMap([]string{"full", "short"},
+			[]*value.Value{value.NewString(h.name), value.NewString(short)}))
+		preset = one("_reclass_", &node{kind: dict, keys: []string{"environment", "name"},
+			items: []*node{fromValue(h.environment), name}, ranks: []int32{1, 0}})
 	}
 	markPersonal(preset)
 	if key := h.inventory.ScalarParameters; key != "" {
@@ -140,7 +143,8 @@ func (h *host) snapshot() *engine.Snapshot {
 
 func (h *host) applications() []string {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(addApplications(slices.Clone(h.lineage.applications), 0, h.file.applications), func(name string) bool {
+	all := addApplications(slices.Clone(h.lineage.applications), 0, h.file.applications)
+	return slices.DeleteFunc(all, func(name string) bool {
 		repeated := seen[name]
 		seen[name] = true
 		return repeated

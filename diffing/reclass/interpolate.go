@@ -106,7 +106,8 @@ func (r *resolver) lookup(path []string, passed func(*node)) *node {
 		}
 		if n = r.shape(n); n.kind == dict {
 			n = n.child(key)
-		} else if index, err := strconv.Atoi(key); err == nil && i < len(path)-1 && index >= -len(n.items) && index < len(n.items) {
+		} else if index, err := strconv.Atoi(key); err == nil && i < len(path)-1 &&
+			index >= -len(n.items) && index < len(n.items) {
 			n = n.items[(index+len(n.items))%len(n.items)] // a path may pass through a list, but not end in one
 		} else {
 			n = nil

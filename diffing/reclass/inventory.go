@@ -99,9 +99,12 @@ func (inv *inventory) index(what, dir string, nameOf func(stem string) string) m
 		name := nameOf(relative)
 		if other, taken := files[name]; taken && inv.problem == nil {
 			inv.problem = &engine.Problem{
-				Message: fmt.Sprintf("the %s `%s` is defined twice, here and in `%s`, which fails every node", what, name, other.Path),
-				File:    file.Path,
-				Origins: []engine.Origin{{File: file.Path, Relation: engine.Read}, {File: other.Path, Relation: engine.Read}},
+				Message: fmt.Sprintf("the %s `%s` is defined twice, here and in `%s`, which fails every node",
+					what, name, other.Path),
+				File: file.Path,
+				Origins: []engine.Origin{
+					{File: file.Path, Relation: engine.Read}, {File: other.Path, Relation: engine.Read},
+				},
 			}
 		}
 		files[name] = file

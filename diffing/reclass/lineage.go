@@ -89,7 +89,8 @@ func cutIncludes(key string) (includes []include, rest string) {
 
 func (inv *inventory) walk(mapped, own []include, preset func() *node) *lineage {
 	l := &lineage{}
-	w := walker{inventory: inv, lineage: l, preset: preset, settled: -1, done: make(map[string]bool, 256), listed: make(map[string]bool, 256)}
+	w := walker{inventory: inv, lineage: l, preset: preset, settled: -1,
+		done: make(map[string]bool, 256), listed: make(map[string]bool, 256)}
 	for phase, includes := range [][]include{mapped, own} {
 		for i, entry := range includes {
 			if phase == 1 {
@@ -179,7 +180,8 @@ func (w *walker) include(written string, by *source, line, first int) bool {
 func (inv *inventory) placesFor(class string) []engine.Origin {
 	var origins []engine.Origin
 	for _, ending := range []string{".yml", ".yaml", "/init.yml", "/init.yaml"} {
-		origins = append(origins, engine.Origin{File: inv.ClassesURI + "/" + strings.ReplaceAll(class, ".", "/") + ending, Relation: engine.Read})
+		file := inv.ClassesURI + "/" + strings.ReplaceAll(class, ".", "/") + ending
+		origins = append(origins, engine.Origin{File: file, Relation: engine.Read})
 	}
 	return origins
 }

@@ -9,7 +9,8 @@ func merge(earlier, later *node) *node {
 	if earlier.kind == dict && later.kind == dict && !earlier.isFlagged() && !later.isFlagged() {
 		return mergeDicts(earlier, later)
 	}
-	return &node{kind: stack, personal: earlier.personal || later.personal, items: slices.Concat(earlier.layers(), later.layers())}
+	return &node{kind: stack, personal: earlier.personal || later.personal,
+		items: slices.Concat(earlier.layers(), later.layers())}
 }
 
 func (n *node) layers() []*node {
@@ -27,7 +28,8 @@ func mergeDicts(earlier, later *node) *node {
 		return later
 	}
 	size := len(earlier.keys) + len(later.keys)
-	merged := &node{kind: dict, keys: make([]string, 0, size), items: make([]*node, 0, size), ranks: make([]int32, 0, size)}
+	merged := &node{kind: dict, keys: make([]string, 0, size), items: make([]*node, 0, size),
+		ranks: make([]int32, 0, size)}
 	merged.personal = earlier.personal || later.personal
 	offset := slices.Max(earlier.ranks) + 1
 	done := 0

@@ -73,7 +73,8 @@ func loadOptions(tree *git.Tree, dir string, overrides map[string]any) (*options
 	o := &options{
 		StorageType: "yaml_fs", NodesURI: "nodes", ClassesURI: "classes", DefaultEnvironment: "base",
 		StrictConstants: true, IgnoreOverwrittenMissing: true, GroupErrors: true, AutomaticParameters: true,
-		IgnoreClassNotFoundRegexp: []string{".*"}, Delimiter: ":", Escape: `\`, OverridePrefix: "~", ConstantPrefix: "=",
+		IgnoreClassNotFoundRegexp: []string{".*"},
+		Delimiter:                 ":", Escape: `\`, OverridePrefix: "~", ConstantPrefix: "=",
 		ReferenceSentinels: [2]string{"${", "}"}, ExportSentinels: [2]string{"$[", "]"},
 	}
 	name := path.Join(dir, configName)
@@ -115,7 +116,9 @@ func (o *options) apply(data []byte) error {
 		switch field := fields[key.Value]; {
 		case slices.Contains(printingOptions, key.Value):
 		case field == nil:
-			return value.ErrorAt(key, "fleetdiff does not support the reclass option %q, and will not guess what it does", key.Value)
+			return value.ErrorAt(key,
+				"fleetdiff does not support the reclass option %q, and will not guess what it does",
+				key.Value)
 		case value.CheckYAMLKeys(content) != nil || content.Decode(field) != nil:
 			return value.ErrorAt(key, "the value of the reclass option %q has the wrong type", key.Value)
 		}
@@ -146,7 +149,8 @@ func (o *options) settle(dir string) error {
 			relative = *uri
 		}
 		if path.IsAbs(relative) || !fs.ValidPath(path.Join(dir, relative)) {
-			return fmt.Errorf("the reclass folder %q is outside the repository; give nodes_uri and classes_uri under reclass.options in .fleetdiff.yml", *uri)
+			return fmt.Errorf("the reclass folder %q is outside the repository; "+
+				"give nodes_uri and classes_uri under reclass.options in .fleetdiff.yml", *uri)
 		}
 		*uri = path.Join(dir, relative)
 	}

@@ -25,7 +25,8 @@ func (t *tracer) start() {
 	if t.resolver == nil {
 		t.resolver = newResolver()
 		t.resolver.options, t.resolver.root, t.resolver.ask = t.host.inventory.options, t.root, t.host.answer
-		t.steps, t.visited, t.passed = make(map[*source]step, len(t.host.lineage.steps)), map[*node]bool{}, map[*node]bool{}
+		t.steps = make(map[*source]step, len(t.host.lineage.steps))
+		t.visited, t.passed = map[*node]bool{}, map[*node]bool{}
 		for _, s := range t.host.lineage.steps {
 			t.steps[s.file] = s
 		}
@@ -97,7 +98,9 @@ func (t *tracer) faultOrigins(f *fault) []engine.Origin {
 func (t *tracer) listOrigins(address string) []engine.Origin {
 	for _, s := range append(slices.Clone(t.host.lineage.steps), step{file: t.host.file}) {
 		if lines, sets := s.file.sectionLines[address]; sets && (address != "environment" || s.file == t.host.file) {
-			t.found = append(t.found, engine.Origin{File: s.file.path, Line: lines[0], EndLine: lines[1], Relation: engine.Sets, Key: address})
+			t.found = append(t.found,
+				engine.Origin{File: s.file.path, Line: lines[0], EndLine: lines[1],
+					Relation: engine.Sets, Key: address})
 			t.files = append(t.files, s.file)
 		}
 	}
@@ -201,9 +204,12 @@ func (t *tracer) withIncludes() []engine.Origin {
 		for s, found := t.steps[file]; found && !seen[s.file]; s, found = t.steps[s.by] {
 			seen[s.file] = true
 			if s.by != nil {
-				t.found = append(t.found, engine.Origin{File: s.by.path, Line: s.line, Relation: engine.Includes, Key: s.file.path})
+				t.found = append(t.found,
+					engine.Origin{File: s.by.path, Line: s.line, Relation: engine.Includes, Key: s.file.path})
 			} else if s.line >= 0 {
-				t.found = append(t.found, engine.Origin{File: t.host.file.path, Line: t.host.file.classes[s.line].line, Relation: engine.Includes, Key: s.file.path})
+				line := t.host.file.classes[s.line].line
+				t.found = append(t.found,
+					engine.Origin{File: t.host.file.path, Line: line, Relation: engine.Includes, Key: s.file.path})
 			}
 		}
 	}

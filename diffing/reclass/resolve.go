@@ -82,7 +82,8 @@ func (r *resolver) overLimit(at *node, size int) bool {
 	case r.depth > maxDepth:
 		r.record(&fault{at: at, message: fmt.Sprintf("references lead more than %d steps deep", maxDepth)})
 	case size > maxExpansion || r.spent > 4*maxExpansion:
-		r.record(&fault{at: at, message: fmt.Sprintf("references expand to more than the limit of %d MiB", maxExpansion>>20)})
+		message := fmt.Sprintf("references expand to more than the limit of %d MiB", maxExpansion>>20)
+		r.record(&fault{at: at, message: message})
 	default:
 		return false
 	}

@@ -43,7 +43,8 @@ func parseSource(o *options, name, path string, data []byte) *source {
 	s := &source{path: path, parameters: emptyDict, exports: emptyDict}
 	if len(data) > maxSourceSize {
 		message := fmt.Sprintf("the file is larger than the limit of %d MiB for a reclass file", maxSourceSize>>20)
-		s.problem = &engine.Problem{Message: message, File: path, Origins: []engine.Origin{{File: path, Relation: engine.Read}}}
+		s.problem = &engine.Problem{Message: message, File: path,
+			Origins: []engine.Origin{{File: path, Relation: engine.Read}}}
 		return s
 	}
 	p := sourceParser{options: o, source: s, lines: bytes.Split(data, []byte("\n"))}
@@ -122,7 +123,8 @@ func texts(key string, n *yaml.Node) ([]string, error) {
 			return nil, err
 		}
 		if v.Kind != value.String || v.Text == "" {
-			return nil, value.ErrorAt(entry, "each entry of `%s` must be a name; quote one that looks like a number", key)
+			return nil, value.ErrorAt(entry,
+				"each entry of `%s` must be a name; quote one that looks like a number", key)
 		}
 		all[i] = v.Text
 	}

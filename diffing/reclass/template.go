@@ -151,7 +151,8 @@ func (p *templateParser) reference(depth int) (piece, error) {
 func (p *templateParser) query() (*query, error) {
 	text, rest, closed := strings.Cut(p.rest, p.ExportSentinels[1])
 	if !closed {
-		return nil, fmt.Errorf("a `%s` is never closed; write `%s%[1]s` for the text itself", p.ExportSentinels[0], p.Escape)
+		return nil, fmt.Errorf("a `%s` is never closed; write `%s%[1]s` for the text itself",
+			p.ExportSentinels[0], p.Escape)
 	}
 	p.rest = rest
 	return p.parseQuery(text)

@@ -45,7 +45,9 @@ type source struct {
 func readAnswer(line []byte) (*answer, error) {
 	a := &answer{}
 	// Python writes a lone surrogate for each byte of a name that is not UTF-8.
-	if json.Unmarshal(line, a, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
+	lenient := json.JoinOptions(
+		json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if json.Unmarshal(line, a, lenient) != nil {
 		return nil, errors.New("the Salt worker's answer cannot be read")
 	}
 	if a.Failure != "" {
@@ -61,10 +63,13 @@ func (a *answer) snapshot(tree *git.Tree) (*engine.Snapshot, error) {
 	}
 	if a.Untraced != "" {
 		snapshot.Untraced = "its pillar " + a.Untraced
-		snapshot.Notes = append(snapshot.Notes, fmt.Sprintf("The pillar %s, so it is rendered for every change, and may differ from the master's.", a.Untraced))
+		snapshot.Notes = append(snapshot.Notes, fmt.Sprintf(
+			"The pillar %s, so it is rendered for every change, and may differ from the master's.", a.Untraced))
 	}
 	if snapshot.Problems = a.Problems; len(a.Problems) > 0 {
-		snapshot.Origins = func(_ string, _ []string, edited []engine.Part) []engine.Origin { return engine.ReadOrigins(edited) }
+		snapshot.Origins = func(_ string, _ []string, edited []engine.Part) []engine.Origin {
+			return engine.ReadOrigins(edited)
+		}
 		return snapshot, nil
 	}
 	pillar, err := value.FromJSON(a.Pillar)
@@ -89,7 +94,8 @@ func (a *answer) snapshot(tree *git.Tree) (*engine.Snapshot, error) {
 		for function := range call.Entries() {
 			if !noted[function] {
 				noted[function] = true
-				snapshot.Notes = append(snapshot.Notes, fmt.Sprintf("`%s` was answered by a stub, so keys that come from it are not the master's.", function))
+				snapshot.Notes = append(snapshot.Notes, fmt.Sprintf(
+					"`%s` was answered by a stub, so keys that come from it are not the master's.", function))
 			}
 		}
 	}

@@ -23,7 +23,8 @@ const usualTop = "pillar/top.sls"
 
 // Find returns the engine if the settings ask for it or a tree has pillar/top.sls.
 func Find(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
-	if setup.Settings.Salt == nil && !slices.ContainsFunc(trees, func(tree *git.Tree) bool { return tree.Has(usualTop) }) {
+	hasTop := func(tree *git.Tree) bool { return tree.Has(usualTop) }
+	if setup.Settings.Salt == nil && !slices.ContainsFunc(trees, hasTop) {
 		return nil, nil
 	}
 	e := &Engine{setup: setup, settings: *cmp.Or(setup.Settings.Salt, &config.Salt{})}
@@ -78,9 +79,12 @@ func (e *Engine) findFingerprint() (string, error) {
 		return "", err
 	}
 	grants := e.setup.Grants
-	settings, err := json.Marshal([]any{workerSettings(e.settings, grants, ""), grants.Network, grants.NoSandbox}, json.Deterministic(true))
+	settings, err := json.Marshal([]any{workerSettings(e.settings, grants, ""), grants.Network, grants.NoSandbox},
+		json.Deterministic(true))
 	if err != nil {
-		return "", fmt.Errorf("salt.options and salt.stubs must be what JSON can hold, with keys that are text: %w", err)
+		return "", fmt.Errorf("salt.options and salt.stubs must be what JSON can hold, "+
+			"with keys that are text: %w", err)
 	}
-	return digest.Of(append(grants.Environment(), digest.Embedded(workerFiles), install.fingerprint(), string(settings))...), nil
+	parts := append(grants.Environment(), digest.Embedded(workerFiles), install.fingerprint(), string(settings))
+	return digest.Of(parts...), nil
 }

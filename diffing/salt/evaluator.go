@@ -61,7 +61,8 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 		if problem != nil {
 			return &engine.Snapshot{Problems: []engine.Problem{*problem}, Inputs: own}, nil
 		}
-		if line, err = e.render(ctx, request{Minion: id, Grains: grains.AppendJSON(nil), Afresh: asked.Fresh}); err != nil {
+		line, err = e.render(ctx, request{Minion: id, Grains: grains.AppendJSON(nil), Afresh: asked.Fresh})
+		if err != nil {
 			return nil, err
 		}
 	}

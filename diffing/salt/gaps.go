@@ -13,7 +13,8 @@ import (
 
 // The kinds of input that lead into gaps.
 const (
-	// statesInput is the files of the file root at Path, but for its custom modules and the pillar roots, which the key lists.
+	// statesInput is the files of the file root at Path, but for its custom modules and the pillar roots,
+	// which the key lists.
 	statesInput engine.Kind = "states"
 	// sharedInput is the rest of that file root, which may serve the pillar alone.
 	sharedInput engine.Kind = "shared with states"
@@ -39,12 +40,14 @@ func (l layout) gaps() []engine.Gap {
 	for _, root := range l.FileRoots {
 		gaps = append(gaps,
 			engine.Gap{Message: states, Through: engine.Input{Kind: statesInput, Path: root, Key: pillars}},
-			engine.Gap{Message: states, Through: engine.Input{Kind: sharedInput, Path: root, Key: pillars, Maybe: true}})
+			engine.Gap{Message: states,
+				Through: engine.Input{Kind: sharedInput, Path: root, Key: pillars, Maybe: true}})
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Skipped)) {
 		for _, place := range l.Skipped[name] {
 			gaps = append(gaps, engine.Gap{Through: engine.Input{Kind: sourceInput, Path: place, Maybe: true},
-				Message: "That may be data of the `ext_pillar` `" + name + "`, which is skipped; `salt.ext_pillars` has it run."})
+				Message: "That may be data of the `ext_pillar` `" + name + "`, which is skipped; " +
+					"`salt.ext_pillars` has it run."})
 		}
 	}
 	return gaps
@@ -58,7 +61,9 @@ func (e *evaluator) readGap(in engine.Input) ([]engine.Part, error) {
 		if dir := path.Dir(in.Path); len(e.tree.Under(in.Path)) == 0 && dir != "." {
 			return engine.FileParts(e.tree.Under(dir), nil), nil
 		}
-		return engine.FileParts(e.tree.Under("."), func(file git.File) bool { return git.Within(in.Path, file.Path) }), nil
+		return engine.FileParts(e.tree.Under("."), func(file git.File) bool {
+			return git.Within(in.Path, file.Path)
+		}), nil
 	}
 	return e.stateFiles(in)
 }

@@ -28,7 +28,8 @@ func grainsOfOne(name string, file *dump.Document) (savedGrains, error) {
 	isAnswer := func(m dump.Member) bool {
 		grains, _ := dump.Answer(m.Value)
 		return m.Key == "local" || dump.IsFailure(m.Value) || grains.Members().Get("id").Text() == m.Key ||
-			dump.SameHost(m.Key, name) && m.Value.Kind() != '[' && (m.Value.Kind() != '"' || dump.LooksLikeHost(m.Key)) ||
+			dump.SameHost(m.Key, name) && m.Value.Kind() != '[' &&
+				(m.Value.Kind() != '"' || dump.LooksLikeHost(m.Key)) ||
 			strings.Contains(m.Key, ".") && (grains != nil || m.Value.Kind() == 'f')
 	}
 	switch {
@@ -37,7 +38,8 @@ func grainsOfOne(name string, file *dump.Document) (savedGrains, error) {
 	case !wrapped && !file.Several && !members.All(isAnswer):
 		return savedGrains{text: file.JSON}, nil
 	case len(members) != 1:
-		return savedGrains{}, fmt.Errorf("it holds the answers of %d minions; put several in one grains.json", len(members))
+		return savedGrains{}, fmt.Errorf("it holds the answers of %d minions; put several in one grains.json",
+			len(members))
 	}
 	return savedGrains{members[0].Key, members[0].Value, file.IsJSON}, nil
 }

@@ -68,9 +68,11 @@ func (e *evaluator) Read(_ context.Context, in engine.Input) ([]engine.Part, err
 		}
 		return nil, err
 	case folderInput:
-		return []engine.Part{{Name: "the folder `" + in.Path + "`", ID: strconv.FormatBool(len(e.tree.Under(in.Path)) > 0)}}, nil
+		exists := len(e.tree.Under(in.Path)) > 0
+		return []engine.Part{{Name: "the folder `" + in.Path + "`", ID: strconv.FormatBool(exists)}}, nil
 	case patternInput:
-		return []engine.Part{{Name: "what `" + in.Key + "` matches", ID: digest.Of(slsNames(e.tree, in.Path, in.Key)...)}}, nil
+		names := slsNames(e.tree, in.Path, in.Key)
+		return []engine.Part{{Name: "what `" + in.Key + "` matches", ID: digest.Of(names...)}}, nil
 	case engine.Everything:
 		return e.everything(), nil
 	}
@@ -106,7 +108,9 @@ func slsNames(tree *git.Tree, root, glob string) []string {
 	first := glob[:strings.IndexAny(glob+".", `.*?[\`)]
 	prefix := strings.TrimPrefix(root+"/", "./")
 	files := tree.Under(root)
-	start, _ := slices.BinarySearchFunc(files, prefix+first, func(file git.File, name string) int { return strings.Compare(file.Path, name) })
+	start, _ := slices.BinarySearchFunc(files, prefix+first, func(file git.File, name string) int {
+		return strings.Compare(file.Path, name)
+	})
 	var names []string
 	for _, file := range files[start:] {
 		if !strings.HasPrefix(file.Path, prefix+first) {

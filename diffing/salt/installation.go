@@ -29,15 +29,18 @@ func (e *Engine) Check(ctx context.Context) (version string, err error) {
 	if err != nil {
 		return "", err
 	}
-	result, err := install.box(e.setup.Grants).Run(ctx, install.python, "-I" /* no module of the working folder */, "-c",
-		"import site, sys; assert sys.version_info >= (3, 10), 'Python 3.10 or later is needed'; site.addsitedir(site.getusersitepackages()); "+
+	result, err := install.box(e.setup.Grants).Run(ctx, install.python,
+		"-I" /* no module of the working folder */, "-c",
+		"import site, sys; assert sys.version_info >= (3, 10), 'Python 3.10 or later is needed'; "+
+			"site.addsitedir(site.getusersitepackages()); "+
 			"import salt.pillar, salt.version; print(salt.version.__version__)")
 	if err != nil {
 		return "", err
 	}
 	if result.ExitCode != 0 {
 		messages := bytes.TrimSpace(result.Stderr)
-		return "", fmt.Errorf("%s cannot load Salt: %s", install.python, messages[bytes.LastIndexByte(messages, '\n')+1:])
+		lastLine := messages[bytes.LastIndexByte(messages, '\n')+1:]
+		return "", fmt.Errorf("%s cannot load Salt: %s", install.python, lastLine)
 	}
 	return string(bytes.TrimSpace(result.Stdout)), nil
 }
@@ -59,7 +62,8 @@ func findInstallation() (*installation, error) {
 			return &installation{python, prefixes(script, python)}, nil
 		}
 	}
-	return nil, fmt.Errorf("cannot tell which Python runs %s; if it is a wrapper, put Salt's own bin folder first on the PATH", script)
+	return nil, fmt.Errorf("cannot tell which Python runs %s; "+
+		"if it is a wrapper, put Salt's own bin folder first on the PATH", script)
 }
 
 // prefixes follows python's links, of which os.Stat has shown that they end.
@@ -87,7 +91,8 @@ func prefixes(script, python string) []string {
 // box shows the installation's programs and libraries, and nothing else that lies beside them.
 func (i *installation) box(grants config.Grants) sandbox.Box {
 	// A fixed hash seed gives sets the same order on both sides.
-	box := sandbox.Box{Grants: grants, Env: []string{"PYTHONHASHSEED=0", "PYTHONUSERBASE=" + append(i.prefixes, "/usr")[0]}}
+	userBase := append(i.prefixes, "/usr")[0]
+	box := sandbox.Box{Grants: grants, Env: []string{"PYTHONHASHSEED=0", "PYTHONUSERBASE=" + userBase}}
 	for _, prefix := range i.prefixes {
 		if prefix == "/" || git.Within("/usr", prefix) {
 			continue

@@ -66,14 +66,16 @@ func (o *origins) of(pillar *value.Value, path []string, edited []engine.Part) [
 		return found
 	}
 	// A key that no file sets at this path was moved by an include's "key", or comes from an ext_pillar.
-	return append(found, slices.DeleteFunc(engine.ReadOrigins(edited), func(origin engine.Origin) bool { return wasSet && idle[origin.File] })...)
+	isIdle := func(origin engine.Origin) bool { return wasSet && idle[origin.File] }
+	return append(found, slices.DeleteFunc(engine.ReadOrigins(edited), isIdle)...)
 }
 
 // lines returns where a plain file writes the key, and zeros for any other file.
 func (o *origins) lines(file string, path []string) (first, last int) {
 	outline := o.outlines.Get(file, func() *value.Outline {
 		text, err := o.tree.ReadFile(file)
-		if err != nil || slices.ContainsFunc([]string{"{{", "{%", "{#", "#!"}, func(mark string) bool { return bytes.Contains(text, []byte(mark)) }) {
+		holds := func(mark string) bool { return bytes.Contains(text, []byte(mark)) }
+		if err != nil || slices.ContainsFunc([]string{"{{", "{%", "{#", "#!"}, holds) {
 			return nil
 		}
 		return value.OutlineYAML(text)

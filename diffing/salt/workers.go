@@ -37,16 +37,20 @@ func (e *evaluator) start() (*worker.Pool, error) {
 	}
 	checkout, own := filepath.Join(e.dir, "checkout"), filepath.Join(e.dir, "fleetdiff")
 	box := install.box(grants)
-	box.Mounts = append(box.Mounts, sandbox.Mount{Source: checkout, Target: mount(settings)}, sandbox.Mount{Source: own, Target: "/fleetdiff"})
+	box.Mounts = append(box.Mounts,
+		sandbox.Mount{Source: checkout, Target: mount(settings)}, sandbox.Mount{Source: own, Target: "/fleetdiff"})
 	box.Dir, box.Timeout = own, renderTimeout
 	encoded, err := json.Marshal(workerSettings(settings, grants, box.Path(checkout)))
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(e.tree.Checkout(checkout), os.CopyFS(own, workerFiles), os.WriteFile(filepath.Join(own, "settings.json"), encoded, 0o600)); err != nil {
+	err = errors.Join(e.tree.Checkout(checkout), os.CopyFS(own, workerFiles),
+		os.WriteFile(filepath.Join(own, "settings.json"), encoded, 0o600))
+	if err != nil {
 		return nil, err
 	}
-	return &worker.Pool{Name: "Salt", Box: box, Program: install.python, Args: []string{"-B", "worker/main.py", "settings.json"}, Size: e.setup.Workers}, nil
+	return &worker.Pool{Name: "Salt", Box: box, Program: install.python,
+		Args: []string{"-B", "worker/main.py", "settings.json"}, Size: e.setup.Workers}, nil
 }
 
 func mount(settings config.Salt) string { return path.Clean(cmp.Or(settings.Mount, "/srv")) }
@@ -61,13 +65,16 @@ func workerSettings(settings config.Salt, grants config.Grants, checkout string)
 		return list
 	}
 	nothing := map[string]any{}
-	options, stubs := map[string]any{}, map[string]any{"mine.get": nothing, "publish.publish": nothing, "saltutil.runner": nothing}
+	options := map[string]any{}
+	stubs := map[string]any{"mine.get": nothing, "publish.publish": nothing, "saltutil.runner": nothing}
 	maps.Copy(options, settings.Options)
 	maps.Copy(stubs, settings.Stubs)
 	return map[string]any{
-		"checkout": checkout, "mount": mount(settings), "options": options, "stubs": stubs, "granted": append([]string{}, grants.Paths...),
+		"checkout": checkout, "mount": mount(settings), "options": options, "stubs": stubs,
+		"granted":      append([]string{}, grants.Paths...),
 		"pillar_roots": pairs(settings.PillarRoots), "file_roots": pairs(settings.FileRoots),
-		"master_config": append([]string{}, settings.MasterConfig...), "ext_pillars": append([]string{}, settings.ExtPillars...),
+		"master_config": append([]string{}, settings.MasterConfig...),
+		"ext_pillars":   append([]string{}, settings.ExtPillars...),
 	}
 }
 

@@ -17,13 +17,19 @@ var (
 	// quotedSource matches the lines that quote code and values, which may be secrets.
 	quotedSource = regexp.MustCompile(`^(?:\d+:|[├│|]|with \S.*,$|on .* line \d+|\(source code not available\))`)
 	// wrapperError is how CI wrappers pass on an exit status, even the 2 that means "there are changes".
-	wrapperError = regexp.MustCompile(`^Error: (?:Process completed with exit code|(?:Terraform|OpenTofu) exited with code 2)`)
+	wrapperError = regexp.MustCompile(`^Error: (?:Process completed with exit code|` +
+		`(?:Terraform|OpenTofu) exited with code 2)`)
 	// outsideCause matches errors that come from the network, credentials or tools rather than from the code.
-	outsideCause = regexp.MustCompile(`(?i)dial tcp|no such host|connection refused|network is unreachable|i/o timeout|could not resolve host|` +
-		`no valid credential|could not find default credentials|failed to (?:retrieve|refresh cached) credentials|unable to build authorizer|` +
-		`ExpiredToken|InvalidClientTokenId|AccessDenied|requires auth|StatusCode[:=] ?(?:401|403|429|5\d\d)|Error (?:401|403|429|5\d\d)\b|x509: |` +
-		`^Required token could not be found|^Error acquiring the state lock|^Failed to (?:query available provider|install provider|download module|` +
-		`get existing workspaces|load plugin schemas|request discovery document)|^Plugin did not respond|^Error (?:loading|refreshing) state`)
+	outsideCause = regexp.MustCompile(`(?i)dial tcp|no such host|connection refused|` +
+		`network is unreachable|i/o timeout|could not resolve host|` +
+		`no valid credential|could not find default credentials|` +
+		`failed to (?:retrieve|refresh cached) credentials|unable to build authorizer|` +
+		`ExpiredToken|InvalidClientTokenId|AccessDenied|requires auth|` +
+		`StatusCode[:=] ?(?:401|403|429|5\d\d)|Error (?:401|403|429|5\d\d)\b|x509: |` +
+		`^Required token could not be found|^Error acquiring the state lock|` +
+		`^Failed to (?:query available provider|install provider|download module|` +
+		`get existing workspaces|load plugin schemas|request discovery document)|` +
+		`^Plugin did not respond|^Error (?:loading|refreshing) state`)
 )
 
 // readDiagnostics returns the errors among lines. Files are relative to dir, the program's working folder.
@@ -68,7 +74,8 @@ func readDiagnostic(summary string, lines []string, boxed bool, dir string) engi
 		if line = strings.TrimSpace(line); boxed {
 			line, _ = unbox(line)
 		}
-		if place := diagnosticPlace.FindStringSubmatch(line); place != nil && problem.File == "" && !strings.HasPrefix(place[1], "<") {
+		place := diagnosticPlace.FindStringSubmatch(line)
+		if place != nil && problem.File == "" && !strings.HasPrefix(place[1], "<") {
 			if file := path.Join(dir, place[1]); !hasFolder(file, ".terraform") && !path.IsAbs(place[1]) {
 				problem.File = file
 				problem.Line, _ = strconv.Atoi(place[2]) // the pattern allows only digits
@@ -77,7 +84,8 @@ func readDiagnostic(summary string, lines []string, boxed bool, dir string) engi
 		if line == "" && len(detail) > 0 && !strings.HasSuffix(detail[len(detail)-1], ":") {
 			break
 		}
-		if quoting = line != "" && (quoting || len(detail) == 0 && quotedSource.MatchString(line)); line != "" && !quoting {
+		quoting = line != "" && (quoting || len(detail) == 0 && quotedSource.MatchString(line))
+		if line != "" && !quoting {
 			detail = append(detail, line)
 		}
 	}

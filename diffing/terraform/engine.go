@@ -32,7 +32,8 @@ type opened struct {
 
 // Find returns the engine if any tree has a root module. The first tree is the trusted one.
 func Find(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
-	e := &Engine{settings: *cmp.Or(setup.Settings.Terraform, &config.Terraform{}), parser: &parser{sources: map[string]*source{}}}
+	e := &Engine{settings: *cmp.Or(setup.Settings.Terraform, &config.Terraform{}),
+		parser: &parser{sources: map[string]*source{}}}
 	e.planner = newPlanner(setup.Grants, e.settings)
 	for _, tree := range trees {
 		found, err := e.open(tree, trees[0])

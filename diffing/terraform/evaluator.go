@@ -68,7 +68,8 @@ func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engi
 	}
 	source, err := e.source(r.name)
 	trace := &tracer{code: e.code, root: r}
-	snapshot.Inputs, snapshot.Origins, snapshot.Problems = source.Inputs, trace.origins, trace.explain(snapshot.Problems)
+	snapshot.Inputs, snapshot.Origins = source.Inputs, trace.origins
+	snapshot.Problems = trace.explain(snapshot.Problems)
 	return snapshot, err
 }
 
@@ -103,7 +104,8 @@ func (in *inputs) list() []engine.Input {
 		list = append(list, engine.Input{Kind: globInput, Key: glob})
 	}
 	if in.doubt != "" {
-		list = append(list, engine.Input{Kind: anyInput, Maybe: true, Why: "what `" + in.doubt + "` reads cannot be worked out"})
+		why := "what `" + in.doubt + "` reads cannot be worked out"
+		list = append(list, engine.Input{Kind: anyInput, Maybe: true, Why: why})
 	}
 	return list
 }

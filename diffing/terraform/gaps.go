@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	terragruntAdvice = "fleetdiff does not run Terragrunt; hand its plans to `fleetdiff ci`, or put this folder under `terraform.exclude`."
-	inertAdvice      = " If no unit reads that file, name it under `inert`."
-	listingAdvice    = "List it under `terraform.roots` in `" + config.FileName + "`, or under `terraform.exclude`."
+	terragruntAdvice = "fleetdiff does not run Terragrunt; " +
+		"hand its plans to `fleetdiff ci`, or put this folder under `terraform.exclude`."
+	inertAdvice   = " If no unit reads that file, name it under `inert`."
+	listingAdvice = "List it under `terraform.roots` in `" + config.FileName + "`, or under `terraform.exclude`."
 )
 
 var variableFile = regexp.MustCompile(`\.tfvars(\.json)?$`)
@@ -52,7 +53,8 @@ func (e *evaluator) placeholders() (targets []engine.Target) {
 	}
 	for _, entry := range e.settings.Roots {
 		if len(listedDirs(entry, e.code))+len(listedDirs(entry, e.trusted)) == 0 && !dirs[entry.Path] {
-			add(entry.Path, "`terraform.roots` in `"+config.FileName+"` lists this path, but no such folder holds Terraform code.",
+			add(entry.Path,
+				"`terraform.roots` in `"+config.FileName+"` lists this path, but no such folder holds Terraform code.",
 				engine.Input{Kind: engine.Everything})
 		}
 	}

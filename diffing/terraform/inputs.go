@@ -33,7 +33,8 @@ func newInputs(rootDir string) *inputs {
 func (c *codebase) inputsOf(r *root) (*inputs, error) {
 	in := newInputs(r.dir)
 	in.moduleDirs[r.dir] = true
-	for _, name := range slices.Concat([]string{lockFile, "terraform.tfstate", "terraform.tfstate.d"}, r.varFiles, r.backendFiles) {
+	usual := []string{lockFile, "terraform.tfstate", "terraform.tfstate.d"}
+	for _, name := range slices.Concat(usual, r.varFiles, r.backendFiles) {
 		in.paths[path.Join(r.dir, name)] = true
 	}
 	for _, setting := range r.backendConfig {
@@ -106,7 +107,8 @@ func (in *inputs) add(moduleDir string, found read) {
 		if known != "" || name[0] == nameMark[0] {
 			in.prefixes = append(in.prefixes, strings.TrimSuffix(path.Join(in.rootDir, known+nameMark), nameMark))
 		}
-		if rest := name[open:]; found.kind != mentioned && (strings.Contains(rest, anyMark) || strings.Contains(rest, "..")) {
+		rest := name[open:]
+		if found.kind != mentioned && (strings.Contains(rest, anyMark) || strings.Contains(rest, "..")) {
 			in.suspect(found.file)
 		}
 	}

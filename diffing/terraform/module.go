@@ -89,7 +89,8 @@ func (m *module) add(file moduleFile) {
 		switch block.Type {
 		case "locals":
 			for name, attribute := range block.Body.Attributes {
-				m.declared["local."+name] = append(m.declared["local."+name], declaration{file: file.path, attribute: attribute})
+				address := "local." + name
+				m.declared[address] = append(m.declared[address], declaration{file: file.path, attribute: attribute})
 			}
 		case "terraform":
 			for _, inner := range block.Body.Blocks {

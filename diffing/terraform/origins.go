@@ -63,9 +63,13 @@ func (t *tracer) explain(problems []engine.Problem) []engine.Problem {
 				continue
 			}
 			here := func(p engine.Problem) bool { return p.File == file.path }
-			if at := slices.IndexFunc(problems, here); at >= 0 && !strings.HasPrefix(problems[at].Message, mistake.Summary) {
+			at := slices.IndexFunc(problems, here)
+			if at >= 0 && !strings.HasPrefix(problems[at].Message, mistake.Summary) {
 				problems[at].Message += " This may follow from a syntax error in that file: " + mistake.Summary + "."
-				problems[at].Origins = []engine.Origin{{File: file.path, Line: mistake.Subject.Start.Line, EndLine: mistake.Subject.Start.Line, Relation: engine.Sets}}
+				line := mistake.Subject.Start.Line
+				problems[at].Origins = []engine.Origin{
+					{File: file.path, Line: line, EndLine: line, Relation: engine.Sets},
+				}
 			}
 		}
 	}
@@ -173,7 +177,8 @@ func (t *trace) expression(f *frame, d declaration, expr hclsyntax.Expression, p
 			if !isKey {
 				continue
 			}
-			if quoted, _ := literalText(key.Wrapped); path[0] != "" && (quoted == path[0] || hcl.ExprAsKeyword(key.Wrapped) == path[0]) {
+			quoted, _ := literalText(key.Wrapped)
+			if path[0] != "" && (quoted == path[0] || hcl.ExprAsKeyword(key.Wrapped) == path[0]) {
 				t.expression(f, d, member.ValueExpr, path[1:], part)
 				return
 			}

@@ -101,7 +101,8 @@ func (e *pathEvaluator) evaluateCall(call *hclsyntax.FunctionCallExpr, names sco
 			return concatenate(parts...)
 		}
 	case "join":
-		if list, ok := call.Args[len(call.Args)-1].(*hclsyntax.TupleConsExpr); ok && isLiteral && len(call.Args) == 2 && len(list.Exprs) > 0 {
+		list, ok := call.Args[len(call.Args)-1].(*hclsyntax.TupleConsExpr)
+		if ok && isLiteral && len(call.Args) == 2 && len(list.Exprs) > 0 {
 			var parts [][]string
 			for _, element := range e.evaluateEach(list.Exprs, names) {
 				parts = append(parts, []string{first}, element)
@@ -128,7 +129,8 @@ func (e *pathEvaluator) elements(expr hclsyntax.Expression, names scope, depth i
 			return e.elements(expr.Args[0], names, depth)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
-		if local := e.local(strings.Join(referenceNames(expr.Traversal), ".")); local != nil && len(expr.Traversal) == 2 && depth < maxLocalsDepth {
+		local := e.local(strings.Join(referenceNames(expr.Traversal), "."))
+		if local != nil && len(expr.Traversal) == 2 && depth < maxLocalsDepth {
 			return e.elements(local, nil, depth+1)
 		}
 	}

@@ -44,7 +44,9 @@ func (p *planner) downloadsDir() string { return filepath.Join(p.dir, "providers
 func (p *planner) close() error { return scratch.Remove(p.dir) }
 
 // plan lets later plans use the providers that it downloads only if its code is trusted.
-func (p *planner) plan(ctx context.Context, program string, checkouts *checkoutPool, trusted bool, r *root) (*engine.Snapshot, error) {
+func (p *planner) plan(
+	ctx context.Context, program string, checkouts *checkoutPool, trusted bool, r *root,
+) (*engine.Snapshot, error) {
 	w, err := p.newWorkplace()
 	if err != nil {
 		return nil, err
@@ -75,7 +77,8 @@ func (p *planner) plan(ctx context.Context, program string, checkouts *checkoutP
 		return nil, err
 	}
 	if result.ExitCode != 0 {
-		return p.failure(filepath.Base(program)+" "+steps[result.Step][0], r, result.ExitCode, strings.ReplaceAll(string(result.Stderr), code.dir, codePath))
+		messages := strings.ReplaceAll(string(result.Stderr), code.dir, codePath)
+		return p.failure(filepath.Base(program)+" "+steps[result.Step][0], r, result.ExitCode, messages)
 	}
 	if p.grants.NoSandbox {
 		result.Stdout = bytes.ReplaceAll(result.Stdout, []byte(code.dir), []byte(codePath))
@@ -84,7 +87,9 @@ func (p *planner) plan(ctx context.Context, program string, checkouts *checkoutP
 }
 
 // download runs init by itself, so that the providers which it fetches can be shared before the plan starts.
-func (p *planner) download(ctx context.Context, w *workplace, program string, trusted bool, init []string) (sandbox.Result, error) {
+func (p *planner) download(
+	ctx context.Context, w *workplace, program string, trusted bool, init []string,
+) (sandbox.Result, error) {
 	result, err := w.Run(ctx, program, init...)
 	// A lock file made on another platform can vouch only for a provider's archive, which the shared copy lacks.
 	if err == nil && result.ExitCode != 0 && bytes.Contains(result.Stderr, []byte("checksum")) {
@@ -129,10 +134,12 @@ func (p *planner) failure(command string, r *root, exitCode int, messages string
 		first, _, _ := strings.Cut(strings.TrimSpace(messages), "\n")
 		return nil, fmt.Errorf("`%s` ended with status %d: %s", command, exitCode, cmp.Or(first, "it printed nothing"))
 	}
-	if slices.ContainsFunc(problems, func(problem engine.Problem) bool { return !outsideCause.MatchString(problem.Message) }) && exitCode == 1 {
+	inCode := func(problem engine.Problem) bool { return !outsideCause.MatchString(problem.Message) }
+	if slices.ContainsFunc(problems, inCode) && exitCode == 1 {
 		for i, problem := range problems {
 			if strings.HasPrefix(problem.Message, "No value for required variable") {
-				problems[i].Message += " For fleetdiff, list that file under `terraform.roots` in `" + config.FileName + "`."
+				problems[i].Message += " For fleetdiff, list that file under `terraform.roots` in `" +
+					config.FileName + "`."
 			}
 		}
 		return &engine.Snapshot{Problems: problems}, nil

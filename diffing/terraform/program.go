@@ -26,7 +26,8 @@ func findProgram(preferred string, insist bool) (string, error) {
 	if insist {
 		return "", fmt.Errorf("`terraform.program` asks for `%s`, which is not on the PATH", preferred)
 	}
-	return "", errors.New("neither `tofu` nor `terraform` is on the PATH; install one, or hand plans made elsewhere to `fleetdiff report`")
+	return "", errors.New("neither `tofu` nor `terraform` is on the PATH; " +
+		"install one, or hand plans made elsewhere to `fleetdiff report`")
 }
 
 // preferredProgram returns the program that a root's files were written for, if they tell.
@@ -38,7 +39,8 @@ func (c *codebase) preferredProgram(r *root) string {
 			}
 		}
 	}
-	if lock, err := c.tree.ReadFile(path.Join(r.dir, lockFile)); err == nil && bytes.Contains(lock, []byte(`provider "registry.terraform.io/`)) {
+	lock, err := c.tree.ReadFile(path.Join(r.dir, lockFile))
+	if err == nil && bytes.Contains(lock, []byte(`provider "registry.terraform.io/`)) {
 		return "terraform"
 	}
 	return ""

@@ -19,7 +19,8 @@ import (
 
 func checkMirror(mirror string) error {
 	if info, err := os.Stat(mirror); mirror != "" && (err != nil || !info.IsDir() || !filepath.IsAbs(mirror)) {
-		return fmt.Errorf("the granted `terraform.provider_mirror` must be the absolute path of a folder, and `%s` is not", mirror)
+		return fmt.Errorf("the granted `terraform.provider_mirror` must be the absolute path of a folder, "+
+			"and `%s` is not", mirror)
 	}
 	return nil
 }

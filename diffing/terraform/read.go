@@ -32,9 +32,12 @@ type SavedPlan struct {
 var (
 	streamedPlan = regexp.MustCompile(`^\{\s*"@level"`)
 	// jsonStart matches a plan's first key, also once a tool such as jq has sorted them.
-	jsonStart     = regexp.MustCompile(`\{\s*"(?:format_version|action_invocations|applyable|checks|complete|configuration)"\s*:`)
-	errUnreadJSON = errors.New("it holds the JSON of a plan whose start cannot be found; pass that as a file of its own")
-	errNoPlan     = errors.New("this is not a plan: it has no resource changes, no `Plan:` line and no `No changes.` line")
+	jsonStart = regexp.MustCompile(
+		`\{\s*"(?:format_version|action_invocations|applyable|checks|complete|configuration)"\s*:`)
+	errUnreadJSON = errors.New("it holds the JSON of a plan whose start cannot be found; " +
+		"pass that as a file of its own")
+	errNoPlan = errors.New("this is not a plan: " +
+		"it has no resource changes, no `Plan:` line and no `No changes.` line")
 )
 
 // ReadPlan is ReadPlans for what must be one plan.
@@ -159,7 +162,8 @@ func textSnapshot(text *plantext.Plan) *engine.Snapshot {
 	for i, problem := range problems {
 		// The text does not say where in the repository the plan ran.
 		if problem.File != "" {
-			problems[i] = engine.Problem{Message: fmt.Sprintf("%s (`%s:%d`)", problem.Message, problem.File, problem.Line)}
+			message := fmt.Sprintf("%s (`%s:%d`)", problem.Message, problem.File, problem.Line)
+			problems[i] = engine.Problem{Message: message}
 		}
 	}
 	if len(problems) == 0 && !text.Found {

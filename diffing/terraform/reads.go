@@ -135,7 +135,8 @@ func (f *readFinder) enterCall(call *hclsyntax.FunctionCallExpr, names scope) {
 			f.mention(call, names)
 		}
 	case kind == readGlob && len(call.Args) == 2:
-		f.add(kind, concatenate(f.evaluate(call.Args[0], names), []string{"/"}, f.evaluate(call.Args[1], names)), call.NameRange)
+		dirs, patterns := f.evaluate(call.Args[0], names), f.evaluate(call.Args[1], names)
+		f.add(kind, concatenate(dirs, []string{"/"}, patterns), call.NameRange)
 		f.markHandled(call.Args[0])
 		f.markHandled(call.Args[1])
 	default:
@@ -166,7 +167,8 @@ func (f *readFinder) mention(expr hclsyntax.Expression, names scope) {
 	for _, path := range paths {
 		known, _, open := strings.Cut(strings.ReplaceAll(path, nameMark, anyMark), anyMark)
 		separator := f.calls > 0 && !isTraversal && strings.Trim(path, "./") == "" // as in split(".", name)
-		if known == "" || separator || strings.Contains(known, "\n") || open && !strings.ContainsAny(known, "/"+moduleMark) {
+		if known == "" || separator || strings.Contains(known, "\n") ||
+			open && !strings.ContainsAny(known, "/"+moduleMark) {
 			return
 		}
 	}

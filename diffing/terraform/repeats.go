@@ -93,7 +93,8 @@ func digest(parts []string) string {
 	return string(sum[:])
 }
 
-var destruction = regexp.MustCompile(`# (\S+) (?:will be destroyed|must be replaced)|Plan: \d+ to .* (\d{1,9}) to destroy`)
+var destruction = regexp.MustCompile(`# (\S+) (?:will be destroyed|must be replaced)|` +
+	`Plan: \d+ to .* (\d{1,9}) to destroy`)
 
 // checkUnread refuses a log whose other lines tell of destruction that none of the plans has. They are
 // those of a root whose prefix was not understood.
@@ -114,7 +115,8 @@ func checkUnread(lines []string, plans []SavedPlan) error {
 		line = strings.TrimSpace(line)
 		// Totals at the start of a line were read, and JSON may quote anything.
 		if !strings.Contains(line, "destroy") && !strings.Contains(line, "replaced") ||
-			strings.HasPrefix(line, "Plan: ") || strings.HasPrefix(line, `"`) || strings.Contains(line, `"format_version"`) {
+			strings.HasPrefix(line, "Plan: ") || strings.HasPrefix(line, `"`) ||
+			strings.Contains(line, `"format_version"`) {
 			continue
 		}
 		match := destruction.FindStringSubmatch(line)

@@ -43,7 +43,9 @@ func findRoots(code, trusted *codebase, settings config.Terraform) map[string]*r
 	}
 	for _, file := range code.tree.Under("") {
 		// Nor does it put a root out of reach by adding a terragrunt.hcl.
-		if dir := path.Dir(file.Path); path.Base(file.Path) == terragruntFile && (!known[dir] || !dirs[dir] || trusted.tree.Has(file.Path)) {
+		dir := path.Dir(file.Path)
+		if path.Base(file.Path) == terragruntFile &&
+			(!known[dir] || !dirs[dir] || trusted.tree.Has(file.Path)) {
 			roots[dir] = &root{name: dir, dir: dir, terragrunt: true}
 		}
 	}
@@ -61,7 +63,9 @@ func findRoots(code, trusted *codebase, settings config.Terraform) map[string]*r
 }
 
 func excluded(settings config.Terraform, name string) bool {
-	return slices.ContainsFunc(settings.Exclude, func(glob string) bool { return doublestar.MatchUnvalidated(path.Join(glob, "**"), name) })
+	return slices.ContainsFunc(settings.Exclude, func(glob string) bool {
+		return doublestar.MatchUnvalidated(path.Join(glob, "**"), name)
+	})
 }
 
 func (c *codebase) calledModules() map[string]bool {
@@ -83,7 +87,8 @@ func (c *codebase) likelyRoots() map[string]bool {
 		switch {
 		case m.hasBackend || c.tree.Has(path.Join(dir, "terraform.tfstate")):
 			roots[dir] = true
-		case called[dir] || hasFolder(dir, "modules", "_modules", "examples", "test", "tests", "testdata", "fixtures", "vendor"):
+		case called[dir] ||
+			hasFolder(dir, "modules", "_modules", "examples", "test", "tests", "testdata", "fixtures", "vendor"):
 		case m.hasProvider || !m.needsVariables || slices.ContainsFunc(c.filesIn(dir), func(file git.File) bool {
 			return isAutoVarFile(file.Path) || path.Base(file.Path) == lockFile
 		}):

@@ -36,9 +36,11 @@ func Saved(plans, targetBranch map[string]*engine.Snapshot) (engine.Finder, erro
 	for name, plan := range plans {
 		if before[name] == nil {
 			before[name] = func() (*engine.Snapshot, error) { return &engine.Snapshot{}, nil }
-			if plan != nil && len(plan.Problems) == 0 && slices.ContainsFunc(plan.Items, func(item engine.Item) bool { return item.Planned.Action != "" }) {
+			acts := func(item engine.Item) bool { return item.Planned.Action != "" }
+			if plan != nil && len(plan.Problems) == 0 && slices.ContainsFunc(plan.Items, acts) {
 				noted := *plan
-				noted.Notes = append(slices.Clone(plan.Notes), "With no plan of the target branch to compare, what was already pending counts as this change's.")
+				noted.Notes = append(slices.Clone(plan.Notes),
+					"With no plan of the target branch to compare, what was already pending counts as this change's.")
 				plan = &noted
 			}
 		}

@@ -82,8 +82,9 @@ func shallow(data []byte, lex func([]byte, string, hcl.Pos) (hclsyntax.Tokens, h
 		case len(open) > 0 && token.Type == open[len(open)-1]:
 			open = open[:len(open)-1]
 		}
-		if token.Type == hclsyntax.TokenTemplateControl || len(token.Bytes) <= 2 && token.Type != hclsyntax.TokenQuotedLit &&
-			strings.ContainsAny(string(token.Bytes), "!?+-*/%<>&|[") || token.Type == hclsyntax.TokenEqualOp {
+		if token.Type == hclsyntax.TokenTemplateControl ||
+			len(token.Bytes) <= 2 && token.Type != hclsyntax.TokenQuotedLit &&
+				strings.ContainsAny(string(token.Bytes), "!?+-*/%<>&|[") || token.Type == hclsyntax.TokenEqualOp {
 			operators++
 		}
 		if len(open) > value.MaxDepth || operators > maxOperators {

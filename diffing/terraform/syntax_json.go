@@ -35,10 +35,12 @@ func jsonBlocks(kind string, labels []string, missing int, content *value.Value)
 			blocks = append(blocks, jsonBlocks(kind, labels, missing, element)...)
 		}
 	case missing == 0:
-		blocks = append(blocks, &hclsyntax.Block{Type: kind, Labels: labels, Body: jsonBody(content, innerBlockLabels[kind])})
+		body := jsonBody(content, innerBlockLabels[kind])
+		blocks = append(blocks, &hclsyntax.Block{Type: kind, Labels: labels, Body: body})
 	default:
 		for label, inner := range content.Entries() {
-			blocks = append(blocks, jsonBlocks(kind, append(labels[:len(labels):len(labels)], label), missing-1, inner)...)
+			longer := append(labels[:len(labels):len(labels)], label)
+			blocks = append(blocks, jsonBlocks(kind, longer, missing-1, inner)...)
 		}
 	}
 	return blocks
@@ -47,12 +49,14 @@ func jsonBlocks(kind string, labels []string, missing int, content *value.Value)
 func jsonExpression(v *value.Value) hclsyntax.Expression {
 	if v.Is(value.String) {
 		if shallow([]byte(v.Text), hclsyntax.LexTemplate) {
-			if template, mistakes := hclsyntax.ParseTemplate([]byte(v.Text), "", hcl.InitialPos); !mistakes.HasErrors() {
+			template, mistakes := hclsyntax.ParseTemplate([]byte(v.Text), "", hcl.InitialPos)
+			if !mistakes.HasErrors() {
 				return template
 			}
 		}
 		// What cannot be parsed may read any file.
-		return &hclsyntax.FunctionCallExpr{Name: "file", Args: []hclsyntax.Expression{&hclsyntax.LiteralValueExpr{Val: cty.DynamicVal}}}
+		unknown := &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal}
+		return &hclsyntax.FunctionCallExpr{Name: "file", Args: []hclsyntax.Expression{unknown}}
 	}
 	tuple := &hclsyntax.TupleConsExpr{}
 	for _, item := range v.Items {

@@ -32,8 +32,11 @@ func (p *planner) newWorkplace() (*workplace, error) {
 		return nil, err
 	}
 	w := &workplace{scratch: scratch, Box: sandbox.Box{Grants: p.grants, Timeout: p.settings.Timeout, Dir: scratch,
-		Mounts: []sandbox.Mount{{Source: scratch, Target: scratchPath, Writable: true}, {Source: p.downloadsDir(), Target: downloadsPath}},
-		Env:    []string{"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_PLUGIN_CACHE_DIR=", "TF_DATA_DIR="}}}
+		Mounts: []sandbox.Mount{
+			{Source: scratch, Target: scratchPath, Writable: true},
+			{Source: p.downloadsDir(), Target: downloadsPath},
+		},
+		Env: []string{"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_PLUGIN_CACHE_DIR=", "TF_DATA_DIR="}}}
 	if !slices.Contains(p.grants.Env, "HOME") {
 		w.Env = append(w.Env, "HOME="+w.Path(scratch))
 	}
@@ -47,7 +50,8 @@ func (p *planner) newWorkplace() (*workplace, error) {
 }
 
 func (w *workplace) configure(cacheDir string) error {
-	return os.WriteFile(filepath.Join(w.scratch, "cli.tfrc"), cliConfig(downloads(w.Grants), w.Grants.Terraform.ProviderMirror, cacheDir), 0o600)
+	settings := cliConfig(downloads(w.Grants), w.Grants.Terraform.ProviderMirror, cacheDir)
+	return os.WriteFile(filepath.Join(w.scratch, "cli.tfrc"), settings, 0o600)
 }
 
 // removeDataFolder keeps a committed one from bringing its own providers, modules and backend.

@@ -44,7 +44,8 @@ func betweenAnchors(before, after []string) []Hunk {
 	for _, next := range append(anchors(before, after), anchor{len(before), len(after)}) {
 		if next.before > i || next.after > j {
 			for _, h := range lcs.DiffLines(before[i:next.before], after[j:next.after]) {
-				hunks = append(hunks, Hunk{Start: h.Start + i, End: h.End + i, ReplStart: h.ReplStart + j, ReplEnd: h.ReplEnd + j})
+				hunks = append(hunks,
+					Hunk{Start: h.Start + i, End: h.End + i, ReplStart: h.ReplStart + j, ReplEnd: h.ReplEnd + j})
 			}
 		}
 		i, j = next.before+1, next.after+1

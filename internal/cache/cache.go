@@ -81,7 +81,8 @@ func (d Dir) Trim(limit int64) {
 		fs.FileInfo
 	}
 	var entries []entry
-	for _, pattern := range []string{"[0-9a-f][0-9a-f]/new-*", "[0-9a-f][0-9a-f]/" + string(bytes.Repeat([]byte("[0-9a-f]"), 62))} {
+	const shard = "[0-9a-f][0-9a-f]/"
+	for _, pattern := range []string{shard + "new-*", shard + string(bytes.Repeat([]byte("[0-9a-f]"), 62))} {
 		names, _ := fs.Glob(os.DirFS(string(d)), pattern)
 		for _, name := range names {
 			path := filepath.Join(string(d), name)

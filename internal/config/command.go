@@ -42,7 +42,8 @@ func validateCommands(commands []Command) error {
 	taken := []string{"reclass", "puppet", "terraform", "salt"}
 	for _, command := range commands {
 		if !commandName.MatchString(command.Name) || slices.Contains(taken, command.Name) {
-			return fmt.Errorf("commands: the name %q must be a word in lower case that no other engine has", command.Name)
+			return fmt.Errorf("commands: the name %q must be a word in lower case that no other engine has",
+				command.Name)
 		}
 		taken = append(taken, command.Name)
 		if err := command.validate(); err != nil {
@@ -56,7 +57,8 @@ func (c Command) validate() error {
 	switch {
 	case len(c.List) == 0:
 		return errors.New("list must be a program and its arguments, such as [ls, hosts]")
-	case len(c.Show) > 0 && !slices.ContainsFunc(c.Show[1:], func(arg string) bool { return strings.Contains(arg, TargetMark) }):
+	case len(c.Show) > 0 &&
+		!slices.ContainsFunc(c.Show[1:], func(arg string) bool { return strings.Contains(arg, TargetMark) }):
 		return fmt.Errorf("one of the arguments of show must hold %q", TargetMark)
 	case len(c.Show) > 0 && strings.Contains(c.Show[0], TargetMark):
 		return fmt.Errorf("the program of show must not hold %q", TargetMark)

@@ -45,7 +45,8 @@ func LoadGrants(path string) (GrantsFile, error) {
 	}
 	for _, grants := range file {
 		if grants.Projects != nil && len(grants.Projects) == 0 {
-			return nil, fmt.Errorf("%s: an entry has an empty list of projects; leave the key out to grant to all", path)
+			return nil, fmt.Errorf("%s: an entry has an empty list of projects; "+
+				"leave the key out to grant to all", path)
 		}
 		for _, glob := range grants.Projects {
 			if !doublestar.ValidatePattern(glob) {

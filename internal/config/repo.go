@@ -86,7 +86,8 @@ func (r *Repo) validate() error {
 
 // insideRepository refuses a path that a repository has no right to name.
 func insideRepository(key, name string) error {
-	if clean := strings.TrimSuffix(strings.TrimPrefix(name, "./"), "/"); clean != "" && !fs.ValidPath(clean) || name == "/" {
+	clean := strings.TrimSuffix(strings.TrimPrefix(name, "./"), "/")
+	if clean != "" && !fs.ValidPath(clean) || name == "/" {
 		return fmt.Errorf("%s: %q must be a path inside the repository", key, name)
 	}
 	return nil

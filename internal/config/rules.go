@@ -48,7 +48,8 @@ type Gate struct {
 	CommentOnly bool `yaml:"comment_only"`
 	// Allow lifts defaults: broken, failing, unchecked, removed_root, delete, replace.
 	Allow []string `yaml:"allow"`
-	// Block adds to the defaults: unread, for a changed file that no target reads, and warning, for one that the change adds.
+	// Block adds to the defaults: unread, for a changed file that no target reads, and warning, for one that
+	// the change adds.
 	Block []string `yaml:"block"`
 	// KnownFailing names targets that only warn while they fail with and without a change.
 	KnownFailing Patterns `yaml:"known_failing"`

@@ -85,7 +85,8 @@ func (r TerraformRoot) validate() error {
 	for _, files := range [][]string{r.VarFiles, r.BackendFiles} {
 		for _, file := range files {
 			if path.IsAbs(file) || insideRepository("", path.Join(r.Path, file)) != nil {
-				return fmt.Errorf("terraform.roots: %q must be relative to the root and stay inside the repository", file)
+				return fmt.Errorf("terraform.roots: %q must be relative to the root and stay inside the repository",
+					file)
 			}
 		}
 	}

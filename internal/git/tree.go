@@ -73,7 +73,9 @@ func (t *Tree) sort() {
 }
 
 func (t *Tree) search(path string) (int, bool) {
-	return slices.BinarySearchFunc(t.files, path, func(file File, path string) int { return strings.Compare(file.Path, path) })
+	return slices.BinarySearchFunc(t.files, path, func(file File, path string) int {
+		return strings.Compare(file.Path, path)
+	})
 }
 
 // Readable reports whether the file has content, unlike a submodule or a symlink that leads nowhere.

@@ -26,7 +26,8 @@ const (
 var ErrTooSlow = errors.New("matching the patterns takes longer than the limit of 2 seconds for one name, " +
 	"or 30 in all; avoid a repetition inside another")
 
-// A Set is some patterns that share their time, so that many slow ones take no longer than one. Its zero value is empty.
+// A Set is some patterns that share their time, so that many slow ones take no longer than one. Its zero
+// value is empty.
 type Set struct {
 	count int
 	spent atomic.Int64

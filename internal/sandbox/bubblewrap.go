@@ -17,7 +17,8 @@ import (
 var (
 	systemPaths = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
 		"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/debian_version", "/etc/passwd", "/etc/group",
-		"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/services", "/etc/protocols"}
+		"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
+		"/etc/services", "/etc/protocols"}
 	networkPaths = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"}
 )
 
@@ -81,7 +82,9 @@ func (b Box) shows(path string) bool {
 	for _, mount := range b.Mounts {
 		dirs = append(dirs, cmp.Or(mount.Target, mount.Source))
 	}
-	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path+"/", filepath.Clean(dir)+"/") })
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		return strings.HasPrefix(path+"/", filepath.Clean(dir)+"/")
+	})
 }
 
 // Available returns nil if the sandbox works here, and otherwise says what to mend.
@@ -104,5 +107,6 @@ var probe = sync.OnceValues(func() (features, error) {
 			cause = fmt.Sprintf("bubblewrap does not work here (%s)", bytes.TrimSpace(out))
 		}
 	}
-	return features{}, fmt.Errorf("%s; mend that, or run the change's code unconfined with --no-sandbox (FLEETDIFF_SANDBOX=off for the server)", cause)
+	return features{}, fmt.Errorf("%s; mend that, or run the change's code unconfined "+
+		"with --no-sandbox (FLEETDIFF_SANDBOX=off for the server)", cause)
 })

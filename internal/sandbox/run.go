@@ -106,7 +106,8 @@ func (b Box) run(ctx context.Context, program string, steps [][]string) (Result,
 		return Result{}, fmt.Errorf("running %s: %w", name, err)
 	}
 	result := Result{stdout.Bytes(), stderr.Bytes(), cmd.ProcessState.ExitCode(), counter.step}
-	if result.ExitCode != 0 && (bytes.HasPrefix(result.Stderr, []byte("bwrap: ")) || bytes.HasPrefix(result.Stderr, []byte("prlimit: "))) {
+	if result.ExitCode != 0 &&
+		(bytes.HasPrefix(result.Stderr, []byte("bwrap: ")) || bytes.HasPrefix(result.Stderr, []byte("prlimit: "))) {
 		return Result{}, fmt.Errorf("starting %s in the sandbox: %s", name, bytes.TrimSpace(result.Stderr))
 	}
 	return result, nil

@@ -94,7 +94,8 @@ func (b Box) command(ctx context.Context, launcher []string, program string, arg
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Dir = b.Dir
 	// The environment goes to bwrap itself, where other users cannot read it as they could arguments.
-	cmd.Env = slices.Concat([]string{"PATH=" + filepath.Dir(program) + ":/usr/local/bin:/usr/bin:/bin", "HOME=/tmp", "LANG=C.UTF-8"},
+	cmd.Env = slices.Concat(
+		[]string{"PATH=" + filepath.Dir(program) + ":/usr/local/bin:/usr/bin:/bin", "HOME=/tmp", "LANG=C.UTF-8"},
 		b.Grants.Environment(), b.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

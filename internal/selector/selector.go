@@ -76,7 +76,8 @@ func Parse(words []string) (Set, error) {
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
 	var first error
 	if len(words) > maxSelectors {
-		words, first = words[:maxSelectors], fmt.Errorf("more than %d selectors; use a glob or re: for many hosts", maxSelectors)
+		words = words[:maxSelectors]
+		first = fmt.Errorf("more than %d selectors; use a glob or re: for many hosts", maxSelectors)
 	}
 	var set Set
 	for _, word := range words {

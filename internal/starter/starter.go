@@ -90,11 +90,14 @@ func survey(tree *git.Tree) layout {
 	}
 	if found.Puppet != "" {
 		found.ManyEnvironments = found.Puppet != "." && len(files.places(dir+`environment\.conf$`)) > 1
-		found.Facts = files.first(`^(`+regexp.QuoteMeta(path.Join(found.Puppet, "facts"))+`)/[^/]+`+data, `^((|.*/)facts)/[^/]+`+data)
+		found.Facts = files.first(`^(`+regexp.QuoteMeta(path.Join(found.Puppet, "facts"))+`)/[^/]+`+data,
+			`^((|.*/)facts)/[^/]+`+data)
 	}
 	if found.Pillar != "" {
 		found.Grains = files.first(`^((|.*/)grains)/[^/]+`+data, `^((|.*/)grains\.(json|ya?ml))$`)
-		states := slices.DeleteFunc(files.places(dir+`top\.sls$`), func(place string) bool { return strings.Contains(place, "pillar") })
+		states := slices.DeleteFunc(files.places(dir+`top\.sls$`), func(place string) bool {
+			return strings.Contains(place, "pillar")
+		})
 		if len(states) > 0 {
 			found.States = states[0]
 		}

@@ -17,8 +17,10 @@ import (
 var (
 	yamlWords = map[string]*Value{
 		"": Nil, "~": Nil, "null": Nil, "Null": Nil, "NULL": Nil,
-		"yes": True, "Yes": True, "YES": True, "true": True, "True": True, "TRUE": True, "on": True, "On": True, "ON": True,
-		"no": False, "No": False, "NO": False, "false": False, "False": False, "FALSE": False, "off": False, "Off": False, "OFF": False,
+		"yes": True, "Yes": True, "YES": True, "true": True, "True": True, "TRUE": True,
+		"on": True, "On": True, "ON": True,
+		"no": False, "No": False, "NO": False, "false": False, "False": False, "FALSE": False,
+		"off": False, "Off": False, "OFF": False,
 	}
 	yamlInt   = regexp.MustCompile(`^[-+]?(0b[01_]+|0x[\da-fA-F_]+|0[0-7_]*|[1-9][\d_]*(:[0-5]?\d)*)$`)
 	yamlFloat = regexp.MustCompile(`^(([-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d+)?` +

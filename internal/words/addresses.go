@@ -9,7 +9,8 @@ import (
 // cutIndex splits disk[12] into disk and 12. An address with no such index has "".
 func cutIndex(address string) (stem, index string) {
 	open := strings.LastIndexByte(address, '[')
-	if digits, closed := strings.CutSuffix(address[open+1:], "]"); open > 0 && closed && digits != "" && strings.Trim(digits, "0123456789") == "" {
+	digits, closed := strings.CutSuffix(address[open+1:], "]")
+	if open > 0 && closed && digits != "" && strings.Trim(digits, "0123456789") == "" {
 		return address[:open], digits
 	}
 	return address, ""

@@ -70,7 +70,9 @@ func FoldHosts(names []string) []Fold {
 }
 
 func ranges(numbers []string) string {
-	slices.SortFunc(numbers, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) })
+	slices.SortFunc(numbers, func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
+	})
 	var parts []string
 	for start := 0; start < len(numbers); {
 		end := start

@@ -89,7 +89,8 @@ func addressesOf(edits ...report.Edit) []string {
 func verb(edit report.Edit) string {
 	switch {
 	case edit.Attribution == report.Distinct:
-		return map[report.Action]string{report.Create: "has", report.Delete: "lacks", report.Update: "differs in"}[edit.Action]
+		verbs := map[report.Action]string{report.Create: "has", report.Delete: "lacks", report.Update: "differs in"}
+		return verbs[edit.Action]
 	case edit.Attribution == report.Resolved:
 		return "no longer " + string(edit.Action)
 	case edit.Attribution == report.Altered && edit.Action == report.Replace && !edit.Destroys:

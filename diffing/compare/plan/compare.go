@@ -47,7 +47,8 @@ func Compare(c *compare.Comparison, before, after *engine.Snapshot) {
 	p.noticeRenames(subjects(after, engine.Object))
 	p.compareObjects(pairItems(subjects(before, engine.Object), subjects(after, engine.Object)))
 	for _, pair := range slices.Concat(pairItems(subjects(before, engine.Output), subjects(after, engine.Output)),
-		pairItems(subjects(before, engine.Invocation), subjects(after, engine.Invocation)), pairItems(nil, subjects(after, engine.UnreadObjects))) {
+		pairItems(subjects(before, engine.Invocation), subjects(after, engine.Invocation)),
+		pairItems(nil, subjects(after, engine.UnreadObjects))) {
 		if p.compare(pair).ByChange() && c.Target.State == report.Unchanged {
 			c.Target.State = report.Changed
 		}
@@ -95,7 +96,9 @@ func pairItems(base, head []*engine.Item) []itemPair {
 			if byOldAddress {
 				address = item.Planned.MovedFrom
 			}
-			if old := unpaired[address]; old != nil && pairs[i].base == nil && (!byOldAddress || old.Planned.Action != report.Create && old.Planned.MovedFrom == "") {
+			old := unpaired[address]
+			if old != nil && pairs[i].base == nil &&
+				(!byOldAddress || old.Planned.Action != report.Create && old.Planned.MovedFrom == "") {
 				pairs[i].base = old
 				delete(unpaired, address)
 			}
@@ -139,7 +142,8 @@ func (p *comparison) compareObjects(pairs []itemPair) {
 		}
 	}
 	if len(lost) > 0 && listsIdleObjects(p.After) {
-		p.Note(fmt.Sprintf("The change's plan does not find %s that the target branch manages, such as `%s`. Is it reading another state?",
+		p.Note(fmt.Sprintf("The change's plan does not find %s that the target branch manages, such as `%s`. "+
+			"Is it reading another state?",
 			words.Count(len(lost), "object"), lost[0]))
 		if target.State == report.Unchanged {
 			target.State = report.Changed
@@ -170,10 +174,13 @@ func (p *comparison) compare(pair itemPair) report.Attribution {
 // compareActions splits an item that both plans act on into what was pending and what the change alters.
 func (p *comparison) compareActions(base, head *engine.Item) report.Attribution {
 	was, now := base.Planned, head.Planned
-	sameObject := value.Equal(was.Prior.Get("id"), now.Prior.Get("id")) || was.Prior.Get("id") == nil || now.Prior.Get("id") == nil
+	oldID, newID := was.Prior.Get("id"), now.Prior.Get("id")
+	sameObject := value.Equal(oldID, newID) || oldID == nil || newID == nil
 	recorded := len(p.Differences)
 	p.recordAddressing(base, head)
-	altered := slices.ContainsFunc(p.Differences[recorded:], func(e *compare.Difference) bool { return e.Attribution != report.Pending })
+	altered := slices.ContainsFunc(p.Differences[recorded:], func(e *compare.Difference) bool {
+		return e.Attribution != report.Pending
+	})
 	if was.Action == "" && now.Action == "" {
 		return alteredIf(altered)
 	}
@@ -193,7 +200,8 @@ func (p *comparison) compareActions(base, head *engine.Item) report.Attribution 
 	}
 	pending, differing := p.splitAttributes(base, head)
 	if was.Concealed && now.Concealed {
-		p.Note("Both plans hide values that they change, so those count as pending even if they differ. Plan JSON would tell.")
+		p.Note("Both plans hide values that they change, so those count as pending even if they differ. " +
+			"Plan JSON would tell.")
 	}
 	if len(differing) == 0 && was.Order == now.Order {
 		p.recordAction(head, report.Pending, pending)

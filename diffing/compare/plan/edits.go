@@ -13,7 +13,8 @@ import (
 func (p *comparison) record(item *engine.Item, attribution report.Attribution) report.Attribution {
 	attributes := p.attributes(item)
 	plain := item.Planned.MovedFrom == "" && !item.Planned.Imported
-	if plain && item.Planned.Action == report.Update && len(attributes) == 0 && p.ignored && !value.Equal(item.Planned.Prior, item.Value) {
+	if plain && item.Planned.Action == report.Update && len(attributes) == 0 && p.ignored &&
+		!value.Equal(item.Planned.Prior, item.Value) {
 		return ""
 	}
 	p.recordMove(item, attribution)
@@ -24,7 +25,9 @@ func (p *comparison) record(item *engine.Item, attribution report.Attribution) r
 
 // recordDrift leaves out what is only a provider spelling "unset" another way.
 func (p *comparison) recordDrift(item *engine.Item) {
-	attributes := slices.DeleteFunc(p.attributes(item), func(a attribute) bool { return alikeButForBlanks(a.Before, a.After) })
+	attributes := slices.DeleteFunc(p.attributes(item), func(a attribute) bool {
+		return alikeButForBlanks(a.Before, a.After)
+	})
 	if (len(attributes) > 0 || item.Planned.Action != report.Update) && !p.Ignores(item.Address, "") {
 		p.recordAction(item, report.Drift, attributes)
 	}
@@ -48,8 +51,10 @@ func (p *comparison) recordAddressing(base, head *engine.Item) {
 
 func (p *comparison) recordMove(item *engine.Item, attribution report.Attribution) {
 	if from := item.Planned.MovedFrom; from != "" {
-		move := compare.Delta{Before: value.NewString(from), After: value.NewString(item.Address), Form: compare.Addresses}
-		p.add(item, compare.Difference{Action: report.Move, Attribution: attribution, Deltas: []compare.Delta{move}}, nil)
+		move := compare.Delta{Before: value.NewString(from), After: value.NewString(item.Address),
+			Form: compare.Addresses}
+		edit := compare.Difference{Action: report.Move, Attribution: attribution, Deltas: []compare.Delta{move}}
+		p.add(item, edit, nil)
 	}
 }
 
@@ -62,7 +67,8 @@ func (p *comparison) recordImport(item *engine.Item, attribution report.Attribut
 // recordAction makes an edit for each attribute of an update, so that equal ones group, and one for any other action.
 func (p *comparison) recordAction(item *engine.Item, attribution report.Attribution, attributes []attribute) {
 	planned := item.Planned
-	edit := compare.Difference{Action: actionOf(planned), Attribution: attribution, Hints: slices.Concat(planned.Remarks, p.hints[item])}
+	edit := compare.Difference{Action: actionOf(planned), Attribution: attribution,
+		Hints: slices.Concat(planned.Remarks, p.hints[item])}
 	edit.Destroys = destroys(planned) && attribution != report.Resolved && attribution != report.Drift
 	switch {
 	case planned.Action == "":
@@ -121,7 +127,9 @@ func (p *comparison) recordUpdate(item *engine.Item, edit compare.Difference, a 
 
 // add records an edit whose causes are those of the given attributes, or else of the whole item.
 func (p *comparison) add(item *engine.Item, edit compare.Difference, attributes []attribute) {
-	edit.Resources = []report.Location{{Target: p.Target.Name, Address: item.Address, MovedFrom: item.Planned.MovedFrom}}
+	edit.Resources = []report.Location{
+		{Target: p.Target.Name, Address: item.Address, MovedFrom: item.Planned.MovedFrom},
+	}
 	edit.ShortSecrets = p.shortSecrets
 	p.Add(&edit)
 	if !edit.Attribution.ByChange() || p.After.Origins == nil {

@@ -51,7 +51,8 @@ func hasUnknown(v *value.Value) bool {
 	return v.Is(value.Unknown) || slices.ContainsFunc(v.Items, hasUnknown)
 }
 
-const shiftHint = "This looks like a `count` index shift: an element was %s the middle of a list, so the later instances " +
+const shiftHint = "This looks like a `count` index shift: an element was %s the middle of a list, " +
+	"so the later instances " +
 	"take each other's values. `for_each` or `moved` blocks would leave them alone."
 
 // noticeShifts finds blocks whose count changes while values slide from one instance to another.
@@ -125,7 +126,8 @@ func cutIndex(address string) (block string, index int, counted bool) {
 	}
 }
 
-// renameReach bounds the search for a deleted object's new name. A renamed module keeps its order, so its matches come early.
+// renameReach bounds the search for a deleted object's new name. A renamed module keeps its order, so its
+// matches come early.
 const renameReach = 200
 
 // noticeRenames finds deleted objects that a created one would copy.
@@ -151,8 +153,10 @@ func (p *comparison) noticeRenames(items []*engine.Item) {
 		renamed := candidates[i]
 		copy(candidates[1:], candidates[:i])
 		created[old.Planned.Type] = candidates[1:]
-		p.hints[old] = append(p.hints[old], fmt.Sprintf("This looks like a rename to `%s`. A `moved` block would keep the object.", renamed.Address))
-		p.hints[renamed] = append(p.hints[renamed], fmt.Sprintf("This looks like a rename of `%s`, with no `moved` block.", old.Address))
+		p.hints[old] = append(p.hints[old],
+			fmt.Sprintf("This looks like a rename to `%s`. A `moved` block would keep the object.", renamed.Address))
+		p.hints[renamed] = append(p.hints[renamed],
+			fmt.Sprintf("This looks like a rename of `%s`, with no `moved` block.", old.Address))
 	}
 }
 
@@ -162,7 +166,8 @@ func agreement(existing, planned *value.Value) (same int, fits bool) {
 	switch {
 	case isBlank(planned) || planned.Is(value.Unknown):
 		return 0, true
-	case existing == nil || existing.Kind != planned.Kind || planned.Is(value.List) && len(existing.Items) != len(planned.Items):
+	case existing == nil || existing.Kind != planned.Kind ||
+		planned.Is(value.List) && len(existing.Items) != len(planned.Items):
 		return 0, false
 	case len(planned.Items) == 0:
 		return 1, existing.Text == planned.Text

@@ -37,7 +37,9 @@ func forcingPaths(p *engine.Planned, a attribute) (paths [][]string) {
 }
 
 func forcing(planned *engine.Planned, attributes []attribute) []attribute {
-	return slices.DeleteFunc(slices.Clone(attributes), func(a attribute) bool { return len(forcingPaths(planned, a)) == 0 })
+	return slices.DeleteFunc(slices.Clone(attributes), func(a attribute) bool {
+		return len(forcingPaths(planned, a)) == 0
+	})
 }
 
 func markForcing(planned *engine.Planned, a attribute) compare.Delta {
@@ -48,7 +50,8 @@ func markForcing(planned *engine.Planned, a attribute) compare.Delta {
 }
 
 func replacementHints(planned *engine.Planned, deltas []compare.Delta) (hints []string) {
-	if len(planned.Remarks) == 0 && !slices.ContainsFunc(deltas, func(d compare.Delta) bool { return len(d.Forcing) > 0 }) {
+	forces := func(d compare.Delta) bool { return len(d.Forcing) > 0 }
+	if len(planned.Remarks) == 0 && !slices.ContainsFunc(deltas, forces) {
 		var names []string
 		for _, path := range planned.ReplacePaths {
 			names = append(names, compare.JoinKeys(path, "."))

@@ -16,9 +16,12 @@ const OutputPrefix = "output."
 
 // What is said of a plan in either form.
 const (
-	ProblemErrored      = "The plan failed, so the changes that it lists are incomplete. The log of the job that made it has the error."
-	NotePartial         = "The plan is partial: it was made with `-target`, or puts some changes off until after an apply."
-	remarkUnknownAction = "The planned action is `%s`, which this fleetdiff does not know. It counts as a replacement so that somebody looks."
+	ProblemErrored = "The plan failed, so the changes that it lists are incomplete. " +
+		"The log of the job that made it has the error."
+	NotePartial = "The plan is partial: it was made with `-target`, " +
+		"or puts some changes off until after an apply."
+	remarkUnknownAction = "The planned action is `%s`, which this fleetdiff does not know. " +
+		"It counts as a replacement so that somebody looks."
 )
 
 var reasons = map[string]string{
@@ -27,10 +30,11 @@ var reasons = map[string]string{
 	"replace_by_triggers":               "Something in its `replace_triggered_by` changes.",
 	"delete_because_no_resource_config": "Its block is no longer in the code.",
 	"delete_because_no_module":          "Its module is no longer called.",
-	"delete_because_wrong_repetition":   "Its block has gained or lost `count` or `for_each`; a `moved` block would keep it.",
-	"delete_because_count_index":        "Its index is past the `count`.",
-	"delete_because_each_key":           "Its key is no longer in `for_each`.",
-	"delete_because_no_move_target":     "It is moved to an address that the code does not have.",
+	"delete_because_wrong_repetition": "Its block has gained or lost `count` or `for_each`; " +
+		"a `moved` block would keep it.",
+	"delete_because_count_index":    "Its index is past the `count`.",
+	"delete_because_each_key":       "Its key is no longer in `for_each`.",
+	"delete_because_no_move_target": "It is moved to an address that the code does not have.",
 }
 
 // DeposedAddress tells an object left over from a failed replacement from the current one.
@@ -65,8 +69,9 @@ func without(v *value.Value, key string) *value.Value {
 
 // NewInvocation returns the item for a provider's action.
 func NewInvocation(address string, settings *value.Value) engine.Item {
-	return engine.Item{Address: address, Value: settings, Planned: &engine.Planned{Subject: engine.Invocation, Action: report.Update,
-		Remarks: []string{"Applying runs this action, and the plan does not say what that does."}}}
+	return engine.Item{Address: address, Value: settings,
+		Planned: &engine.Planned{Subject: engine.Invocation, Action: report.Update,
+			Remarks: []string{"Applying runs this action, and the plan does not say what that does."}}}
 }
 
 // Distinguish numbers the repeats of an address, so that none hides another.

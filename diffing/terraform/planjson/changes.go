@@ -70,7 +70,8 @@ func (p *jsonPlan) values(c rawChange) (before, after *value.Value, err error) {
 	unknown, unknownErr := p.mask(c.unknown)
 	// Plans older than marks have only the names of attributes to tell secrets by.
 	needed := c.actions != "no-op" || c.beforeMarks == nil && c.after != nil
-	if err := cmp.Or(beforeErr, afterErr, unknownErr); err != nil || !needed && beforeMarks == nil && afterMarks == nil {
+	err = cmp.Or(beforeErr, afterErr, unknownErr)
+	if err != nil || !needed && beforeMarks == nil && afterMarks == nil {
 		return nil, nil, err
 	}
 	built := p.Built
@@ -141,7 +142,8 @@ func (p *jsonPlan) readResource(subject engine.Subject) error {
 	}
 	planitem.SetAction(planned, change.actions, reason)
 	planned.Imported = change.imported
-	planned.OnlyMarks = planned.Action == report.Update && !bytes.Equal(change.beforeMarks, change.afterMarks) && value.Equal(planned.Prior, item.Value)
+	planned.OnlyMarks = planned.Action == report.Update && !bytes.Equal(change.beforeMarks, change.afterMarks) &&
+		value.Equal(planned.Prior, item.Value)
 	paths, err := p.tree(change.forcePaths)
 	for _, path := range paths.Elements() {
 		var steps []string
@@ -194,12 +196,14 @@ func (p *jsonPlan) readInvocation() error {
 	if err != nil {
 		return err
 	}
-	settings := applyMask(invocation.Get("config_values"), invocation.Get("config_unknown"), func(*value.Value) *value.Value { return value.NotKnown })
+	settings := applyMask(invocation.Get("config_values"), invocation.Get("config_unknown"),
+		func(*value.Value) *value.Value { return value.NotKnown })
 	address := invocation.Get("address").Str()
 	if trigger := invocation.Get("lifecycle_action_trigger", "triggering_resource_address").Str(); trigger != "" {
 		address += " (for " + trigger + ")"
 	}
-	p.snapshot.Items = append(p.snapshot.Items, planitem.NewInvocation(address, applyMask(settings, invocation.Get("config_sensitive"), p.conceal)))
+	settings = applyMask(settings, invocation.Get("config_sensitive"), p.conceal)
+	p.snapshot.Items = append(p.snapshot.Items, planitem.NewInvocation(address, settings))
 	return nil
 }
 

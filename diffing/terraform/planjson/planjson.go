@@ -138,7 +138,8 @@ func (p *jsonPlan) finish() {
 	usesTime := p.timestamp != "" && bytes.Count(p.data[:p.InputOffset()], []byte(p.timestamp)) > 1
 	for i := range p.snapshot.Items {
 		item := &p.snapshot.Items[i]
-		if name, isOutput := strings.CutPrefix(item.Address, planitem.OutputPrefix); isOutput && p.sensitiveOutputs[name] {
+		name, isOutput := strings.CutPrefix(item.Address, planitem.OutputPrefix)
+		if isOutput && p.sensitiveOutputs[name] {
 			item.Planned.Prior, item.Value = p.conceal(item.Planned.Prior), p.conceal(item.Value)
 		}
 		if usesTime {
@@ -149,7 +150,9 @@ func (p *jsonPlan) finish() {
 	for name, variable := range p.variables.Entries() {
 		given[name] = cmp.Or(variable.Get("value"), value.Nil)
 	}
-	p.snapshot.Items = append(p.snapshot.Items, engine.Item{Address: "var", Value: value.NewMap(given), Planned: &engine.Planned{Subject: engine.Variables}})
+	p.snapshot.Items = append(p.snapshot.Items,
+		engine.Item{Address: "var", Value: value.NewMap(given),
+			Planned: &engine.Planned{Subject: engine.Variables}})
 	p.snapshot.Secrets = slices.Sorted(maps.Keys(p.secrets))
 	if p.errored {
 		p.snapshot.Notes = nil

@@ -19,7 +19,8 @@ type landmark struct {
 var landmarks = []landmark{
 	{[]string{"the following actions", "Plan", "No changes", "to Outputs", "│ Error", " be ", "resource required"},
 		regexp.MustCompile(`(?:Terraform|OpenTofu) (?:will perform|planned) the following actions|` +
-			`Plan: \d+ to (?:add|import)|No changes\. (?:Your i|I)nfrastructure|Changes to Outputs:|Planning failed\.|` +
+			`Plan: \d+ to (?:add|import)|No changes\. (?:Your i|I)nfrastructure|` +
+			`Changes to Outputs:|Planning failed\.|` +
 			`│ Error: |# \S.* (?:will be (?:created|destroyed|updated in-place)|must be replaced)$|` +
 			`(?:-/\+|\+/-) \S+(?: \(tainted\))? \(new resource required\)$`)},
 	{[]string{"Error: ", ": Refreshing state"},
@@ -108,7 +109,10 @@ var content = regexp.MustCompile(`^(?:\s\s|\s?[-+~│#"])`)
 // isContent reports whether a supposed prefix is a known one, or none, and then some of a plan's own text.
 // After a weak landmark, any text is taken for that.
 func isContent(prefix string, known []*regexp.Regexp, unprefixed, weak bool) bool {
-	return unprefixed && (weak || content.MatchString(prefix)) || slices.ContainsFunc(known, func(shape *regexp.Regexp) bool {
+	if unprefixed && (weak || content.MatchString(prefix)) {
+		return true
+	}
+	return slices.ContainsFunc(known, func(shape *regexp.Regexp) bool {
 		at := shape.FindStringIndex(prefix)
 		return at != nil && (weak || content.MatchString(prefix[at[1]:]))
 	})

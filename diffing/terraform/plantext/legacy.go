@@ -16,7 +16,8 @@ import (
 
 // Terraform 0.11 and earlier print a resource as flat keys, such as disk.0.size.
 var (
-	legacyHeading = regexp.MustCompile(`^(-/\+|\+/-|[-+~]|<=) +((?:module\.[\w-]+\.)*(data\.)?([A-Za-z][A-Za-z0-9-]*_[\w-]+|external|http)\.[\w-]+(?:\[\d+\]|\.\d+)?)` +
+	legacyHeading = regexp.MustCompile(`^(-/\+|\+/-|[-+~]|<=) +((?:module\.[\w-]+\.)*(data\.)?` +
+		`([A-Za-z][A-Za-z0-9-]*_[\w-]+|external|http)\.[\w-]+(?:\[\d+\]|\.\d+)?)` +
 		`((?: \((?:new resource required|tainted|deposed)\))*)$`)
 	legacyAttribute = regexp.MustCompile(`^([^\s"][^"]*?): +((?:"|<computed>|<sensitive>).*)$`)
 	wholeNumber     = regexp.MustCompile(`^(?:0|-?[1-9]\d{0,6})$`)
@@ -117,7 +118,8 @@ func (p *textPlan) legacyValues(text string) (sides value.Pair, rest string) {
 		sides.After, rest = legacyValue(strings.TrimSpace(after))
 	}
 	// A reference that could not be resolved yet is printed as it was written.
-	if written := sides.After.Str(); strings.Contains(written, "${") && !value.Equal(sides.Before, sides.After) && unresolved.MatchString(written) {
+	written := sides.After.Str()
+	if strings.Contains(written, "${") && !value.Equal(sides.Before, sides.After) && unresolved.MatchString(written) {
 		sides.After = value.NotKnown
 	}
 	return sides, rest
@@ -144,7 +146,9 @@ func (n *flatNode) values() value.Pair {
 	if len(n.children) == 0 {
 		return n.sides
 	}
-	keys := slices.SortedFunc(maps.Keys(n.children), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	keys := slices.SortedFunc(maps.Keys(n.children), func(a, b string) int {
+		return cmp.Or(len(a)-len(b), strings.Compare(a, b))
+	})
 	before, after := map[string]*value.Value{}, map[string]*value.Value{}
 	isList := !n.isMap
 	for i, key := range keys {

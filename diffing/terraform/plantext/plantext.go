@@ -139,15 +139,19 @@ func (p *textPlan) checkTotals() (notes []string) {
 			count("import", planned.Imported)
 			count("add", planned.Action == report.Create || planned.Action == report.Replace)
 			count("change", planned.Action == report.Update)
-			count("destroy", planned.Action == report.Delete || planned.Action == report.Replace && planned.Order != engine.KeepOld)
+			count("destroy",
+				planned.Action == report.Delete || planned.Action == report.Replace && planned.Order != engine.KeepOld)
 		}
 	}
 	maps.DeleteFunc(p.totals, func(_ string, count int) bool { return count == 0 })
 	switch {
 	case p.totals == nil && (len(read) > 0 || !p.clean && !p.hasOutputs):
-		notes = append(notes, "The text is only an excerpt of a plan: it has no `Plan:` line, so there may be more changes than these.")
+		notes = append(notes, "The text is only an excerpt of a plan: it has no `Plan:` line, "+
+			"so there may be more changes than these.")
 	case !maps.Equal(read, p.totals):
-		notes = append(notes, fmt.Sprintf("The plan's totals disagree with what was read: it says %s, but the text lists %s.", wordTotals(p.totals), wordTotals(read)))
+		notes = append(notes,
+			fmt.Sprintf("The plan's totals disagree with what was read: it says %s, but the text lists %s.",
+				wordTotals(p.totals), wordTotals(read)))
 	case p.cut:
 		notes = append(notes, "The text is only an excerpt of a plan: some resources are cut short.")
 	}

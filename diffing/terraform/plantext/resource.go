@@ -134,13 +134,15 @@ func (p *textPlan) readHeading(item *engine.Item, sentence string) (actions, rea
 	planned.Imported = sentence == "will be imported"
 	for p.next++; p.next < len(p.lines); p.next++ {
 		line := p.peek()
-		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "(because") || matchHeading(line) != nil {
+		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "(because") ||
+			matchHeading(line) != nil {
 			break
 		}
 		if from, moved := strings.CutPrefix(line, "# (moved from "); moved {
 			planned.MovedFrom = strings.TrimSuffix(from, ")")
 		}
-		if remark := strings.TrimLeft(line, "# ("); strings.HasPrefix(remark, "imported ") || strings.HasPrefix(remark, "will be imported") {
+		remark := strings.TrimLeft(line, "# (")
+		if strings.HasPrefix(remark, "imported ") || strings.HasPrefix(remark, "will be imported") {
 			planned.Imported = true
 		}
 		for _, known := range because {

@@ -82,7 +82,8 @@ func (b *textBody) readMembers(path []string) value.Pair {
 			label, text = quotedText(`"` + label)
 			name, text = name+"."+label, strings.TrimSpace(text)
 		}
-		if concealed = concealed || name == "#"; !isAttribute && !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "(known after") {
+		concealed = concealed || name == "#"
+		if !isAttribute && !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "(known after") {
 			continue
 		}
 		member := b.readValue(symbol, text, append(slices.Clip(path), name))
@@ -221,7 +222,8 @@ func (b *textBody) readHeredoc(symbol byte, terminator string) (sides value.Pair
 	for ; b.next < len(b.lines); b.next++ {
 		line := b.lines[b.next]
 		outside := !indented || indentOf(line) <= column
-		if ending, ends := strings.CutPrefix(b.peek(), terminator); ends && outside && (ending == "" || ending[0] == ',' || ending[0] == ' ') {
+		ending, ends := strings.CutPrefix(b.peek(), terminator)
+		if ends && outside && (ending == "" || ending[0] == ',' || ending[0] == ' ') {
 			b.next, rest = b.next+1, ending
 			break
 		}

@@ -12,7 +12,8 @@ import (
 
 // Find returns what a finder makes of a job. The engines are closed with the test.
 func Find(t *testing.T, job *diffing.Job, find engine.Finder) ([]engine.Engine, error) {
-	engines, err := find(&engine.Setup{Settings: job.Settings, Grants: job.Grants, Workers: job.Workers()}, job.Base, job.Head)
+	setup := &engine.Setup{Settings: job.Settings, Grants: job.Grants, Workers: job.Workers()}
+	engines, err := find(setup, job.Base, job.Head)
 	for _, found := range engines {
 		t.Cleanup(func() { _ = found.Close() })
 	}

@@ -21,21 +21,26 @@ var (
 // includes of every form and a custom module.
 func SaltTree(minions int) Files {
 	files := Files{
-		".fleetdiff.yml":                "salt:\n  master_config: [master]\n",
-		"master":                        "nodegroups:\n  frontends: 'G@roles:web or G@roles:proxy'\n",
-		"README.md":                     "A generated pillar tree.\n",
-		"salt/top.sls":                  "base:\n  '*': []\n",
-		"salt/_modules/site.py":         "def rack(name):\n    return 'r%d' % (sum(name.encode()) % 7)\n",
-		"pillar/common/init.sls":        "include:\n  - .ntp\n  - users.*\n  - common.limits:\n      key: system:limits\n      defaults:\n        files: 4096\n\nmotd: Managed by Salt\n",
-		"pillar/common/ntp.sls":         "ntp:\n  servers:\n{%- for i in range(3) %}\n    - ntp{{ i }}.{{ grains['site'] }}.example.org\n{%- endfor %}\n",
-		"pillar/common/limits.sls":      "nofile: {{ files * grains['num_cpus'] }}\n",
-		"pillar/macros.jinja":           "{% macro rule(port, source) -%}\n{port: {{ port }}, source: '{{ source }}'}\n{%- endmacro %}\n",
-		"pillar/os/debian.sls":          "packages:\n  manager: apt\n  release: {{ grains['osrelease'] | json }}\n",
-		"pillar/os/redhat.sls":          "packages:\n  manager: dnf\n  epel: yes\n",
-		"pillar/large.sls":              "sysctl:\n  vm.nr_hugepages: {{ salt['grains.get']('mem_total') // 64 }}\n",
-		"pillar/frontend/init.sls":      "tls:\n  rack: {{ salt['site.rack'](grains['id']) }}\n  chain: |\n    {% filter indent(4) %}{% include 'frontend/chain.txt' %}{% endfilter %}\n",
-		"pillar/frontend/chain.txt":     "first certificate\nsecond certificate\n",
-		"pillar/canary.sls":             "#!py\n\ndef run():\n    return {'canary': {'cores': __grains__['num_cpus'], 'ratio': 0.25}}\n",
+		".fleetdiff.yml":        "salt:\n  master_config: [master]\n",
+		"master":                "nodegroups:\n  frontends: 'G@roles:web or G@roles:proxy'\n",
+		"README.md":             "A generated pillar tree.\n",
+		"salt/top.sls":          "base:\n  '*': []\n",
+		"salt/_modules/site.py": "def rack(name):\n    return 'r%d' % (sum(name.encode()) % 7)\n",
+		"pillar/common/init.sls": "include:\n  - .ntp\n  - users.*\n  - common.limits:\n" +
+			"      key: system:limits\n      defaults:\n        files: 4096\n\nmotd: Managed by Salt\n",
+		"pillar/common/ntp.sls": "ntp:\n  servers:\n{%- for i in range(3) %}\n" +
+			"    - ntp{{ i }}.{{ grains['site'] }}.example.org\n{%- endfor %}\n",
+		"pillar/common/limits.sls": "nofile: {{ files * grains['num_cpus'] }}\n",
+		"pillar/macros.jinja": "{% macro rule(port, source) -%}\n" +
+			"{port: {{ port }}, source: '{{ source }}'}\n{%- endmacro %}\n",
+		"pillar/os/debian.sls": "packages:\n  manager: apt\n  release: {{ grains['osrelease'] | json }}\n",
+		"pillar/os/redhat.sls": "packages:\n  manager: dnf\n  epel: yes\n",
+		"pillar/large.sls":     "sysctl:\n  vm.nr_hugepages: {{ salt['grains.get']('mem_total') // 64 }}\n",
+		"pillar/frontend/init.sls": "tls:\n  rack: {{ salt['site.rack'](grains['id']) }}\n  chain: |\n" +
+			"    {% filter indent(4) %}{% include 'frontend/chain.txt' %}{% endfilter %}\n",
+		"pillar/frontend/chain.txt": "first certificate\nsecond certificate\n",
+		"pillar/canary.sls": "#!py\n\ndef run():\n" +
+			"    return {'canary': {'cores': __grains__['num_cpus'], 'ratio': 0.25}}\n",
 		"pillar/retired.sls":            "retired: true\n",
 		"pillar/hosts/web001_ams.sls":   "motd: The first web server\nweb:\n  workers: 64\n",
 		"pillar/overrides/db.fra.jinja": "  replica_of: db002.ams\n",
@@ -46,19 +51,25 @@ func SaltTree(minions int) Files {
 		named := strings.NewReplacer("ROLE", role, "PORT", fmt.Sprint(8000+i))
 		files["pillar/"+role+"/init.sls"] = named.Replace(saltRole)
 		files["pillar/"+role+"/map.jinja"] = named.Replace(saltMap)
-		files["pillar/"+role+"/defaults.yaml"] = named.Replace("port: PORT\nworkers: 4\noptions:\n") + numbered("  option%d: %d\n", 25)
-		files["pillar/"+role+"/monitoring.sls"] = named.Replace("monitoring:\n  ROLE:\n") + numbered("    check%d: {every: %d}\n", 10)
-		files["pillar/users/"+role+"_team.sls"] = named.Replace("users:\n  ROLE-admin:\n    uid: PORT\n    groups: [adm, ROLE]\n")
+		files["pillar/"+role+"/defaults.yaml"] = named.Replace("port: PORT\nworkers: 4\noptions:\n") +
+			numbered("  option%d: %d\n", 25)
+		files["pillar/"+role+"/monitoring.sls"] = named.Replace("monitoring:\n  ROLE:\n") +
+			numbered("    check%d: {every: %d}\n", 10)
+		files["pillar/users/"+role+"_team.sls"] = named.Replace(
+			"users:\n  ROLE-admin:\n    uid: PORT\n    groups: [adm, ROLE]\n")
 	}
 	for i, site := range sites {
-		files["pillar/sites/"+site+".sls"] = fmt.Sprintf("network:\n  gateway: 10.%d.0.1\n  search: [%s.example.org]\n", i, site)
+		files["pillar/sites/"+site+".sls"] = fmt.Sprintf(
+			"network:\n  gateway: 10.%d.0.1\n  search: [%s.example.org]\n", i, site)
 	}
-	files["pillar/top.sls"] = top + "  '*.*':\n    - ignore_missing: true\n    - hosts.{{ grains['id'] | replace('.', '_') }}\n"
+	files["pillar/top.sls"] = top + "  '*.*':\n    - ignore_missing: true\n" +
+		"    - hosts.{{ grains['id'] | replace('.', '_') }}\n"
 	for i := range minions {
 		role, site := roles[i%len(roles)], sites[i%len(sites)]
 		name := fmt.Sprintf("%s%03d.%s", role, i+1, site)
 		files["grains/"+name+".json"] = fmt.Sprintf(
-			`{"id": %q, "roles": [%q], "site": %q, "os_family": %q, "osrelease": "%d", "num_cpus": %d, "mem_total": %d}`+"\n",
+			`{"id": %q, "roles": [%q], "site": %q, "os_family": %q, "osrelease": "%d", `+
+				`"num_cpus": %d, "mem_total": %d}`+"\n",
 			name, role, site, []string{"Debian", "RedHat"}[i%5/3], 9+i%4, 2<<(i%4), 4096<<(i%7%4))
 	}
 	return files
