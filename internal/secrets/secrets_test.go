@@ -105,6 +105,13 @@ func TestEachWayAlsoHidesCopiesAndWorksEncoded(t *testing.T) {
 		if !v.Is(value.String) {
 			continue
 		}
+		for _, wrapped := range []string{`{"file":` + source + "}", "# Managed file\n\n" + v.Text + "\n"} {
+			for _, word := range []string{password, "q7zkdemfhw"} {
+				if got := newRedactor().Text(strings.ReplaceAll(wrapped, password, word)); strings.Contains(got, word) {
+					t.Errorf("%q shows the password", got)
+				}
+			}
+		}
 		for _, encoded := range []string{inBase64(v.Text), inBase64(gzipped(v.Text))} {
 			if got := newRedactor().Text("data " + encoded); got != "data "+secrets.Hidden {
 				t.Errorf("%s encoded gives %s", source, got)
