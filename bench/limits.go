@@ -68,6 +68,13 @@ func reported(write generator, size int) func(*bench) (command, error) {
 	}
 }
 
+func reportedAlone(write generator, size int) func(*bench) (command, error) {
+	return func(b *bench) (command, error) {
+		file := b.path("result")
+		return b.fleetdiff(b.work, "", "report", file), generateFile(file, write, size, 0)
+	}
+}
+
 // piped feeds what a shell command prints to compare.
 func piped(source string) func(*bench) (command, error) {
 	return func(b *bench) (command, error) {

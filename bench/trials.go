@@ -28,8 +28,11 @@ var trials = []trial{
 	{"list", "One host with a list of 2 million", compared(repeated(`{"a": [`, `%d,`, `%d]}`), 1_999_990), false},
 	{"values", "One host with a list of 7 million", compared(repeated(`{"a": [`, `%d,`, `%d]}`), 7_000_000), true},
 	{"edits", "One host whose 2 million keys all change", compared(allChanged, 1_999_990), true},
-	{"text", "One string of 63 MiB, in lines", compared(repeated(`{"a": "`, `line %9d of a long text\n`, `%d"}`), 2_050_000), false},
-	{"line", "One string of 63 MiB, on one line", compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 2_050_000), false},
+	{"text", "One string of 31 MiB, in lines", compared(repeated(`{"a": "`, `line %9d of a long text\n`, `%d"}`), 1_020_000), false},
+	{"rewritten", "One string whose 2 million lines all change", compared(rewritten, 2_000_000), false},
+	{"blank", "One string of 30 million empty lines", compared(blankLines, 30_000_000), true},
+	{"line", "One string of 31 MiB, on one line", compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 1_040_000), false},
+	{"string", "One string of 63 MiB that changes", compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 2_050_000), true},
 	{"flow", "YAML with 7 million items on one line", compared(repeated(`a: [`, `%d,`, "%d]\n"), 7_000_000), true},
 	{"aliases", "A dump with 100,000 aliases of 1 MiB", compared(aliased, 100_000), true},
 	{"catalog", "Two catalogs of 63 MiB", compared(fullCatalog, 150_000), false},
@@ -39,6 +42,7 @@ var trials = []trial{
 	{"reclass-flow", "A reclass file of 8 MiB with 4 million items", committed(oneNode, "classes/base.yml", denseList, 4_000_000), true},
 	{"reclass-aliases", "A reclass file with 100,000 aliases of 1 MiB", committed(oneNode, "classes/base.yml", aliased, 100_000), true},
 	{"reclass-applications", "400,000 reclass applications, half of them removals", committed(oneNode, "classes/base.yml", applications, 200_000), false},
+	{"pcc", "A result of PCC of 63 MiB", reportedAlone(largePCC, 240_000), false},
 	{"command", "A command that prints 127 MiB", committed(listed, "dump", jsonDump, fullJSONDump/2), false},
 	{"command-endless", "A command that prints without end", committed(endless, "dump", jsonDump, 1), true},
 	{"settings", "Settings of 60 MiB in the change", committed(settled, ".fleetdiff.yml", hugeSettings, 30<<20), true},
@@ -62,6 +66,14 @@ var (
 
 func allChanged(w io.Writer, size, side int) {
 	repeated("{", fmt.Sprintf(`"key%%d": %d,`, side), `"last": %d}`)(w, size, side)
+}
+
+func rewritten(w io.Writer, size, side int) {
+	repeated(`{"a": "`, fmt.Sprintf(`%d %%d\n`, side), `%d"}`)(w, size, side)
+}
+
+func blankLines(w io.Writer, size, side int) {
+	fmt.Fprintf(w, `{"a": "%s"}`, strings.Repeat(`\n`, size*side))
 }
 
 func denseList(w io.Writer, size, side int) {
@@ -97,6 +109,12 @@ func largePlan(w io.Writer, size, side int) {
 		`"before": ` + values + `, "after": ` + values + `, "before_sensitive": {}, "after_sensitive": {}}},`
 	last := `{"address": "aws_eip.a[%d]", "change": {"actions": ["delete"], "before": {"id": "1"}}}]}`
 	repeated(`"resource_changes": [`, change, last)(w, size, side)
+}
+
+func largePCC(w io.Writer, size, _ int) {
+	content := `+line %d ` + filler + `\n`
+	repeated(`{"host": "web1", "state": "diff", "diff": {"full": {"total": 1, "resource_diffs": [`+
+		`{"resource": "File[/a]", "content": "@@ -1 +1 @@\n-a\n`, content, `+%d"}]}}}`)(w, size, 0)
 }
 
 func largeLog(w io.Writer, size, side int) {

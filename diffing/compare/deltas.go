@@ -63,7 +63,7 @@ func deltasWithin(room *int, rules *secrets.Rules, before, after *value.Value, s
 		if !before.Is(value.Map) || !after.Is(value.Map) || len(keys) > 0 && (!HasKeys(before) || !HasKeys(after)) {
 			path := JoinKeys(keys, ".")
 			found = append(found, Delta{Keys: slices.Clone(keys), Path: path, Before: before, After: after, Scope: scope})
-			*room -= deltaSize + len(path)
+			*room -= deltaSize + len(path) + textSize(before) + textSize(after)
 			return
 		}
 		for key, pair := range value.Zip(before, after) {

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"fleetdiff/internal/value"
 )
@@ -11,9 +12,12 @@ import (
 const (
 	deltaSize = 1500
 	valueSize = 70
+	lineSize  = 60
 	// PlaceSize is for each further target that has the difference.
 	PlaceSize = 48
 )
+
+const textCopies = 4
 
 // DefaultRoom returns how many bytes the differences of a run may take. Making the report needs as much again, and
 // evaluations need room too, so it is a quarter of the program's memory limit.
@@ -33,15 +37,29 @@ func (d *Difference) Size() int {
 	size := len(d.Address) + max(len(d.Deltas), 1)*deltaSize
 	for _, delta := range d.Deltas {
 		size += len(delta.Path) + sizeOf(delta.Before) + sizeOf(delta.After)
+		size += textSize(delta.Before) + textSize(delta.After)
 	}
 	return size
 }
 
+// textSize is for v's strings, which are copied to be masked and quoted, or cut into the lines of a diff.
+func textSize(v *value.Value) int {
+	if v == nil {
+		return 0
+	}
+	size := max(textCopies*len(v.Text), lineSize*strings.Count(v.Text, "\n"))
+	for _, item := range v.Items {
+		size += textSize(item)
+	}
+	return size
+}
+
+// sizeOf is for all of v but its strings.
 func sizeOf(v *value.Value) int {
 	if v == nil {
 		return 0
 	}
-	size := valueSize + len(v.Text)
+	size := valueSize
 	for _, key := range v.Keys {
 		size += len(key)
 	}
