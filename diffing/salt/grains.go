@@ -56,7 +56,7 @@ func findMinions(ctx context.Context, tree *git.Tree, place string, grants confi
 }
 
 func findOutside(ctx context.Context, place string) (map[string]*minion, error) {
-	if slices.Contains(extensions, path.Ext(place)) {
+	if slices.Contains(extensions, strings.ToLower(path.Ext(place))) {
 		data, err := input.Read(ctx, place)
 		if err != nil {
 			return nil, fmt.Errorf("reading the grains: %w", err)
@@ -76,7 +76,7 @@ func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
 	for _, file := range tree.Under(dir) {
 		extension := path.Ext(file.Path)
 		name := strings.TrimSuffix(path.Base(file.Path), extension)
-		if !slices.Contains(extensions, extension) || name == "" || name[0] == '.' {
+		if !slices.Contains(extensions, strings.ToLower(extension)) || name == "" || name[0] == '.' {
 			continue
 		}
 		if other := minions[name]; other != nil {

@@ -52,6 +52,7 @@ func TestSavedGrains(t *testing.T) {
 		"bare":                {testenv.Files{"grains/a.x.yml": "os: D\n", "grains/README.md": "", "grains/.hidden.yml": ""}, one},
 		"from salt":           {testenv.Files{"grains/site/a.x.json": `{"a.x": {"os": "D"}}`}, one},
 		"from salt-call":      {testenv.Files{"grains/a.x.yaml": "local:\r\n  os: D\r\n"}, one},
+		"capitals":            {testenv.Files{"grains/a.x.YAML": "os: D\n"}, one},
 		"byte-order mark":     {testenv.Files{"grains/a.x.json": "\ufeff{\"os\": \"D\"}"}, one},
 		"one file":            {testenv.Files{"grains.yml": "a.x: {os: D}\nb: {os: E}\n"}, two},
 		"one file, no static": {testenv.Files{"grains.json": `{"a.x": {"os": "D"}}` + "\n" + `{"b": {"os": "E"}}`}, two},
