@@ -16,8 +16,8 @@ const (
 	pollOverlap = time.Minute
 	// This often, all open changes are listed, in case the bot has never heard of one.
 	fullListInterval = 6 * time.Hour
-	// A project counts as having a webhook for this long after its last one.
-	webhookMemory = 24 * time.Hour
+	// A project's webhook counts as broken once a poll finds something that happened this long after its last call.
+	webhookSilence = time.Hour
 	// Projects with webhooks take turns, so that their number does not add to the calls, up to this many.
 	maxTurns = 15
 	// A deleted comment makes no event and moves no time stamp. So one change is reconciled every few polls, in turn.
@@ -31,8 +31,8 @@ type pollState struct {
 	Swept   time.Time
 }
 
-// A cursor says when a scope was last polled with success, and last in full.
-type cursor struct{ Last, Full time.Time }
+// A cursor says when a scope was last polled with success, and last in full, and about when it last had an update.
+type cursor struct{ Last, Full, Active time.Time }
 
 // poll makes up for lost events. What it costs does not depend on the number of idle changes.
 func (b *Bot) poll(ctx context.Context, forgeName string) error {
@@ -45,7 +45,7 @@ func (b *Bot) poll(ctx context.Context, forgeName string) error {
 	if err != nil {
 		return err
 	}
-	hooked, err := b.store.WithWebhooks(ctx, forgeName, webhookMemory)
+	hooked, err := b.withWebhooks(ctx, forgeName, before.Cursors)
 	if err != nil {
 		return err
 	}
@@ -73,6 +73,18 @@ func (b *Bot) poll(ctx context.Context, forgeName string) error {
 	return errors.Join(append(errs, b.store.Record(ctx, record, state, jobs...))...)
 }
 
+// withWebhooks lists the scopes whose webhook seems to work. One in which nothing happens need not send any.
+func (b *Bot) withWebhooks(ctx context.Context, forgeName string, cursors map[string]cursor) ([]string, error) {
+	last, err := b.store.LastWebhooks(ctx, forgeName)
+	var hooked []string
+	for scope, at := range cursors {
+		if seen, ever := last[scope]; ever && at.Active.Before(seen.Add(webhookSilence)) {
+			hooked = append(hooked, scope)
+		}
+	}
+	return hooked, err
+}
+
 // pollsHavePassed allows for polls that come a little early.
 func (b *Bot) pollsHavePassed(count int, since time.Time) bool {
 	return count <= 1 || time.Since(since) > time.Duration(count)*b.options.Poll-b.options.Poll/2
@@ -80,7 +92,7 @@ func (b *Bot) pollsHavePassed(count int, since time.Time) bool {
 
 // pollScope returns the jobs for what has happened in a scope, and moves its cursor if all went well.
 func (b *Bot) pollScope(ctx context.Context, forgeName, scope string, at *cursor) ([]store.Job, error) {
-	next := cursor{Last: time.Now(), Full: at.Full}
+	next := cursor{Last: time.Now(), Full: at.Full, Active: at.Active}
 	since, priority := at.Last.Add(-pollOverlap), soon
 	if at.Last.IsZero() {
 		since, priority, next.Full = time.Time{}, background, next.Last
@@ -88,6 +100,9 @@ func (b *Bot) pollScope(ctx context.Context, forgeName, scope string, at *cursor
 	events, err := b.options.Forges[forgeName].Updated(ctx, scope, since)
 	if err != nil {
 		return nil, err
+	}
+	if len(events) > 0 {
+		next.Active = at.Last
 	}
 	jobs, err := b.jobsFor(ctx, forgeName, priority, events)
 	if err != nil {

@@ -41,10 +41,19 @@ func (s *Store) SawWebhook(ctx context.Context, project Key) error {
 	return err
 }
 
-// WithWebhooks lists the projects that have sent a webhook within age.
-func (s *Store) WithWebhooks(ctx context.Context, forgeName string, age time.Duration) ([]string, error) {
-	return list(ctx, s.db, func(project *string) []any { return []any{project} },
-		"SELECT project FROM webhooks WHERE forge = $1 AND seen > $2", forgeName, ago(age))
+// LastWebhooks says when each project last sent a webhook, to within a minute.
+func (s *Store) LastWebhooks(ctx context.Context, forgeName string) (map[string]time.Time, error) {
+	type row struct {
+		project string
+		seen    int64
+	}
+	rows, err := list(ctx, s.db, func(one *row) []any { return []any{&one.project, &one.seen} },
+		"SELECT project, seen FROM webhooks WHERE forge = $1", forgeName)
+	last := map[string]time.Time{}
+	for _, one := range rows {
+		last[one.project] = fromMillis(one.seen)
+	}
+	return last, err
 }
 
 func toMillis(t time.Time) int64 {
