@@ -230,6 +230,9 @@ func (a *assignments) isPair(n name, place span) bool {
 var outcomes = wordSet("changed updated expired rotated rejected accepted failed missing invalid incorrect mismatch " +
 	"reset change rotation policy prompt authentication file here text")
 
+// everydayWords start a title as well as a setting.
+var everydayWords = wordSet("password passwords token tokens secret secrets credentials pass")
+
 func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 	text := a.textOf(place)
 	if quoted {
@@ -239,6 +242,8 @@ func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 	}
 	switch {
 	case isOneOf(text[0], "-|<>&;([") || isQuote(a.at(n.end)) || outcomes[strings.ToLower(strings.TrimRight(text, ".!"))]:
+		return false
+	case a.isQuoted && everydayWords[strings.ToLower(n.key.name)] && isPlain(text): // "Token usage"
 		return false
 	case n.leads && n.key.secrecy != suspect && !a.goesOn(place.end):
 		return true

@@ -67,7 +67,7 @@ var (
 	pinAfter   = wordSet("hsm sim user so card smartcard pkcs token admin")
 	ownerWords = wordSet("db database root admin user api auth access bot bind")
 	// secretPhrases name a secret only with both words.
-	secretPhrases = wordSet("erlang_cookie recovery_codes backup_codes secure_string secure_json de_passe")
+	secretPhrases = wordSet("private_keys erlang_cookie recovery_codes backup_codes secure_string secure_json de_passe")
 
 	// Encodings, copies and environments of a thing are the thing. Digits are no part of a word: base64 is "base".
 	neutralSuffixes = wordSet("hash hashed hashes value plain plaintext cleartext clear base b hex pem txt data content " +

@@ -75,7 +75,7 @@ func (r *Rules) key(name string) *key {
 	if last := len(words) - 1; last >= 0 {
 		k.isName = identityWords[words[last]] || words[last] == "database" || words[last] == "db"
 		k.isSetting = settingWords[words[last]] || words[last] == "name"
-		k.isPart = partWords[words[last]]
+		k.isPart = partWords[joined]
 		k.isReference = words[last] == "ref" || joined == "valuefrom"
 	}
 	if title, found := titleOf(name); found {

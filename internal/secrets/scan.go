@@ -28,6 +28,8 @@ type scanner struct {
 	rules *Rules
 	text  string
 	found []finding
+	// isQuoted is set for a string within a larger text, which is more often a title or a message than a file.
+	isQuoted bool
 	// budget is how many more bytes may be read in looking ahead. Past it, all of the text is hidden.
 	budget int
 }
@@ -188,7 +190,7 @@ func (s *scanner) readStrings() {
 		if !strings.Contains(text, " ") && strings.Count(text, ":") < 2 || strings.Contains(text, `\`) {
 			continue
 		}
-		inner := &scanner{ctx: s.ctx, rules: s.rules, text: text, budget: s.budget}
+		inner := &scanner{ctx: s.ctx, rules: s.rules, text: text, isQuoted: true, budget: s.budget}
 		inner.readAssignments()
 		inner.readShapes()
 		s.budget = inner.budget

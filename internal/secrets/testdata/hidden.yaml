@@ -337,3 +337,4 @@
 - {command: redis-cli, args: [-a, XXX]}
 - {test: [CMD, mysqladmin, ping, -pXXX]}
 - {test: [CMD, redis-cli, -a, XXX, ping]}
+- private_keys: {deploy: XXX}

@@ -275,3 +275,4 @@
 - docker run -u 1000 -p 127.0.0.1:80:80/tcp nginx
 - "# Set the token below"
 - arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-a1B2c3
+- '{"title": "Password logins", "desc": "Token usage"}'
