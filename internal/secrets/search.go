@@ -9,7 +9,7 @@ import (
 
 const (
 	// anchorLength is how much of a pattern goes into an automaton, which takes about 50 bytes for each byte.
-	anchorLength = 12
+	anchorLength = 8
 	// maxLoose is how many anchors are searched for one by one before they get an automaton.
 	maxLoose = 16
 	// maxComparedPerByte bounds the work on a text that keeps matching anchors of long patterns.
