@@ -14,7 +14,7 @@ linters:
     - wastedassign
   settings:
     misspell:
-      ignore-rules: [noteable] # GitLab's own spelling
+      ignore-rules: [noteable, mosquitto] # as GitLab and the MQTT broker spell them
   exclusions:
     presets:
       - std-error-handling
