@@ -23,6 +23,7 @@ const environmentsDir = "/etc/puppetlabs/code/environments"
 
 // A checkout is one tree on disk, with a sandbox that shows no other.
 type checkout struct {
+	tree     *git.Tree
 	settings *config.Puppet
 	box      sandbox.Box
 	puppet   installation
@@ -32,12 +33,14 @@ type checkout struct {
 	// outer maps the absolute folders that the code knows to those of this machine.
 	outer map[string]string
 	// inner maps the absolute folders that Puppet reports to those of the repository.
-	inner     map[string]string
+	inner map[string]string
+	// granted maps the other folders that are traced to the names that the grants have for them.
+	granted   map[string]string
 	arguments []string
 }
 
 func newCheckout(ctx context.Context, w *workspace, settings *config.Puppet, tree *git.Tree) (*checkout, error) {
-	c := &checkout{settings: settings}
+	c := &checkout{tree: tree, settings: settings, granted: map[string]string{}}
 	var err error
 	if c.box, c.puppet, c.script, err = w.box(); err != nil {
 		return nil, err
@@ -56,6 +59,7 @@ func newCheckout(ctx context.Context, w *workspace, settings *config.Puppet, tre
 		return nil, err
 	}
 	c.mount(fetched)
+	c.nameGranted(w.outerRoots())
 	environments, err := c.nameEnvironment()
 	if err != nil {
 		return nil, err
@@ -87,6 +91,17 @@ func (c *checkout) mount(fetched map[string]string) {
 	c.inner[c.place(".")] = "."
 }
 
+func (c *checkout) nameGranted(roots []string) {
+	for _, root := range roots {
+		c.granted[c.place(root)] = root
+	}
+	for dir, place := range c.settings.Paths {
+		if path.IsAbs(place) {
+			c.granted[c.place(dir)] = path.Clean(place)
+		}
+	}
+}
+
 // place returns the name by which Puppet knows a path of the settings.
 func (c *checkout) place(name string) string {
 	switch {
@@ -115,6 +130,17 @@ func (c *checkout) inRepository(name string) (string, bool) {
 	name = remap(name, c.inner)
 	return name, fs.ValidPath(name)
 }
+
+// traceName returns the path in the repository of a name in a trace, or else the absolute one of the grants.
+func (c *checkout) traceName(name string) string {
+	if inside, ok := c.inRepository(name); ok {
+		return inside
+	}
+	return remap(name, c.granted)
+}
+
+// socket is where the service listens.
+func (c *checkout) socket() string { return filepath.Join(c.dir, "conf", "s") }
 
 // nameEnvironment gives the environment's folder the name that Puppet wants, and returns its parent.
 func (c *checkout) nameEnvironment() (string, error) {

@@ -16,6 +16,8 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet/catalog"
+	"fleetdiff/diffing/puppet/dns"
+	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/worker"
 )
@@ -25,6 +27,8 @@ type request struct {
 	Host  string `json:"host"`
 	Facts string `json:"facts"`
 	ENC   string `json:"enc"`
+	// Borrowed is set if the facts are another host's.
+	Borrowed bool `json:"borrowed"`
 }
 
 // A result is the outcome of a compile, as the cache keeps it. Its paths start at the top of the repository.
@@ -39,44 +43,43 @@ type result struct {
 	Secrets []string        `json:"secrets,omitzero"`
 	Notes   []string        `json:"notes,omitzero"`
 	Problem *engine.Problem `json:"problem,omitzero"`
+	// Refused is what the agent would refuse, and Warned what Puppet warns of.
+	Refused []engine.Problem `json:"refused,omitzero"`
+	Warned  []engine.Problem `json:"warned,omitzero"`
+	// Absent are the variables that Hiera's paths lack. NoCertificate is set if the facts have no trusted ones.
+	Absent        []absentFact `json:"absent,omitzero"`
+	NoCertificate bool         `json:"no_certificate,omitzero"`
+	// Elsewhere, if set, is the other environment that the host is in, so that nothing was compiled.
+	Elsewhere string `json:"elsewhere,omitzero"`
 	// LacksModules is set if the tree's Puppetfile could not be installed.
 	LacksModules bool `json:"lacks_modules,omitzero"`
-}
-
-// uses is what the tracer saw. Its paths, too, are the repository's once compile returns.
-type uses struct {
-	Paths  map[string][]string `json:"paths"`
-	Probes []struct {
-		File string   `json:"file"`
-		JSON bool     `json:"json"`
-		Keys []string `json:"keys"`
-	} `json:"probes"`
-	// Backend names a custom Hiera backend.
-	Backend string `json:"backend"`
-	// Everything says why the compile may have read any file.
-	Everything string `json:"everything"`
-	// Network is set if the compile, or an earlier one whose answers it may remember, opened a socket.
-	Network bool `json:"network"`
 }
 
 // A compiler compiles the hosts of one tree.
 type compiler struct {
 	*checkout
-	warm         *worker.Pool
-	lacksModules bool
+	warm                        *worker.Pool
+	service                     service
+	lacksModules, hasSubmodules bool
 }
 
-func newCompiler(c *checkout, jobs int) *compiler {
+func newCompiler(c *checkout, jobs int, resolver *dns.Resolver) *compiler {
 	box := c.box
 	box.Env = slices.Concat(box.Env, rubyTuning)
-	return &compiler{checkout: c, warm: &worker.Pool{Name: "Puppet", Box: box, Program: c.puppet.ruby, Args: []string{"--disable=did_you_mean", c.script("worker.rb")}, Size: jobs}}
+	arguments := []string{"--disable=did_you_mean", c.script("worker.rb")}
+	made := &compiler{checkout: c, warm: &worker.Pool{Name: "Puppet", Box: box, Program: c.puppet.ruby, Args: arguments, Size: jobs}}
+	made.hasSubmodules = slices.ContainsFunc(c.tree.Under("."), func(file git.File) bool { return file.Mode == git.Submodule })
+	made.service = service{resolver: resolver, bare: bareBox(box.Grants, box.Timeout)}
+	// Without the service, programs run beside the checkout, and a compile that asks DNS says what failed.
+	_ = made.service.start(c.socket(), max(jobs, 1))
+	return made
 }
 
 // rubyTuning trades memory for fewer collections.
 var rubyTuning = []string{"RUBY_GC_HEAP_INIT_SLOTS=1500000", "RUBY_GC_HEAP_FREE_SLOTS=700000", "RUBY_GC_MALLOC_LIMIT=67108864",
 	"RUBY_GC_MALLOC_LIMIT_MAX=134217728", "RUBY_GC_OLDMALLOC_LIMIT=134217728", "RUBY_GC_OLDMALLOC_LIMIT_MAX=268435456"}
 
-func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, error) {
+func (c *compiler) compile(ctx context.Context, asked request) (*result, *trace, error) {
 	var line, printed []byte
 	var err error
 	if c.settings.Compiler == "plain" {
@@ -88,10 +91,12 @@ func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, 
 		return nil, nil, errors.New(string(c.standardise([]byte(err.Error()))))
 	}
 	var answer struct {
-		Trace   *uses               `json:"trace"`
-		Sources map[string][]string `json:"sources"`
-		Error   string              `json:"error"`
-		Failure string              `json:"failure"`
+		Faults   []fault             `json:"faults"`
+		Warnings []place             `json:"warnings"`
+		Trace    *trace              `json:"trace"`
+		Sources  map[string][]string `json:"sources"`
+		Error    string              `json:"error"`
+		Failure  string              `json:"failure"`
 	}
 	compiled := &result{Catalog: c.standardise(printed)}
 	if err := cmp.Or(json.Unmarshal(line, &answer), json.Unmarshal(c.standardise(line), compiled)); err != nil {
@@ -100,17 +105,16 @@ func (c *compiler) compile(ctx context.Context, asked request) (*result, *uses, 
 	compiled.LacksModules, compiled.Problem = c.lacksModules, nil
 	switch {
 	case answer.Failure != "":
-		return nil, nil, fmt.Errorf("the facts of %s cannot be read: %s", asked.Host, answer.Failure)
+		return nil, nil, errors.New(answer.Failure)
 	case answer.Trace == nil || answer.Error == "" && len(compiled.Catalog) == 0:
 		return nil, nil, fmt.Errorf("no catalog came from Puppet: %s", c.standardise([]byte(answer.Error)))
 	case answer.Error != "":
 		compiled.Problem = c.problem(answer.Error)
 	}
 	compiled.Sources = c.translate(answer.Sources)
-	answer.Trace.Paths = c.translate(answer.Trace.Paths)
-	for i := range answer.Trace.Probes {
-		answer.Trace.Probes[i].File, _ = c.inRepository(answer.Trace.Probes[i].File)
-	}
+	compiled.Refused, compiled.Warned = c.faults(answer.Faults, compiled.Sources), c.warnings(answer.Warnings)
+	answer.Trace.translate(c.traceName)
+	compiled.Absent = answer.Trace.Absent
 	return compiled, answer.Trace, nil
 }
 

@@ -47,8 +47,11 @@ func (c *checkout) configure(environments string) error {
 	for name, dir := range c.settings.FileMounts {
 		mounts[name] = c.place(dir)
 	}
+	roots := slices.Sorted(maps.Keys(c.inner))
 	setup, err := json.Marshal(map[string]any{
-		"arguments": c.arguments, "roots": slices.Sorted(maps.Keys(c.inner)), "private": c.places(private), "public": public,
+		"arguments": c.arguments, "roots": roots, "traced": slices.Concat(roots, slices.Sorted(maps.Keys(c.granted))),
+		"service": c.box.Path(c.socket()), "programs_apart": bareBox(grants, 0) != nil,
+		"network": grants.Network || grants.NoSandbox, "private": c.places(private), "public": public,
 		"file_mounts": mounts, "preload": c.places([]string{c.settings.Preload}),
 	})
 	c.box.Env = []string{"FLEETDIFF_SETUP=" + string(setup), "RUBYLIB=" + strings.Join(c.places(c.settings.RubyLib), ":")}

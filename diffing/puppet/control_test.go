@@ -40,8 +40,8 @@ hierarchy:
 		"ops/lib/site_dns.rb":       "module SiteDNS\n  def self.address = '192.0.2.1'\nend\n",
 		"ops/preload.rb":            "require 'site_dns'\n",
 		"ops/bin/enc":               "#!/bin/sh\ntest \"$1\" = --yaml && cat \"enc/$2\"\n",
-		"ops/enc/web":               "classes: {web: {colour: red}}\nparameters: {tier: front}\nenvironment: staging\n",
-		"ops/enc/idle":              "classes: []\n",
+		"ops/enc/web":               "classes: {web: {colour: red}}\nparameters: {tier: front}\nenvironment: production\n",
+		"ops/enc/idle":              "classes: [web]\nenvironment: staging\n",
 		"ops/modules/web/manifests/init.pp": `class web ($port, $colour, $phrase) {
   include vendored, passwords
   $address = inline_template('<%= SiteDNS.address %>')

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"sync"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/puppet/dns"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
@@ -21,7 +21,17 @@ type Engine struct {
 	rules     *secrets.Rules
 	workspace workspace
 	keys      keyReader
+	parser    script
 	modules   puppetfiles
+	resolver  dns.Resolver
+	layouts   memo.Map[*git.Tree, *layout]
+	// outlines holds the main manifests' by tree, path and host.
+	outlines memo.Map[outlineKey, *outline]
+	// listed holds the files of the extra repositories, and outerStates what each use outside the repository finds.
+	listed      memo.Once[[]git.File]
+	outerStates memo.Map[string, string]
+	// answers holds the ENC's by tree and host. The operator's has no tree.
+	answers memo.Map[encQuestion, classified]
 	// known are the hosts of the trusted tree and of PuppetDB.
 	known memo.Once[map[string]*host]
 }
@@ -29,7 +39,11 @@ type Engine struct {
 func newEngine(setup *engine.Setup, info engine.Info, settings config.Puppet) *Engine {
 	e := &Engine{setup: setup, info: info, settings: settings, rules: secrets.NewRules(setup.Settings.Secrets)}
 	e.info.NoTargets = fmt.Sprintf("found no Puppet hosts: put each one's facts in %s, or grant PuppetDB", path.Join(settings.Facts, "HOST.yaml"))
-	e.workspace.grants, e.keys.workspace = setup.Grants, &e.workspace
+	e.info.Parse = e.parse
+	e.workspace.grants = setup.Grants
+	e.keys.script.name, e.keys.script.workspace = "keys.rb", &e.workspace
+	e.parser.name, e.parser.workspace = "parser.rb", &e.workspace
+	e.resolver.Fixed, e.resolver.Grant = settings.DNS, setup.Grants.Puppet.DNS
 	e.modules.store, e.modules.workspace, e.modules.settings = setup.Downloads, &e.workspace, &e.settings
 	return e
 }
@@ -39,12 +53,16 @@ func (e *Engine) Info() engine.Info { return e.info }
 
 // Open returns an evaluator that checks the tree out when it is first asked to compile.
 func (e *Engine) Open(_ context.Context, tree, trusted *git.Tree) (engine.Evaluator, error) {
-	layout := sync.OnceValue(func() *layout { return newLayout(tree, &e.settings) })
-	return &evaluator{Engine: e, tree: tree, trusted: trusted, layout: layout}, nil
+	return &evaluator{Engine: e, tree: tree, trusted: trusted}, nil
+}
+
+func (e *Engine) layoutOf(tree *git.Tree) *layout {
+	return e.layouts.Get(tree, func() *layout { return newLayout(tree, &e.settings) })
 }
 
 // Close removes the checkouts of all trees.
 func (e *Engine) Close() error {
-	e.keys.close()
+	e.keys.script.close()
+	e.parser.close()
 	return e.workspace.remove()
 }

@@ -15,17 +15,21 @@ import (
 type evaluator struct {
 	*Engine
 	tree, trusted *git.Tree
-	layout        func() *layout
 	fleet         memo.Once[map[string]*host]
 	started       memo.Once[*compiler]
-	classified    memo.Map[string, classified]
 }
+
+func (e *evaluator) layout() *layout { return e.layoutOf(e.tree) }
 
 func (e *evaluator) Targets(ctx context.Context) ([]engine.Target, error) {
 	hosts, err := e.hosts(ctx)
 	targets := make([]engine.Target, 0, len(hosts))
 	for name := range hosts {
 		targets = append(targets, engine.Target{Name: name})
+	}
+	_, patterns := e.newNodes(ctx)
+	for pattern, file := range patterns {
+		targets = append(targets, unmatchedPattern(pattern, file))
 	}
 	return targets, err
 }
@@ -38,7 +42,15 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 		}
 		return e.snapshot(compiled)
 	}
-	compiled, used, err := e.compile(ctx, asked.Target)
+	hosts, err := e.hosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h := hosts[asked.Target]
+	if h == nil {
+		return nil, fmt.Errorf("there are no facts for %s", asked.Target)
+	}
+	compiled, used, err := e.compile(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -46,21 +58,27 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 	if err != nil {
 		return nil, err
 	}
-	snapshot.Inputs, snapshot.Untraced = e.inputs(asked.Target, used), e.untraced(used)
+	if compiled.Elsewhere != "" {
+		snapshot.Inputs = append([]engine.Input{{Kind: toolsInput}}, e.encInputs(h.name)...)
+	} else {
+		snapshot.Inputs, snapshot.Untraced = e.inputs(h, used), e.untraced(used)
+	}
+	if h.lender != "" {
+		snapshot.Notes = append(snapshot.Notes, "These hosts have no facts yet, and were compiled with those of `"+h.lender+"`.")
+	}
 	if e.tree == e.trusted && !asked.Fresh {
 		snapshot.Saved, _ = json.Marshal(compiled) // without it, the host is compiled again
 	}
 	return snapshot, nil
 }
 
-func (e *evaluator) compile(ctx context.Context, name string) (*result, *uses, error) {
-	hosts, err := e.hosts(ctx)
+func (e *evaluator) compile(ctx context.Context, h *host) (*result, *trace, error) {
+	answer, err := e.classify(ctx, h.name)
 	if err != nil {
 		return nil, nil, err
 	}
-	h := hosts[name]
-	if h == nil {
-		return nil, nil, fmt.Errorf("there are no facts for %s", name)
+	if other := environmentOf(answer); other != "" && other != e.settings.Environment {
+		return &result{Elsewhere: other}, nil, nil
 	}
 	compiler, err := e.compiler(ctx)
 	if err != nil {
@@ -68,13 +86,9 @@ func (e *evaluator) compile(ctx context.Context, name string) (*result, *uses, e
 	}
 	facts, err := h.facts()
 	if err != nil {
-		return nil, nil, fmt.Errorf("the facts of %s cannot be read: %w", name, err)
+		return nil, nil, fmt.Errorf("the facts of %s cannot be read: %w", h.name, err)
 	}
-	answer, err := e.classify(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	return compiler.compile(ctx, request{name, string(facts), answer})
+	return compiler.compile(ctx, request{h.name, string(facts), answer, h.lender != ""})
 }
 
 func (e *evaluator) compiler(ctx context.Context) (*compiler, error) {
@@ -83,7 +97,7 @@ func (e *evaluator) compiler(ctx context.Context) (*compiler, error) {
 		if err != nil {
 			return nil, err
 		}
-		compiler := newCompiler(made, e.setup.Workers)
+		compiler := newCompiler(made, e.setup.Workers, &e.resolver)
 		compiler.lacksModules, err = e.installModules(ctx, made)
 		return compiler, err
 	})
@@ -92,6 +106,7 @@ func (e *evaluator) compiler(ctx context.Context) (*compiler, error) {
 func (e *evaluator) Close() error {
 	if compiler := e.started.Settle(); compiler != nil {
 		compiler.warm.Close()
+		compiler.service.close()
 	}
 	return nil
 }

@@ -153,8 +153,9 @@ func compareWithPlain(t *testing.T, fleet *site) {
 			"--facts_terminus", "yaml", "--yamldir", dir+"/production", "--confdir", filepath.Join(dir, "conf"), "--vardir", filepath.Join(dir, "var"),
 			"--render-as", "rich_data_json").Output()
 		must(t, err)
-		_, plain, err := catalog.Read(output)
-		must(t, err)
+		_, document := catalog.Document(output)
+		plain := &engine.Snapshot{}
+		must(t, catalog.Fill(plain, document, []byte(`{"resources": []}`), []byte("{}")))
 		if len(plain.Items) != len(warm.Items) || len(plain.Items) < 190 {
 			t.Fatalf("%s has %d items warm and %d plain", host, len(warm.Items), len(plain.Items))
 		}

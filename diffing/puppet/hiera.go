@@ -2,30 +2,27 @@ package puppet
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/value"
-	"fleetdiff/internal/worker"
 )
 
 // A keyTable has a digest for each key of a Hiera file. It is nil if Puppet could not read the file.
 type keyTable map[string]string
 
-// A keyReader asks a small Ruby process, which runs nobody's code, what Hiera files hold.
+// formKey is the entry of a table for what could make a site's own backend refuse the whole file.
+const formKey = "(the form of the file)"
+
+// A keyReader asks Ruby what Hiera files hold.
 type keyReader struct {
-	workspace *workspace
-	pool      memo.Once[*worker.Pool]
-	tables    memo.Map[keyFile, keyTable]
-	outlines  memo.Map[string, *value.Outline]
+	script   script
+	tables   memo.Map[keyFile, keyTable]
+	outlines memo.Map[string, *value.Outline]
 }
 
 type keyFile struct {
@@ -44,37 +41,16 @@ func (r *keyReader) table(ctx context.Context, tree *git.Tree, name string, isJS
 		if err != nil || !utf8.Valid(text) {
 			return nil
 		}
-		pool, err := r.pool.Get(r.start)
-		if err != nil {
-			return nil
-		}
-		answer, err := pool.Call(ctx, map[string]any{"text": string(text), "json": isJSON})
-		if err != nil || json.Unmarshal(answer, &table) != nil {
+		if r.script.call(ctx, map[string]any{"text": string(text), "json": isJSON}, &table) != nil {
 			return nil
 		}
 		return table
 	})
 }
 
-func (r *keyReader) close() {
-	if pool := r.pool.Settle(); pool != nil {
-		pool.Close()
-	}
-}
-
-func (r *keyReader) start() (*worker.Pool, error) {
-	box, found, script, err := r.workspace.box()
-	if err != nil {
-		return nil, err
-	}
-	box.Timeout = time.Minute
-	return &worker.Pool{Name: "Ruby", Box: box, Program: found.ruby, Args: []string{script("keys.rb")}, Size: 1}, nil
-}
-
 // hieraInput is the keys that a host looked for in one Hiera file, which may not exist.
 func hieraInput(file string, isJSON bool, keys []string) engine.Input {
-	slices.Sort(keys)
-	return engine.Input{Kind: engine.Section, Path: file, Key: strconv.FormatBool(isJSON) + "\x00" + strings.Join(keys, "\x00")}
+	return engine.Input{Kind: engine.Section, Path: file, Key: strconv.FormatBool(isJSON) + "\x00" + joinKey(keys)}
 }
 
 // read returns the keys of a hieraInput that the file has, or the whole file if Puppet cannot read it.
@@ -86,7 +62,10 @@ func (r *keyReader) read(ctx context.Context, tree *git.Tree, in engine.Input) (
 		return []engine.Part{engine.FilePart(file)}
 	}
 	for key := range strings.SplitSeq(keys, "\x00") {
-		if id, found := table[key]; found {
+		switch id, found := table[key]; {
+		case found && key == formKey:
+			parts = append(parts, engine.Part{File: in.Path, ID: id})
+		case found:
 			parts = append(parts, engine.Part{File: in.Path, Name: key, ID: id})
 		}
 	}

@@ -8,10 +8,14 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
+	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/puppet/facts"
 	"fleetdiff/diffing/puppet/puppetdb"
+	"fleetdiff/internal/align"
 	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
@@ -25,6 +29,9 @@ type host struct {
 	facts  func() ([]byte, error)
 	// file is where the repository has the facts, if it does.
 	file string
+	// reported is set for facts from PuppetDB, and lender for those that are another host's.
+	reported bool
+	lender   string
 }
 
 var factsFile = regexp.MustCompile(`(?:^|/)(\w[^/]*)\.(?i:ya?ml|json)$`)
@@ -50,8 +57,29 @@ func (e *evaluator) hosts(ctx context.Context) (map[string]*host, error) {
 			return nil, err
 		}
 		maps.Copy(all, known)
+		names, _ := e.newNodes(ctx)
+		lendFacts(all, names)
 		return all, nil
 	})
+}
+
+// lendFacts adds the nodes that have no facts, each with those of the host whose name is most like its own.
+func lendFacts(hosts map[string]*host, nodes []string) {
+	if len(nodes) == 0 {
+		return
+	}
+	names := slices.Sorted(maps.Keys(hosts))
+	for _, node := range nodes {
+		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return dump.SameHost(name, node) }) {
+			continue
+		}
+		likeness := func(name string) int {
+			start, end := align.SharedEnds(name, node)
+			return 2*start + end // a name starts with its role
+		}
+		lender := hosts[slices.MaxFunc(names, func(a, b string) int { return likeness(a) - likeness(b) })]
+		hosts[node] = &host{name: node, digest: lender.digest, facts: lender.facts, lender: lender.name}
+	}
 }
 
 func (e *evaluator) knownHosts(ctx context.Context) (map[string]*host, error) {
@@ -87,7 +115,7 @@ func (e *Engine) reportedHosts(ctx context.Context) (map[string]*host, error) {
 	hosts := map[string]*host{}
 	return hosts, db.EachNode(ctx, func(name string, values *value.Value) error {
 		file := filepath.Join(dir, "facts-"+digest.Of(name))
-		hosts[name] = &host{name: name, digest: digest.Of(string(facts.Steady(values, "").AppendJSON(nil))),
+		hosts[name] = &host{name: name, reported: true, digest: digest.Of(string(facts.Steady(values, "").AppendJSON(nil))),
 			facts: func() ([]byte, error) { return os.ReadFile(file) }}
 		return os.WriteFile(file, facts.Named(name, values.AppendJSON(nil)), 0o600)
 	})
@@ -133,4 +161,36 @@ func hostsIn(tree *git.Tree, dir string) (map[string]*host, error) {
 		}}
 	}
 	return hosts, nil
+}
+
+// factsSection starts the key of a section that is some facts of a file in the repository.
+const factsSection = "facts "
+
+// factsInput returns the input that stands for some of a host's facts, or for all if names is nil.
+// Those of the repository are a section, which is only read again once its file differs.
+func (e *evaluator) factsInput(h *host, names []string) engine.Input {
+	if names == nil || h.lender != "" {
+		return engine.Input{Kind: factsInput, Key: h.name}
+	}
+	key := h.name + "\x00" + joinKey(names)
+	if h.file != "" {
+		return engine.Input{Kind: engine.Section, Path: h.file, Key: factsSection + key}
+	}
+	return engine.Input{Kind: factsInput, Key: key}
+}
+
+func (e *evaluator) readFacts(ctx context.Context, in engine.Input) ([]engine.Part, error) {
+	name, names, _ := strings.Cut(strings.TrimPrefix(in.Key, factsSection), "\x00")
+	hosts, err := e.hosts(ctx)
+	h := hosts[name]
+	if h == nil {
+		return nil, err
+	}
+	part := engine.Part{File: h.file, Name: "its facts", ID: h.digest}
+	if text, err := h.facts(); err == nil && names != "" { // otherwise they count as a whole
+		if sum, ok := facts.Digest(text, splitKey(names), h.reported); ok {
+			part.ID = sum
+		}
+	}
+	return []engine.Part{part}, nil
 }

@@ -3,7 +3,10 @@ package puppet
 import (
 	"cmp"
 	"context"
+	"errors"
+	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -15,112 +18,125 @@ import (
 // The kinds of input that a catalog has beside paths, and Hiera keys, which are sections.
 const (
 	toolsInput engine.Kind = "tools"
-	// factsInput and encInput are those of the host that the key names.
+	// factsInput is the facts of the host that the key names: all, or those whose names follow.
 	factsInput engine.Kind = "facts"
-	encInput   engine.Kind = "enc"
+	// encInput is the ENC's answer for the host that the key names.
+	encInput engine.Kind = "enc"
 	// encFilesInput accounts for what the ENC may read. Its answer does the selecting.
 	encFilesInput engine.Kind = "enc files"
 	// environmentInput is what every compile reads before the tracer starts.
 	environmentInput engine.Kind = "environment"
 	// reachInput is the files whose reach is at least the key, a number.
 	reachInput engine.Kind = "reach"
-	// savedFactsInput is the tree's own facts of the hosts that the trusted tree has.
-	savedFactsInput engine.Kind = "saved facts"
-	agentInput      engine.Kind = "agent code"
+	// nodeBlockInput and nodeClashInput are parts of the main manifest at the path.
+	nodeBlockInput engine.Kind = "node block"
+	nodeClashInput engine.Kind = "node clash"
+	// existsInput is whether each path of the key is a file, a folder or absent.
+	existsInput engine.Kind = "exists"
+	// providersInput is the providers of the key's resource types.
+	providersInput engine.Kind = "providers"
+	outerInput     engine.Kind = "outer"
+	dnsInput       engine.Kind = "dns"
 )
 
-var pathKinds = map[string]engine.Kind{"file": engine.File, "listing": engine.Listing}
-
-var untraceable = map[string]string{
-	"plain":   "the plain compiler records no traces",
-	"hook":    "this version of Puppet cannot be traced",
-	"program": "the compile starts a program that may read it",
-}
-
-// inputs returns all that a compile depends on: what the tracer saw, and what it cannot see.
-func (e *evaluator) inputs(host string, used *uses) []engine.Input {
-	widest, why := unaccounted, "traces cannot tell which hosts use it"
-	if used.Everything != "" {
-		widest, why = outside, cmp.Or(untraceable[used.Everything], untraceable["program"])
-	} else if used.Backend != "" {
-		widest, why = data, "the Hiera backend `"+used.Backend+"` or Puppet itself may read it"
-	}
-	inputs := []engine.Input{{Kind: toolsInput}, {Kind: factsInput, Key: host}, {Kind: environmentInput},
-		{Kind: reachInput, Key: strconv.Itoa(int(widest)), Maybe: true, Why: why}}
-	for kind, names := range used.Paths {
-		for _, name := range names {
-			inputs = append(inputs, engine.Input{Kind: cmp.Or(pathKinds[kind], engine.Folder), Path: name})
-		}
-	}
-	for _, probe := range used.Probes {
-		inputs = append(inputs, hieraInput(probe.File, probe.JSON, probe.Keys))
-	}
-	if len(e.settings.ENC) > 0 { // last, since it starts a program
-		inputs = append(inputs, engine.Input{Kind: encFilesInput, Maybe: true}, engine.Input{Kind: encInput, Key: host})
-	}
-	return inputs
-}
-
-// untraced says why no record can stand for a compile: what the network answers may differ next time.
-func (e *evaluator) untraced(used *uses) string {
-	switch grants := e.setup.Grants; {
-	case !grants.Network && !grants.NoSandbox:
-		return ""
-	case used.Network:
-		return "its compile uses the network"
-	case used.Everything != "":
-		return "its compile runs code that cannot be traced, and that has the network"
-	}
-	return ""
-}
+// The kinds that only lead into gaps.
+const (
+	// savedFactsInput is the tree's own facts of the hosts that the trusted tree has.
+	savedFactsInput engine.Kind = "saved facts"
+	// everyAgentInput is the code that all agents run, and agentInput that of the key's resource types.
+	everyAgentInput engine.Kind = "code of every agent"
+	agentInput      engine.Kind = "agent code"
+	// patternInput is the files that the key would name, with any value in the place of absentMark.
+	patternInput engine.Kind = "pattern"
+)
 
 func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, error) {
-	files := e.tree.Under(".")
 	switch in.Kind {
 	case toolsInput:
-		tools, err := e.workspace.fingerprint(ctx)
+		tools, err := e.workspace.fingerprint()
 		settings, settingsErr := yaml.Marshal(e.settings)
 		return []engine.Part{{Name: "Puppet or its settings", ID: digest.Of(tools, string(settings))}}, cmp.Or(err, settingsErr)
 	case factsInput:
-		hosts, err := e.hosts(ctx)
-		if h := hosts[in.Key]; h != nil {
-			return []engine.Part{{File: h.file, Name: "its facts", ID: h.digest}}, nil
-		}
-		return nil, err
+		return e.readFacts(ctx, in)
+	case savedFactsInput:
+		return e.savedFacts(ctx)
 	case encInput:
 		answer, err := e.classify(ctx, in.Key)
 		return []engine.Part{{Name: "the ENC's answer", ID: digest.Of(answer)}}, err
+	case nodeBlockInput:
+		return e.readNodeBlock(ctx, in), nil
+	case nodeClashInput:
+		return e.readNodeClashes(ctx, in), nil
+	case outerInput:
+		return e.readOuter(ctx, in)
+	case dnsInput:
+		return e.readDNS(ctx, in)
+	case engine.Section:
+		if strings.HasPrefix(in.Key, factsSection) {
+			return e.readFacts(ctx, in)
+		}
+		return e.keys.read(ctx, e.tree, in), nil
+	}
+	return e.readFiles(in)
+}
+
+// readFiles reads the kinds that the tree's listing tells.
+func (e *evaluator) readFiles(in engine.Input) ([]engine.Part, error) {
+	l := e.layout()
+	switch in.Kind {
 	case encFilesInput:
-		parts := engine.FileParts(files, func(file git.File) bool { return e.layout().reach(file) == outside })
+		parts := engine.FileParts(e.tree.Under("."), func(file git.File) bool { return l.reach(file) == outside })
 		for i := range parts {
 			parts[i].ID = ""
 		}
 		return parts, nil
 	case environmentInput:
-		return append(e.layout().environment(), engine.Part{Name: "what the `Puppetfile` installs", ID: e.modules.key(e.tree)}), nil
+		return append(l.environment(), engine.Part{Name: "what the `Puppetfile` installs", ID: e.modules.key(e.tree)}), nil
 	case reachInput:
 		least, err := strconv.Atoi(in.Key)
-		return engine.FileParts(files, func(file git.File) bool { return int(e.layout().reach(file)) >= least }), err
+		return l.reaching(reach(least)), err //nolint:gosec // inputs made the key from a reach
 	case engine.Everything:
-		return engine.FileParts(files, func(file git.File) bool { return e.layout().reach(file) > outside }), nil
-	case savedFactsInput:
-		return e.savedFacts(ctx)
+		return l.reaching(traced), nil
+	case existsInput:
+		return readExistence(e.tree, splitKey(in.Key)), nil
+	case providersInput:
+		return l.pluginsOf(splitKey(in.Key), providerDir), nil
 	case agentInput:
-		return engine.FileParts(files, e.layout().runsOnAgents), nil
+		return l.pluginsOf(splitKey(in.Key), providerDir, typeDir), nil
+	case everyAgentInput:
+		return engine.FileParts(e.tree.Under("."), l.runsOnEveryAgent), nil
+	case patternInput:
+		pattern, err := regexp.Compile("^" + strings.ReplaceAll(
+			strings.NewReplacer(absentMark, "[^/]+", `\*\*/`, "(.*/)?").Replace(regexp.QuoteMeta(in.Key)), `\*`, "[^/]*") + "$")
+		return engine.FileParts(e.tree.Under("."), func(file git.File) bool { return err == nil && pattern.MatchString(file.Path) }), err
 	}
-	return e.keys.read(ctx, e.tree, in), nil
+	return nil, errors.New("the cache names an input that this version does not know: " + string(in.Kind))
 }
 
-func (e *evaluator) gaps(compiled *result) []engine.Gap {
-	gaps := []engine.Gap{
-		{Harmless: true, Through: engine.Input{Kind: savedFactsInput},
-			Message: "Both sides were compiled with the old facts."},
-		{Harmless: true, Through: engine.Input{Kind: agentInput},
-			Message: "That is code that runs on the agents; catalogs do not show what it does."},
+func readExistence(tree *git.Tree, names []string) (parts []engine.Part) {
+	for _, name := range names {
+		file, found := tree.Entry(name)
+		switch part := (engine.Part{Name: "whether `" + name + "` exists"}); {
+		case found && !file.Readable():
+			parts = append(parts, engine.FilePart(file))
+		case found:
+			part.ID = "file"
+			parts = append(parts, part)
+		case len(tree.Under(name)) > 0:
+			part.ID = "folder"
+			parts = append(parts, part)
+		}
 	}
-	if compiled.LacksModules {
-		gaps = append(gaps, engine.Gap{Through: engine.Input{Kind: engine.File, Path: e.modules.name()},
-			Message: "Its modules were not installed, so its effect cannot be told. " + installAdvice})
+	return parts
+}
+
+func (e *evaluator) readDNS(ctx context.Context, in engine.Input) (parts []engine.Part, _ error) {
+	for _, question := range splitKey(in.Key) {
+		answer := e.resolver.Ask(ctx, question)
+		if answer.Error != "" {
+			return nil, errors.New(answer.Error)
+		}
+		parts = append(parts, engine.Part{Name: "what DNS says of `" + question + "`", ID: digest.Of(answer.Records...)})
 	}
-	return gaps
+	return parts, nil
 }

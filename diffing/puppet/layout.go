@@ -10,31 +10,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"fleetdiff/diffing/engine"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
 )
 
-// reach says whom a change to a file selects.
-type reach uint8
-
-const (
-	// inert files select only the hosts whose traces name them.
-	inert reach = iota
-	// outside files do too, and those whose compile may have read anything.
-	outside
-	// traced files are of a kind whose every use is recorded.
-	traced
-	// data files are too, unless a custom Hiera backend reads them.
-	data
-	// unaccounted files select every host.
-	unaccounted
-)
-
-// A layout sorts the files of one tree by their reach. Where it misreads the
-// settings, files become unaccounted, which only selects more hosts.
+// A layout says where Puppet's files are in one tree.
 type layout struct {
 	tree       *git.Tree
 	settings   *config.Puppet
@@ -42,13 +23,22 @@ type layout struct {
 	modulePath []string
 	dataDirs   []string
 	modules    []string
+	// manifest is the main one.
+	manifest string
 }
 
 var modulePathLine = regexp.MustCompile(`(?m)^[ \t]*modulepath[ \t]*=[ \t]*["']?([^"'\r\n]*)["']?.*$`)
 
+var manifestLine = regexp.MustCompile(`(?m)^[ \t]*manifest[ \t]*=[ \t]*["']?([^"'\s]+)`)
+
 func newLayout(tree *git.Tree, settings *config.Puppet) *layout {
 	l := &layout{tree: tree, settings: settings}
-	l.findModulePath()
+	conf, _ := tree.ReadFile(path.Join(settings.Root, "environment.conf"))
+	l.findModulePath(conf)
+	l.manifest = path.Join(settings.Root, "manifests")
+	if match := manifestLine.FindSubmatch(conf); match != nil {
+		l.manifest = l.place(settings.Root, string(match[1]))
+	}
 	modules := map[string]bool{}
 	for _, file := range tree.Under("") {
 		if module, _, ok := l.module(file.Path); ok {
@@ -65,7 +55,7 @@ func newLayout(tree *git.Tree, settings *config.Puppet) *layout {
 	return l
 }
 
-func (l *layout) findModulePath() {
+func (l *layout) findModulePath(conf []byte) {
 	for _, dir := range l.settings.ModulePath {
 		l.modulePath = append(l.modulePath, l.place(".", dir))
 	}
@@ -73,8 +63,7 @@ func (l *layout) findModulePath() {
 		return
 	}
 	dirs := "modules"
-	text, _ := l.tree.ReadFile(path.Join(l.settings.Root, "environment.conf"))
-	if match := modulePathLine.FindSubmatch(text); match != nil {
+	if match := modulePathLine.FindSubmatch(conf); match != nil {
 		dirs = string(match[1])
 	}
 	for dir := range strings.SplitSeq(dirs, ":") {
@@ -146,59 +135,4 @@ func (l *layout) findDataDirs() {
 			}
 		}
 	}
-}
-
-var (
-	dataExtensions = []string{".yaml", ".yml", ".eyaml", ".json"}
-	// housekeeping is what forges, git and fleetdiff read, and Puppet does not.
-	housekeeping = slices.Concat([]string{".gitignore", ".gitattributes", ".gitreview", ".gitlab-ci.yml", "CODEOWNERS", "LICENSE"}, config.FileNames)
-)
-
-func (l *layout) reach(file git.File) reach {
-	name, extension := file.Path, path.Ext(file.Path)
-	_, rest, _ := l.module(name)
-	folder, _, _ := strings.Cut(rest, "/")
-	served := slices.ContainsFunc(slices.Collect(maps.Values(l.settings.FileMounts)), holds(name))
-	switch {
-	case l.settings.Inert.Match(name), git.Within(l.settings.Facts, name) && hostOf(name) != "":
-		return inert
-	case l.isLoaded(name), file.Mode == git.Submodule && slices.ContainsFunc(l.dirs, holds(name)):
-		return unaccounted
-	case folder == "files", folder == "templates", served,
-		extension == ".pp" && (folder == "manifests" || folder == "types" || folder == "functions"):
-		return traced
-	case strings.EqualFold(extension, ".md"), extension == ".markdown", folder == "spec", slices.Contains(housekeeping, path.Base(name)):
-		return inert
-	case slices.Contains(dataExtensions, extension) && path.Base(name) != "hiera.yaml" && rest != "metadata.json" &&
-		slices.ContainsFunc(l.dataDirs, holds(name)):
-		return data
-	case slices.ContainsFunc(l.dirs, holds(name)):
-		return unaccounted
-	}
-	return outside
-}
-
-// isLoaded reports whether the settings have the file loaded past the tracer, wherever it lies.
-func (l *layout) isLoaded(name string) bool {
-	return name == path.Clean(l.settings.HieraConfig) || name == path.Clean(l.settings.Preload) ||
-		path.Ext(name) == ".rb" && slices.ContainsFunc(l.settings.RubyLib, holds(name))
-}
-
-// environment returns the files that set Puppet up, and the modules, of which one that comes or goes can hide another.
-func (l *layout) environment() []engine.Part {
-	parts := engine.FileParts(l.tree.Under("."), func(file git.File) bool {
-		name := path.Base(file.Path)
-		sets := slices.Contains([]string{"environment.conf", "hiera.yaml", "metadata.json", "Puppetfile"}, name)
-		return (sets || l.isLoaded(file.Path)) && l.reach(file) == unaccounted
-	})
-	return append(parts, engine.Part{Name: "the list of modules", ID: digest.Of(l.modules...)})
-}
-
-func (l *layout) runsOnAgents(file git.File) bool {
-	_, rest, _ := l.module(file.Path)
-	return slices.ContainsFunc([]string{"facts.d", "lib/facter", "lib/puppet/provider", "lib/puppet/type", "lib/augeas"}, holds(rest))
-}
-
-func holds(name string) func(dir string) bool {
-	return func(dir string) bool { return git.Within(path.Clean(dir), name) }
 }

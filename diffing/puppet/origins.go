@@ -16,6 +16,7 @@ func (e *evaluator) origins(sources map[string][]string, read func(file string) 
 		switch {
 		case part.File == "":
 			continue
+		case strings.HasPrefix(part.Name, nodePrefix):
 		case part.Name != "":
 			if origin, ok = e.keys.origin(e.tree, part.File, part.Name); setsParameter(part.Name, address, keys) {
 				origin.Relation = engine.Sets

@@ -49,33 +49,35 @@ func (w *workspace) repositories(ctx context.Context) (map[string]string, error)
 		checkouts := map[string]string{}
 		for i, repository := range w.grants.Puppet.Repositories {
 			checkout := filepath.Join(dir, "repository"+strconv.Itoa(i))
-			if err := fetch(ctx, repository.URL, commits[i], checkout); err != nil {
+			files, err := fetch(ctx, repository.URL, commits[i], checkout)
+			if err != nil {
 				return nil, fmt.Errorf("fetching the repository for %s: %w", repository.Path, err)
 			}
+			w.listings = append(w.listings, files)
 			checkouts[path.Clean(repository.Path)] = checkout
 		}
 		return checkouts, nil
 	})
 }
 
-func fetch(ctx context.Context, url, commit, checkout string) error {
+func fetch(ctx context.Context, url, commit, checkout string) ([]git.File, error) {
 	store := checkout + ".git"
 	for _, command := range [][]string{
 		{"init", "--quiet", "--bare", store},
 		{"-C", store, "fetch", "--quiet", "--depth=1", "--", url, commit},
 	} {
 		if _, err := git.Run(ctx, filepath.Dir(store), nil, command...); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	repo, err := git.Open(ctx, store)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer repo.Close()
 	tree, err := repo.Tree(ctx, commit)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return tree.Checkout(checkout)
+	return tree.Under("."), tree.Checkout(checkout)
 }

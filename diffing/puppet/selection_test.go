@@ -61,7 +61,9 @@ var edits = []struct {
 	{"the main manifest", replaced("manifests/site.pp", "node", "notify { 'all': }\nnode"), everyHost},
 	{"hiera.yaml", replaced("hiera.yaml", "common.yaml", "other.yaml"), everyHost},
 	{"a new module", testenv.Files{"site/new/files/a": "\n"}, everyHost},
-	{"an unknown file", testenv.Files{"scripts/deploy.sh": "\n"}, everyHost},
+	{"another file", testenv.Files{"scripts/deploy.sh": "\n", app + "tasks/run.json": "{}"}, ""},
+	{"a fact's code", testenv.Files{app + "lib/facter/new.rb": "\n", app + "facts.d/new.txt": "\n"}, ""},
+	{"a provider", testenv.Files{app + "lib/puppet/provider/cron/new.rb": "\n"}, ""},
 	{"deleted facts", testenv.Files{"facts/code.yaml": testenv.Deleted}, ""},
 }
 
@@ -165,7 +167,7 @@ func TestCodeThatMayReadAnythingWidensTheSelection(t *testing.T) {
 	s := newSite(t, testenv.Files{
 		"environment.conf": "",
 		"manifests/site.pp": `node backend { include custom }
-node generator { notify { generate('/bin/echo', 'hello'): } }
+node generator { notify { generate('/bin/ls', $settings::environmentpath): } }
 node plain { }`,
 		"facts/backend.yaml": "{}", "facts/generator.yaml": "{}", "facts/plain.yaml": "{}",
 		"modules/custom/manifests/init.pp": "class custom ($size) { }",
@@ -176,7 +178,7 @@ node plain { }`,
 	})
 	s.warm(t)
 	for path, want := range map[string]string{
-		"modules/custom/data/any.yaml":        "backend generator",
+		"modules/custom/data/any.yaml":        "generator",
 		"modules/custom/functions/backend.pp": "backend generator",
 		"modules/custom/files/any":            "generator",
 		"README.md":                           "",

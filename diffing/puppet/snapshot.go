@@ -11,7 +11,11 @@ import (
 
 // snapshot returns what a host gets, without its inputs.
 func (e *evaluator) snapshot(r *result) (*engine.Snapshot, error) {
-	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Gaps: e.gaps(r)}
+	if r.Elsewhere != "" {
+		return &engine.Snapshot{Notes: []string{"The ENC puts these hosts in the environment `" + r.Elsewhere + "`, so they get " +
+			"none of this code, which is that of `" + e.settings.Environment + "`. If it is not, set `puppet.environment`."}}, nil
+	}
+	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Faults: r.Refused, Warnings: r.Warned}
 	read := func(file string) bool {
 		return slices.Contains(snapshot.Inputs, engine.Input{Kind: engine.File, Path: file})
 	}
@@ -29,12 +33,13 @@ func (e *evaluator) snapshot(r *result) (*engine.Snapshot, error) {
 		snapshot.Secrets = append(redactor.Known.All(), r.Secrets...)
 	}
 	if r.Problem != nil {
-		snapshot.Problems = []engine.Problem{*r.Problem}
+		snapshot.Problems, snapshot.Gaps = []engine.Problem{*r.Problem}, e.gaps(r, nil)
 		return snapshot, nil
 	}
 	if err := catalog.Fill(snapshot, r.Catalog, r.Exported, r.Served); err != nil {
 		return nil, err
 	}
+	snapshot.Gaps = e.gaps(r, snapshot.Contents.Types)
 	if !slices.ContainsFunc(snapshot.Contents.Types, func(typ string) bool { return typ != "Class" && typ != "Stage" && typ != "Node" }) {
 		snapshot.Notes = append(snapshot.Notes, "The catalog is empty: these hosts get no resources. If an ENC classifies them, set `puppet.enc`.")
 	}

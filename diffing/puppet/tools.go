@@ -14,7 +14,7 @@ import (
 	"fleetdiff/internal/sandbox"
 )
 
-//go:embed ruby/*.rb
+//go:embed ruby
 var scripts embed.FS
 
 // allInOne is where the packages of Puppet and OpenVox keep a Ruby of their own.

@@ -1,7 +1,6 @@
 package puppet
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/digest"
+	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/scratch"
@@ -23,7 +23,9 @@ type workspace struct {
 	dir     memo.Once[string]
 	commits memo.Once[[]string]
 	fetched memo.Once[map[string]string]
-	summed  memo.Once[string]
+	// listings holds the files of each repository, once they are fetched.
+	listings [][]git.File
+	summed   memo.Once[string]
 }
 
 const scriptsDir = "/fleetdiff/ruby"
@@ -51,16 +53,21 @@ func (w *workspace) box() (box sandbox.Box, found installation, script func(name
 	return box, found, func(name string) string { return box.Path(filepath.Join(dir, "ruby", name)) }, err
 }
 
-// fingerprint stands for all outside the repository that a catalog depends on.
-func (w *workspace) fingerprint(ctx context.Context) (string, error) {
+// fingerprint stands for all outside the repository that a catalog depends on, and that is not traced.
+func (w *workspace) fingerprint() (string, error) {
 	return w.summed.Get(func() (string, error) {
 		found, err := w.puppet.Get(findPuppet)
 		if err != nil {
 			return "", err
 		}
-		commits, err := w.resolve(ctx)
-		grants, _ := yaml.Marshal([]any{w.grants.Network, w.grants.NoSandbox, w.grants.Paths, w.grants.Environment(), w.grants.Puppet, commits})
-		return digest.Of(digest.Embedded(scripts), string(grants), digest.Installed(slices.Concat(found.versions, basePath(w.grants), w.grants.Paths)...)), err
+		puppet := w.grants.Puppet
+		puppet.Repositories = slices.Clone(puppet.Repositories)
+		for i := range puppet.Repositories {
+			puppet.Repositories[i].Ref = ""
+		}
+		grants, err := yaml.Marshal([]any{w.grants.Network, w.grants.NoSandbox, w.grants.Paths, w.grants.Environment(), puppet})
+		installed := digest.Installed(slices.Concat(found.versions, basePath(w.grants))...)
+		return digest.Of(digest.Embedded(scripts), string(grants), installed), err
 	})
 }
 

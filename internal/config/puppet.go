@@ -37,6 +37,8 @@ type Puppet struct {
 	Preload string `yaml:"preload"`
 	// ENC is an external node classifier and its first arguments.
 	ENC []string `yaml:"enc"`
+	// DNS gives fixed answers: for each name or glob, its addresses and other records.
+	DNS map[string][]string `yaml:"dns"`
 	// Puppetfile is r10k, g10k or off; the default is whichever is installed.
 	Puppetfile string `yaml:"puppetfile"`
 	// Settings are those of puppet.conf.
@@ -77,7 +79,7 @@ func (p *Puppet) validate() error {
 			return err
 		}
 	}
-	err := insideRepository("puppet.root", p.Root)
+	err := cmp.Or(validateDNSRecords(p.DNS), insideRepository("puppet.root", p.Root))
 	for _, name := range p.Places() {
 		if !path.IsAbs(name) {
 			err = cmp.Or(err, insideRepository("puppet", name))

@@ -16,6 +16,10 @@ type PuppetGrants struct {
 	FetchModules bool `yaml:"fetch_modules"`
 	// PuppetDB is where facts come from.
 	PuppetDB *PuppetDB `yaml:"puppetdb"`
+	// DNS lets the code have real answers for some names.
+	DNS *PuppetDNS `yaml:"dns"`
+	// ENC is the operator's external node classifier and its first arguments. It runs outside the sandbox.
+	ENC []string `yaml:"enc"`
 }
 
 // A PuppetRepository is a git repository that fleetdiff fetches with its own credentials.
@@ -55,6 +59,9 @@ func (g PuppetGrants) Validate() error {
 			return err
 		}
 	}
+	if len(g.ENC) > 0 && !path.IsAbs(g.ENC[0]) {
+		return fmt.Errorf("puppet.enc: %q must be absolute", g.ENC[0])
+	}
 	if db := g.PuppetDB; db != nil {
 		if _, valid := WebAddress(db.URL); !valid {
 			return errors.New("puppet.puppetdb.url must look like https://puppetdb.example.com:8081")
@@ -63,5 +70,5 @@ func (g PuppetGrants) Validate() error {
 			return errors.New("puppet.puppetdb needs both cert and key, or neither")
 		}
 	}
-	return nil
+	return g.DNS.validate()
 }

@@ -24,6 +24,9 @@ func Fill(snapshot *engine.Snapshot, catalogJSON, exportedJSON, servedJSON []byt
 		resource.address, resource.exported = "@@"+resource.address, true
 		compiled.resources = append(compiled.resources, resource)
 	}
+	for i := range compiled.resources {
+		compiled.resources[i].useOneForm()
+	}
 	served, err := value.FromJSON(servedJSON)
 	if err != nil {
 		return fmt.Errorf("reading the served files: %w", err)

@@ -17,6 +17,8 @@ module Fleetdiff
     module Facts
       def value(name)
         key = name.to_s.downcase
+        return Agent.fact(key) if Agent.checking
+
         SERVER_FACTS.fetch(key.delete_prefix('networking.')) { super unless CLOUD_FACTS.include?(key[/\w+/]) }
       end
     end
@@ -115,13 +117,13 @@ module Fleetdiff
     Puppet::Pops::Evaluator::Collectors::ExportedCollector.prepend(Collector)
 
     # A site's own wrapper around PuppetDB usually warns when it has to return nothing.
-    module Warnings
+    module EmptyAnswers
       def newmessage(message)
         text = message.level == :warning ? Fleetdiff.text(message.message) : ''
         Fleetdiff.note(NO_PUPPETDB) if text.match?(/puppetdb|storeconfigs/i) && !text.include?('exported resources')
         super
       end
     end
-    Puppet::Util::Log.singleton_class.prepend(Warnings)
+    Puppet::Util::Log.singleton_class.prepend(EmptyAnswers)
   end
 end

@@ -8,6 +8,8 @@ require 'puppet'
 # What fleetdiff adds to Puppet.
 module Fleetdiff
   SETUP = JSON.parse(ENV.fetch('FLEETDIFF_SETUP')).freeze
+  SCRIPTS = __dir__
+  PUPPET = "#{File.dirname(Puppet.method(:initialize_settings).source_location.first)}/puppet"
   # Programs that the repository's code starts must not load this again.
   ENV.delete('RUBYOPT')
 
@@ -17,7 +19,7 @@ module Fleetdiff
 
     def start(request)
       @request = request
-      @answer = { 'notes' => [], 'secrets' => [], 'lookups' => {} }
+      @answer = { 'notes' => [], 'secrets' => [], 'lookups' => {}, 'faults' => [], 'warnings' => [] }
     end
 
     def note(text)
@@ -46,7 +48,11 @@ module Fleetdiff
   start({})
 end
 
+require_relative 'service'
 require_relative 'offline'
+require_relative 'dns'
+require_relative 'warnings'
+require_relative 'agent/agent'
 require_relative 'secrets'
 require_relative 'sources'
 require_relative 'compiler'

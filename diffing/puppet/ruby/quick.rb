@@ -10,7 +10,7 @@ module Fleetdiff
         return super unless path.start_with?('puppet/provider/') && object.respond_to?(:providify)
 
         folders = self.class.search_directories(environment).map { |dir| File.join(dir, path) }.select { |dir| File.directory?(dir) }
-        folders == ["#{Reads::PUPPET}/#{path.delete_prefix('puppet/')}"] ? object.providify : super
+        folders == ["#{PUPPET}/#{path.delete_prefix('puppet/')}"] ? object.providify : super
       end
     end
     Puppet::Util::Autoload.prepend(Providers)

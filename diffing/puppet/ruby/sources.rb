@@ -11,6 +11,7 @@ module Fleetdiff
     MAX_FILE = 1 << 20
     MAX_FOLDER = 8 << 20
     SOURCE = %r{\Apuppet://[^/]*/+([^/]+)/*(.*)\z}m.freeze
+    NO_MODULE = '/nonexistent'
     MISSING = '(the source does not exist)'
 
     class << self
@@ -25,6 +26,7 @@ module Fleetdiff
           next if paths.empty?
 
           served[resource.ref] = fetch(resource, paths)
+          missing(resource, paths)
           used[resource.ref] = all_sources?(resource) ? paths : paths[0..(paths.index { |path| File.exist?(path) } || -1)]
         end
         [served, used]
@@ -39,12 +41,23 @@ module Fleetdiff
         root = SETUP['file_mounts'][mount]
         if mount == 'modules'
           name, rest = rest.split('/', 2)
-          root = environment.module(name)&.files || '/nonexistent'
+          root = environment.module(name)&.files || NO_MODULE
         end
         return File.expand_path(File.join(root, URI::DEFAULT_PARSER.unescape(rest.to_s))) if root
 
         Fleetdiff.note("Files served from `puppet:///#{mount}` were not compared; name its folder in `puppet.file_mounts`.")
         nil
+      end
+
+      # A source that fleetdiff cannot look at may well exist.
+      def missing(resource, paths)
+        sources = [resource[:source]].flatten
+        return if paths.length < sources.length || paths.any? { |path| File.exist?(path) }
+
+        hidden = resource.sensitive_parameters.include?(:source)
+        names = hidden ? 'its source' : sources.map { |source| "`#{source}`" }.join(' or ')
+        fault = Agent.fault("`#{resource.ref}` fetches #{names}, which does not exist", resource)
+        fault.merge!('source' => resource.ref, 'no_module' => paths.any? { |path| path.start_with?(NO_MODULE) })
       end
 
       def all_sources?(resource)

@@ -3,7 +3,7 @@
 # Compiles one host for each request, always from the same tree.
 require_relative 'lines'
 require_relative 'prelude'
-require_relative 'tracer'
+require_relative 'trace/tracer'
 require_relative 'warm'
 require_relative 'quick'
 

@@ -1,0 +1,130 @@
+package puppet
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleetdiff/diffing/engine"
+	"fleetdiff/internal/digest"
+	"fleetdiff/internal/git"
+)
+
+// A compile may also read the extra repositories and the granted paths. Those are the same on both
+// sides of a change, but a record holds only while the files that its compile used of them do.
+
+// outerRoots returns the absolute folders whose use is traced, by the names that the grants give them.
+func (w *workspace) outerRoots() []string {
+	var roots []string
+	for _, repository := range w.grants.Puppet.Repositories {
+		roots = append(roots, path.Clean(repository.Path))
+	}
+	for _, granted := range w.grants.Paths {
+		roots = append(roots, path.Clean(granted))
+	}
+	return roots
+}
+
+// readOuter digests the uses of an outerInput, each a kind of path, a space and the path.
+func (e *Engine) readOuter(ctx context.Context, in engine.Input) ([]engine.Part, error) {
+	listings, err := e.listRepositories(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var states []string
+	for _, use := range splitKey(in.Key) {
+		states = append(states, e.outerStates.Get(use, func() string {
+			kind, name, _ := strings.Cut(use, " ")
+			return listedState(listings, kind, name) + installedState(e.setup.Grants.Paths, kind, name)
+		}))
+	}
+	return []engine.Part{{Name: "what it reads outside the repository", ID: digest.Of(states...)}}, nil
+}
+
+// listRepositories returns the extra repositories' files by absolute path, in order. A commit is only fetched once.
+func (e *Engine) listRepositories(ctx context.Context) ([]git.File, error) {
+	return e.listed.Get(func() (all []git.File, _ error) {
+		commits, err := e.workspace.resolve(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for i, repository := range e.setup.Grants.Puppet.Repositories {
+			var files []git.File
+			if key := "puppet/listing/" + commits[i]; !e.setup.Downloads.GetJSON(key, &files) {
+				if _, err := e.workspace.repositories(ctx); err != nil {
+					return nil, err
+				}
+				files = e.workspace.listings[i]
+				e.setup.Downloads.PutJSON(key, files)
+			}
+			for _, file := range files {
+				file.Path = path.Join(repository.Path, file.Path)
+				all = append(all, file)
+			}
+		}
+		slices.SortFunc(all, func(a, b git.File) int { return strings.Compare(a.Path, b.Path) })
+		return all, nil
+	})
+}
+
+// loadedFromModules is what Puppet reads of every module, used or not.
+var loadedFromModules = []string{"lib", "metadata.json", "hiera.yaml"}
+
+func listedState(files []git.File, kind, name string) string {
+	search := func(name string) (int, bool) {
+		return slices.BinarySearchFunc(files, name, func(file git.File, name string) int { return strings.Compare(file.Path, name) })
+	}
+	if at, isFile := search(name); isFile && kind == "exists" {
+		return "file"
+	} else if isFile {
+		return engine.FilePart(files[at]).ID
+	}
+	from, _ := search(name + "/")
+	to, _ := search(name + "0") // the byte after '/'
+	var state []string
+	for _, file := range files[from:to] {
+		module, rest, _ := strings.Cut(file.Path[len(name)+1:], "/")
+		switch {
+		case kind == "exists", kind == "file":
+			return "folder"
+		case kind == "listing":
+			state = append(state, file.Path)
+		case kind == "modules" && !slices.ContainsFunc(loadedFromModules, holds(rest)):
+			state = append(state, module)
+		default:
+			state = append(state, file.Path, engine.FilePart(file).ID)
+		}
+	}
+	if kind == "modules" {
+		slices.Sort(state)
+	}
+	return digest.Of(slices.Compact(state)...)
+}
+
+// installedState looks at nothing but what is granted, since the name comes from the code.
+func installedState(granted []string, kind, name string) string {
+	if !slices.ContainsFunc(granted, holds(name)) {
+		return ""
+	}
+	info, err := os.Stat(name)
+	switch {
+	case err != nil:
+		return "absent"
+	case kind == "exists":
+		return info.Mode().Type().String()
+	case kind != "modules":
+		return digest.Installed(name)
+	}
+	modules, _ := os.ReadDir(name)
+	var state []string
+	for _, module := range modules {
+		state = append(state, module.Name())
+		for _, part := range loadedFromModules {
+			state = append(state, digest.Installed(filepath.Join(name, module.Name(), part)))
+		}
+	}
+	return digest.Of(state...)
+}
