@@ -27,6 +27,8 @@ import (
 type example struct {
 	folder, program string
 	find            engine.Finder
+	// additions, if set, is a folder of testdata with more ways to read a file than the example shows.
+	additions string
 	// rounds is how many changes the usual run tries.
 	rounds int
 	// bySource is set if the engine tells a target's inputs without evaluating it.
@@ -36,7 +38,7 @@ type example struct {
 var examples = []example{
 	{folder: "reclass/main", find: reclass.Find, rounds: 30, bySource: true},
 	{folder: "salt", program: "salt-call", find: salt.Find, rounds: 4},
-	{folder: "puppet", program: "puppet", find: puppet.Find, rounds: 3},
+	{folder: "puppet", program: "puppet", find: puppet.Find, additions: "puppet", rounds: 4},
 	{folder: "terraform/main", program: "tofu", find: terraform.Find, rounds: 3, bySource: true},
 	{folder: "ansible", program: "ansible-inventory", find: command.Find, rounds: 3},
 }
@@ -61,6 +63,9 @@ func TestTheCacheAndAllChangeNoAnswer(t *testing.T) {
 
 func (e example) tryRandomChanges(t *testing.T) map[report.State]int {
 	original := testenv.Read(t, filepath.Join(testenv.Root(), "examples", e.folder))
+	if e.additions != "" {
+		maps.Copy(original, testenv.Read(t, filepath.Join("testdata", e.additions)))
+	}
 	repo, filled := testenv.NewRepo(t, original), cache.Dir(t.TempDir())
 	editor := editor{rand.New(rand.NewPCG(12, 1))}
 	seen, base := map[report.State]int{}, original

@@ -25,8 +25,8 @@ type Engine struct {
 	modules   puppetfiles
 	resolver  dns.Resolver
 	layouts   memo.Map[*git.Tree, *layout]
-	// outlines holds the main manifests' by tree, path and host.
-	outlines memo.Map[outlineKey, *outline]
+	// outlines holds the main manifests' by their content.
+	outlines memo.Map[string, *outline]
 	// listed holds the files of the extra repositories, and outerStates what each use outside the repository finds.
 	listed      memo.Once[[]git.File]
 	outerStates memo.Map[string, string]

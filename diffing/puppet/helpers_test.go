@@ -1,6 +1,7 @@
 package puppet_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -117,7 +118,7 @@ func inState(report *report.Report, state report.State) []string {
 func wantState(t *testing.T, report *report.Report, state report.State, names ...string) {
 	t.Helper()
 	if got := inState(report, state); !slices.Equal(got, names) {
-		t.Errorf("%s: got %v, want %v\n%+v", state, got, names, report.Failures)
+		t.Errorf("%s: got %v, want %v\n%+v\n%.2000s", state, got, names, report.Failures, fmt.Sprintf("%+v", report.Targets))
 	}
 }
 

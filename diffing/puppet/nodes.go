@@ -31,11 +31,6 @@ type nodeBlock struct {
 	Patterns []string `json:"patterns"`
 }
 
-type outlineKey struct {
-	tree               *git.Tree
-	manifest, stranger string
-}
-
 // manifestFiles returns the files of a main manifest, in the order in which Puppet reads them.
 func manifestFiles(tree *git.Tree, manifest string) []git.File {
 	if file, found := tree.Entry(manifest); found {
@@ -49,31 +44,32 @@ func manifestFiles(tree *git.Tree, manifest string) []git.File {
 // outline returns nil unless the manifest parses, and is laid out plainly. It then counts as a whole.
 // stranger, if set, is the only host to match, in place of those that have facts.
 func (e *evaluator) outline(ctx context.Context, tree *git.Tree, manifest, stranger string) *outline {
-	return e.outlines.Get(outlineKey{tree, manifest, stranger}, func() (made *outline) {
-		files := manifestFiles(tree, manifest)
-		known, err := e.knownHosts(ctx)
-		tools, toolsErr := e.workspace.fingerprint()
-		if err != nil || toolsErr != nil || slices.ContainsFunc(files, func(file git.File) bool {
-			return !file.Readable() || file.Real != "" || strings.Contains(file.Path[len(manifest):], "/.")
-		}) {
-			return nil
-		}
+	files := manifestFiles(tree, manifest)
+	known, err := e.knownHosts(ctx)
+	if err != nil || slices.ContainsFunc(files, func(file git.File) bool {
+		return !file.Readable() || file.Real != "" || strings.Contains(file.Path[len(manifest):], "/.")
+	}) {
+		return nil
+	}
+	content := []string{stranger}
+	for _, file := range files {
+		content = append(content, file.Path, file.ID)
+	}
+	key := digest.Of(content...)
+	return e.outlines.Get(key, func() (made *outline) {
 		hosts := []string{stranger}
 		if stranger == "" {
 			hosts = append(hosts, slices.Sorted(maps.Keys(known))...)
 		}
-		key := append([]string{tools}, hosts...)
-		for _, file := range files {
-			key = append(key, file.Path, file.ID)
-		}
-		stored := "puppet/outline/" + digest.Of(key...)
-		if e.setup.Downloads.GetJSON(stored, &made) {
+		tools, err := e.workspace.fingerprint()
+		stored := "puppet/outline/" + digest.Of(tools, key, digest.Of(hosts...))
+		if err != nil || e.setup.Downloads.GetJSON(stored, &made) {
 			return made
 		}
 		if e.askParser(ctx, tree, files, hosts, &made) != nil {
 			return nil
 		}
-		if tree == e.trusted {
+		if made != nil && tree == e.trusted {
 			e.setup.Downloads.PutJSON(stored, made)
 		}
 		return made

@@ -5,17 +5,15 @@ require 'digest'
 require 'erb'
 require_relative 'lines'
 
-def puppet
+def load_puppet
   return if defined?(Puppet)
 
   require 'puppet'
-  Puppet.initialize_settings(%w[--confdir /nonexistent --vardir /nonexistent --codedir /nonexistent])
-  Puppet.settings.preferred_run_mode = :server
+  Puppet.initialize_settings(%w[confdir codedir vardir logdir rundir publicdir].flat_map { |dir| ["--#{dir}", '/dev/null'] })
   Puppet.push_context(current_environment: Puppet::Node::Environment.create(:production, []))
 end
 
 def parse(file, text)
-  puppet
   parsers = Puppet::Pops::Parser::EvaluatingParser
   (file.end_with?('.epp') ? parsers::EvaluatingEppParser : parsers).new.parse_string(text, file)
 end
@@ -59,7 +57,6 @@ end
 # refuses names that clash, and says which block a host gets.
 class Outline
   def initialize
-    puppet
     @known = Puppet::Resource::TypeCollection.new(Puppet.lookup(:current_environment))
     @outside = {}
     @blocks = []
@@ -109,5 +106,6 @@ end
 
 Fleetdiff::Lines.serve do |request|
   files = request['files'].map { |file| [file['path'], file['text'].unpack1('m0').force_encoding(Encoding::UTF_8)] }
+  load_puppet if request['hosts'] || files.any? { |file, _| !file.end_with?('.erb') }
   JSON.generate(request['hosts'] ? outline(files, request['hosts']) : files.map { |file, text| syntax_error(file, text) })
 end

@@ -78,9 +78,10 @@ module Fleetdiff
       end
 
       def find_reference(reference)
-        @by_ref[reference.to_s] || @by_object[@catalog.resource(reference.to_s)]
-      rescue StandardError
-        nil
+        @by_ref.fetch(reference.to_s) do |text|
+          type, title = text.match(/\A([^\[]+)\[(.*)\]\z/m)&.captures
+          type && (find(type.downcase, title) || find(type.downcase, title.chomp('/')))
+        end
       end
 
       def add_containment

@@ -14,6 +14,7 @@ module Fleetdiff
       # Returns what the command printed, or nil if it must run here.
       def run_apart(command, combine:)
         return unless SETUP['programs_apart'] && command.all?(String) && !Reads.about_this_machine?
+        return unless (ENV.to_a - Warm::FIRST_ENVIRONMENT.to_a).all? { |name, _| name == 'PATH' }
         return unless system_only?(command) && Reads.unwatched { names_nothing_traced?(command) }
 
         output = Service.ask('command' => command, 'dir' => Dir.pwd, 'combine' => combine)['output']

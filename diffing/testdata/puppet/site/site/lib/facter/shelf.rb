@@ -1,0 +1,1 @@
+Facter.add(:shelf) { setcode { 5 } }
