@@ -91,7 +91,7 @@ func equalJobsTakeTurns(t *testing.T, url string) {
 	for i := range keys {
 		bottest.Await(t, "the last event to be seen", func() bool { return keys[i].seen.Load() == events })
 	}
-	idle := Job{Queue: "idle"}
+	idle := Job{Task: "other", Queue: "idle"} // one of the jobs above may still wait, and must not count as equal
 	must(t, errors.Join(s.Enqueue(t.Context(), idle, idle), s.Enqueue(t.Context(), idle)))
 	var waiting int
 	if must(t, s.db.QueryRowContext(t.Context(), "SELECT count(*) FROM river_job WHERE queue <> 'q'").
