@@ -18,7 +18,7 @@ import (
 // Catalogs that all compile. The agent refuses the first kind, and applies the second.
 var (
 	refusedCatalogs = []string{
-		`service { 'a': ensure => runing }`,
+		`service { 'a': ensure => started }`,
 		`service { 'a': enable => maybe }`,
 		`file { '/tmp/a': mode => 644 }`,
 		`file { '/tmp/a': mode => '0999' }`,
@@ -130,7 +130,8 @@ func TestTheAgentAgrees(t *testing.T) {
 	var log strings.Builder
 	apply := exec.CommandContext(t.Context(), "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 		"--tmpfs", "/tmp", "--ro-bind", dir, "/tmp/code", "--setenv", "LANG", "C.UTF-8", "ruby", "-e", applyEach,
-		fmt.Sprint(len(catalogs)), "--modulepath", "/tmp/code/modules", "/tmp/code/manifests/site.pp")
+		fmt.Sprint(len(catalogs)), "--no-manage_internal_file_permissions", "--color=false",
+		"--modulepath", "/tmp/code/modules", "/tmp/code/manifests/site.pp")
 	for _, name := range []string{"confdir", "codedir", "vardir", "ssldir", "logdir", "rundir", "publicdir"} {
 		apply.Args = append(apply.Args, "--"+name, "/tmp/"+name)
 	}
@@ -158,7 +159,7 @@ node respelled {
   service { ['a', 'b']: ensure => true, enable => 'true' }
   file { '/a': mode => '644', notify => [Service['b'], Service['a']], before => [Service['a']], require => [] }
 }`,
-		"modules/m/manifests/init.pp": "class m {\n  service { 'a': ensure => runing }\n  notify { \"old ${unset}\": }\n}",
+		"modules/m/manifests/init.pp": "class m {\n  service { 'a': ensure => started }\n  notify { \"old ${unset}\": }\n}",
 		"modules/m/manifests/bad.pp":  "class m::bad {",
 	})
 	change := maps.Clone(base)
@@ -171,7 +172,7 @@ node respelled {
 	maps.Copy(change, testenv.Files{
 		"modules/m/manifests/bad.pp": "class m::bad { {", "modules/m/manifests/new.pp": "class m::new {\n  notify { 'x' }\n}",
 		"modules/m/templates/new.erb": "\n<% if ) %>", "modules/m/templates/new.epp": "<%= $a + %>",
-		"modules/m/templates/fine.erb": "<% return if @a -%>", "modules/m/files/served.pp": "class {",
+		"modules/m/templates/fine.erb": "<% A = 1; return if @a -%>", "modules/m/files/served.pp": "class {",
 	})
 	result := run(t, newSite(t, base).change(t, change), openSteady)
 	wantState(t, result, report.Broken, "broken")

@@ -67,8 +67,11 @@ func newCompiler(c *checkout, jobs int, resolver *dns.Resolver) *compiler {
 	box := c.box
 	box.Env = slices.Concat(box.Env, rubyTuning)
 	arguments := []string{"--disable=did_you_mean", c.script("worker.rb")}
-	made := &compiler{checkout: c, warm: &worker.Pool{Name: "Puppet", Box: box, Program: c.puppet.ruby, Args: arguments, Size: jobs}}
-	made.hasSubmodules = slices.ContainsFunc(c.tree.Under("."), func(file git.File) bool { return file.Mode == git.Submodule })
+	made := &compiler{checkout: c}
+	made.warm = &worker.Pool{Name: "Puppet", Box: box, Program: c.puppet.ruby, Args: arguments, Size: jobs}
+	made.hasSubmodules = slices.ContainsFunc(c.tree.Under("."), func(file git.File) bool {
+		return file.Mode == git.Submodule
+	})
 	made.service = service{resolver: resolver, bare: bareBox(box.Grants, box.Timeout)}
 	// Without the service, programs run beside the checkout, and a compile that asks DNS says what failed.
 	_ = made.service.start(c.socket(), max(jobs, 1))

@@ -64,7 +64,8 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 		snapshot.Inputs, snapshot.Untraced = e.inputs(h, used), e.untraced(used)
 	}
 	if h.lender != "" {
-		snapshot.Notes = append(snapshot.Notes, "These hosts have no facts yet, and were compiled with those of `"+h.lender+"`.")
+		snapshot.Notes = append(snapshot.Notes,
+			"These hosts have no facts yet, and were compiled with those of `"+h.lender+"`.")
 	}
 	if e.tree == e.trusted && !asked.Fresh {
 		snapshot.Saved, _ = json.Marshal(compiled) // without it, the host is compiled again

@@ -11,7 +11,7 @@ import (
 type fault struct {
 	Message string  `json:"message"`
 	Places  []place `json:"places"`
-	// Source is the address of a resource whose source is missing, and NoModule says that its whole module is.
+	// Source is the address of a resource whose source is missing. NoModule is set if a whole module may be.
 	Source   string `json:"source"`
 	NoModule bool   `json:"no_module"`
 }
@@ -23,7 +23,7 @@ type place struct {
 	Message string `json:"message"`
 }
 
-// faults leaves out the sources that are only missing from the checkout.
+// faults leaves out what is only missing from the checkout.
 func (c *compiler) faults(found []fault, sources map[string][]string) (problems []engine.Problem) {
 	for _, f := range found {
 		if f.NoModule && (c.lacksModules || c.hasSubmodules) || slices.ContainsFunc(sources[f.Source], c.isHollow) {

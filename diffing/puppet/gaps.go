@@ -18,7 +18,8 @@ func (e *evaluator) gaps(r *result, types []string) []engine.Gap {
 	}
 	const agentCode = "That is code that runs on the agents of these hosts; catalogs do not show what it does."
 	gaps := []engine.Gap{
-		{Harmless: true, Through: engine.Input{Kind: savedFactsInput}, Message: "Both sides were compiled with the old facts."},
+		{Harmless: true, Through: engine.Input{Kind: savedFactsInput},
+			Message: "Both sides were compiled with the old facts."},
 		{Harmless: true, Through: engine.Input{Kind: everyAgentInput}, Message: agentCode},
 		{Harmless: true, Through: engine.Input{Kind: agentInput, Key: joinKey(native)}, Message: agentCode},
 	}

@@ -55,7 +55,8 @@ func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, e
 	case toolsInput:
 		tools, err := e.workspace.fingerprint()
 		settings, settingsErr := yaml.Marshal(e.settings)
-		return []engine.Part{{Name: "Puppet or its settings", ID: digest.Of(tools, string(settings))}}, cmp.Or(err, settingsErr)
+		part := engine.Part{Name: "Puppet or its settings", ID: digest.Of(tools, string(settings))}
+		return []engine.Part{part}, cmp.Or(err, settingsErr)
 	case factsInput:
 		return e.readFacts(ctx, in)
 	case savedFactsInput:
@@ -106,11 +107,20 @@ func (e *evaluator) readFiles(in engine.Input) ([]engine.Part, error) {
 	case everyAgentInput:
 		return engine.FileParts(e.tree.Under("."), l.runsOnEveryAgent), nil
 	case patternInput:
-		pattern, err := regexp.Compile("^" + strings.ReplaceAll(
-			strings.NewReplacer(absentMark, "[^/]+", `\*\*/`, "(.*/)?").Replace(regexp.QuoteMeta(in.Key)), `\*`, "[^/]*") + "$")
-		return engine.FileParts(e.tree.Under("."), func(file git.File) bool { return err == nil && pattern.MatchString(file.Path) }), err
+		return readPattern(e.tree, in.Key)
 	}
 	return nil, errors.New("the cache names an input that this version does not know: " + string(in.Kind))
+}
+
+// wildcards turns a quoted path of Hiera's, which may be a glob, into a regular expression.
+var wildcards = strings.NewReplacer(absentMark, "[^/]+", `\*\*/`, "(.*/)?", `\*`, "[^/]*")
+
+func readPattern(tree *git.Tree, name string) ([]engine.Part, error) {
+	pattern, err := regexp.Compile("^" + wildcards.Replace(regexp.QuoteMeta(name)) + "$")
+	if err != nil {
+		return nil, err
+	}
+	return engine.FileParts(tree.Under("."), func(file git.File) bool { return pattern.MatchString(file.Path) }), nil
 }
 
 func readExistence(tree *git.Tree, names []string) (parts []engine.Part) {

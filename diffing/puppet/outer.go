@@ -38,6 +38,7 @@ func (e *Engine) readOuter(ctx context.Context, in engine.Input) ([]engine.Part,
 	for _, use := range splitKey(in.Key) {
 		states = append(states, e.outerStates.Get(use, func() string {
 			kind, name, _ := strings.Cut(use, " ")
+			name = path.Clean(name)
 			return listedState(listings, kind, name) + installedState(e.setup.Grants.Paths, kind, name)
 		}))
 	}
@@ -75,7 +76,9 @@ var loadedFromModules = []string{"lib", "metadata.json", "hiera.yaml"}
 
 func listedState(files []git.File, kind, name string) string {
 	search := func(name string) (int, bool) {
-		return slices.BinarySearchFunc(files, name, func(file git.File, name string) int { return strings.Compare(file.Path, name) })
+		return slices.BinarySearchFunc(files, name, func(file git.File, name string) int {
+			return strings.Compare(file.Path, name)
+		})
 	}
 	if at, isFile := search(name); isFile && kind == "exists" {
 		return "file"

@@ -1,7 +1,6 @@
 package puppet
 
 import (
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -39,7 +38,9 @@ var (
 	// everyAgentDirs hold what all agents fetch and run, and no compile loads.
 	everyAgentDirs = []string{"facts.d", "lib/facter", "lib/augeas"}
 	// environmentParts are what Puppet loads from the top of an environment.
-	environmentParts = []string{"environment.conf", "hiera.yaml", "Puppetfile", "lib", "functions", "types", ".resource_types"}
+	environmentParts = []string{
+		"environment.conf", "hiera.yaml", "Puppetfile", "lib", "functions", "types", ".resource_types",
+	}
 	// plugin knows a module's Ruby code where fleetdiff has not found the module.
 	plugin = regexp.MustCompile(`(^|/)lib/(puppet|puppet_x|hiera)/.*\.rb$`)
 )
@@ -70,7 +71,12 @@ func (l *layout) reach(file git.File) reach {
 }
 
 func (l *layout) isServed(name string) bool {
-	return len(l.settings.FileMounts) > 0 && slices.ContainsFunc(slices.Collect(maps.Values(l.settings.FileMounts)), holds(name))
+	for _, dir := range l.settings.FileMounts {
+		if holds(name)(dir) {
+			return true
+		}
+	}
+	return false
 }
 
 // setsUp reports whether a file is read for every host, or past the tracer.
@@ -83,8 +89,9 @@ func (l *layout) setsUp(name string) bool {
 		slices.ContainsFunc(environmentParts, holds(inRoot)) {
 		return true
 	}
+	holdsIt := func(dir string) bool { return git.Within(l.place(".", dir), name) }
 	return name == l.place(".", l.settings.HieraConfig) || name == l.place(".", l.settings.Preload) ||
-		path.Ext(name) == ".rb" && slices.ContainsFunc(l.settings.RubyLib, func(dir string) bool { return git.Within(l.place(".", dir), name) })
+		path.Ext(name) == ".rb" && slices.ContainsFunc(l.settings.RubyLib, holdsIt)
 }
 
 // reaching returns the files whose reach is at least the given one.
@@ -94,7 +101,9 @@ func (l *layout) reaching(least reach) []engine.Part {
 
 // environment returns the files that set Puppet up, and the modules, of which one that comes or goes can hide another.
 func (l *layout) environment() []engine.Part {
-	parts := engine.FileParts(l.tree.Under("."), func(file git.File) bool { return l.setsUp(file.Path) && l.reach(file) == loaded })
+	parts := engine.FileParts(l.tree.Under("."), func(file git.File) bool {
+		return l.setsUp(file.Path) && l.reach(file) == loaded
+	})
 	return append(parts, engine.Part{Name: "the list of modules", ID: digest.Of(l.modules...)})
 }
 

@@ -12,8 +12,9 @@ import (
 // snapshot returns what a host gets, without its inputs.
 func (e *evaluator) snapshot(r *result) (*engine.Snapshot, error) {
 	if r.Elsewhere != "" {
-		return &engine.Snapshot{Notes: []string{"The ENC puts these hosts in the environment `" + r.Elsewhere + "`, so they get " +
-			"none of this code, which is that of `" + e.settings.Environment + "`. If it is not, set `puppet.environment`."}}, nil
+		note := "The ENC puts these hosts in the environment `" + r.Elsewhere + "`, so they get none of this code, " +
+			"which is that of `" + e.settings.Environment + "`. If it is not, set `puppet.environment`."
+		return &engine.Snapshot{Notes: []string{note}}, nil
 	}
 	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Faults: r.Refused, Warnings: r.Warned}
 	read := func(file string) bool {

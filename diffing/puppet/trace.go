@@ -120,7 +120,8 @@ func (e *evaluator) pathInputs(t *trace) (inputs []engine.Input) {
 	for _, name := range e.loadedFromOutside(t) {
 		add("folder", name)
 	}
-	return append(inputs, engine.Input{Kind: existsInput, Key: joinKey(existing)}, engine.Input{Kind: outerInput, Key: joinKey(outer)})
+	return append(inputs,
+		engine.Input{Kind: existsInput, Key: joinKey(existing)}, engine.Input{Kind: outerInput, Key: joinKey(outer)})
 }
 
 // loadedFromOutside returns the absolute paths that a compile may use past the tracer.
@@ -128,7 +129,8 @@ func (e *evaluator) loadedFromOutside(t *trace) (names []string) {
 	if t.Everything != "" {
 		return e.workspace.outerRoots()
 	}
-	for _, name := range slices.Concat([]string{e.settings.HieraConfig, e.settings.Preload, t.Manifest}, e.settings.RubyLib) {
+	files := []string{e.settings.HieraConfig, e.settings.Preload, t.Manifest}
+	for _, name := range slices.Concat(files, e.settings.RubyLib) {
 		if name = remap(path.Clean(name), e.settings.Paths); path.IsAbs(name) {
 			names = append(names, name)
 		}

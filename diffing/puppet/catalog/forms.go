@@ -28,9 +28,12 @@ var nativeForms = map[string]map[string]form{
 		"enable": boolean, "hasrestart": boolean, "hasstatus": boolean,
 	},
 	"Package": {"ensure": synonyms(map[string]string{"installed": "present"})},
-	"Exec":    {"refreshonly": boolean, "logoutput": boolean, "environment": single, "creates": single, "timeout": asNumber, "tries": asNumber},
-	"User":    {"uid": asNumber, "gid": asNumber, "groups": single, "managehome": boolean, "system": boolean},
-	"Group":   {"gid": asNumber, "system": boolean},
+	"Exec": {
+		"refreshonly": boolean, "logoutput": boolean, "environment": single, "creates": single,
+		"timeout": asNumber, "tries": asNumber,
+	},
+	"User":  {"uid": asNumber, "gid": asNumber, "groups": single, "managehome": boolean, "system": boolean},
+	"Group": {"gid": asNumber, "system": boolean},
 }
 
 // useOneForm respells the resource's parameters, so that a change of spelling alone is no change.

@@ -14,7 +14,8 @@ module Fleetdiff
       Compiler.inspect_catalog(catalog, node)
       catalog
     rescue HostFacts::Unreadable => e
-      Fleetdiff.answer['failure'] = Fleetdiff.text("the facts of #{Fleetdiff.request['host']} cannot be read: #{e.message}")
+      host = Fleetdiff.request['host']
+      Fleetdiff.answer['failure'] = "the facts of #{host} cannot be read: #{Fleetdiff.text(e.message)}"
       raise
     rescue StandardError, ScriptError, SystemStackError => e
       Fleetdiff.answer['error'] = Fleetdiff.text(e.message)

@@ -5,6 +5,9 @@ require 'resolv'
 module Fleetdiff
   # Has fleetdiff answer what Ruby code asks of DNS, from the settings or from a real resolver.
   module Dns
+    # The questions that a real resolver answered. Code may remember those, so they count for every later host.
+    LIVE = Set.new
+
     class << self
       # Returns the data of a name's records as text, or nil if the code has the network and must ask by itself.
       def ask(type, name)
@@ -12,7 +15,7 @@ module Fleetdiff
         reply = Service.ask('dns' => "#{type} #{name}")
         return failed(reply['error']) if reply['error']
 
-        Memory::ALWAYS << [:dns, "#{type} #{name}"] if reply['live'] && defined?(Memory)
+        LIVE << "#{type} #{name}" if reply['live']
         return reply['records'] || [] if reply['known']
         return if SETUP['network']
 

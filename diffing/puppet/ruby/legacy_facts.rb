@@ -29,21 +29,24 @@ module Fleetdiff
         'architecture' => 'architecture', 'hardwaremodel' => 'hardware', 'osfamily' => 'family',
         'operatingsystem' => 'name', 'operatingsystemrelease' => 'release.full',
         'operatingsystemmajrelease' => 'release.major', 'lsbdistcodename' => 'distro.codename',
-        'lsbdistdescription' => 'distro.description', 'lsbdistid' => 'distro.id', 'lsbrelease' => 'distro.specification',
+        'lsbdistdescription' => 'distro.description', 'lsbdistid' => 'distro.id',
+        'lsbrelease' => 'distro.specification',
         'lsbdistrelease' => 'distro.release.full', 'lsbmajdistrelease' => 'distro.release.major',
         'lsbminordistrelease' => 'distro.release.minor', 'selinux' => 'selinux.enabled',
         'selinux_config_mode' => 'selinux.config_mode', 'selinux_config_policy' => 'selinux.config_policy',
         'selinux_current_mode' => 'selinux.current_mode', 'selinux_enforced' => 'selinux.enforced',
         'selinux_policyversion' => 'selinux.policy_version', 'system32' => 'windows.system32'
       },
-      'processors' => { 'processorcount' => 'count', 'hardwareisa' => 'isa', 'physicalprocessorcount' => 'physicalcount' },
+      'processors' => {
+        'processorcount' => 'count', 'hardwareisa' => 'isa', 'physicalprocessorcount' => 'physicalcount'
+      },
       'ruby' => { 'rubyplatform' => 'platform', 'rubysitedir' => 'sitedir', 'rubyversion' => 'version' },
       'system_uptime' => {
         'uptime' => 'uptime', 'uptime_days' => 'days', 'uptime_hours' => 'hours', 'uptime_seconds' => 'seconds'
       }
     }.freeze
     SOURCES = SAME.flat_map { |source, names| names.keys.product([source]) }.to_h.freeze
-    PER_INTERFACE = SAME['networking'].reject { |name, _| %w[domain fqdn hostname].include?(name) }.merge('mtu' => 'mtu')
+    PER_INTERFACE = SAME['networking'].reject { |name, _| name.match?(/domain|fqdn|hostname/) }.merge('mtu' => 'mtu')
     # The old names that are made for each member of a structured fact.
     FAMILIES = {
       'networking' => /\A(?:interfaces\z|dhcp_servers\z|(?:#{PER_INTERFACE.keys.join('|')})_)/,
@@ -53,7 +56,7 @@ module Fleetdiff
     class << self
       def of(facts)
         legacy = SOURCES.to_h { |name, source| [name, dig(facts[source], SAME[source][name])] }
-        legacy.each { |name, bytes| legacy[name] = bytes / 1_048_576.0 if name.end_with?('_mb') && bytes.is_a?(Numeric) }
+        legacy.keys.grep(/_mb\z/).each { |name| legacy[name] /= 1_048_576.0 if legacy[name].is_a?(Numeric) }
         [*dig(facts['processors'], 'models')].each_with_index { |model, i| legacy["processor#{i}"] = model }
         legacy.merge(interfaces(facts['networking']), disks(facts['disks']), host_keys(facts['ssh'])).compact
       end

@@ -9,7 +9,8 @@ def load_puppet
   return if defined?(Puppet)
 
   require 'puppet'
-  Puppet.initialize_settings(%w[confdir codedir vardir logdir rundir publicdir].flat_map { |dir| ["--#{dir}", '/dev/null'] })
+  folders = %w[confdir codedir vardir logdir rundir publicdir]
+  Puppet.initialize_settings(folders.flat_map { |name| ["--#{name}", File::NULL] })
   Puppet.push_context(current_environment: Puppet::Node::Environment.create(:production, []))
 end
 
@@ -21,7 +22,7 @@ end
 # Returns why a file does not parse, or nil.
 def syntax_error(file, text)
   if file.end_with?('.erb')
-    RubyVM::InstructionSequence.compile("def template\n#{ERB.new(text, trim_mode: '-').src}\nend", 'erb', 'erb', -1)
+    RubyVM::InstructionSequence.compile("proc do\n#{ERB.new(text, trim_mode: '-').src}\nend", 'erb', 'erb', -1)
   else
     parse(file, text)
   end
@@ -66,7 +67,8 @@ class Outline
   def add(file, text)
     program = parse(file, text)
     body = program.body
-    nodes, rest = (body.is_a?(Puppet::Pops::Model::BlockExpression) ? body.statements : [body]).partition { |s| node?(s) }
+    statements = body.is_a?(Puppet::Pops::Model::BlockExpression) ? body.statements : [body]
+    nodes, rest = statements.partition { |code| node?(code) }
     raise 'a node block is inside a class' if program.definitions.count { |code| node?(code) } != nodes.length
 
     rest = rest.compact.grep_v(Puppet::Pops::Model::Nop)
@@ -79,12 +81,15 @@ class Outline
 
   def to_h(hosts)
     matches = hosts.to_h { |host| [host, @known.node(host.downcase) || @known.node('default')] }
-    { 'outside' => @outside, 'blocks' => @blocks, 'matches' => matches.compact.transform_values do |node|
-      { 'block' => @numbers[node], 'name' => node.name_is_regex? ? node.instance_variable_get(:@name).inspect : node.name }
-    end }
+    matches = matches.compact.transform_values { |node| { 'block' => @numbers[node], 'name' => written(node) } }
+    { 'outside' => @outside, 'blocks' => @blocks, 'matches' => matches }
   end
 
   private
+
+  def written(node)
+    node.name_is_regex? ? node.instance_variable_get(:@name).inspect : node.name
+  end
 
   def add_node(file, code)
     raise 'a node block inherits' if code.parent
@@ -93,8 +98,8 @@ class Outline
     nodes = names.map { |name| @known.add(Puppet::Resource::Type.new(:node, name)) }
     nodes.each { |node| @numbers[node] = @blocks.length }
     patterns, literal = nodes.partition(&:name_is_regex?)
-    @blocks << { 'file' => file, 'line' => code.line, 'digest' => digest(code.body), 'names' => literal.map(&:name),
-                 'patterns' => patterns.map { |node| node.instance_variable_get(:@name).inspect } }
+    @blocks << { 'file' => file, 'digest' => digest(code.body), 'names' => literal.map(&:name),
+                 'patterns' => patterns.map { |node| written(node) } }
   end
 end
 
@@ -107,5 +112,7 @@ end
 Fleetdiff::Lines.serve do |request|
   files = request['files'].map { |file| [file['path'], file['text'].unpack1('m0').force_encoding(Encoding::UTF_8)] }
   load_puppet if request['hosts'] || files.any? { |file, _| !file.end_with?('.erb') }
-  JSON.generate(request['hosts'] ? outline(files, request['hosts']) : files.map { |file, text| syntax_error(file, text) })
+  next JSON.generate(outline(files, request['hosts'])) if request['hosts']
+
+  JSON.generate(files.map { |file, text| syntax_error(file, text) })
 end

@@ -32,6 +32,7 @@ module Fleetdiff
 
     def answer_line
       answer['secrets'] = (answer['secrets'] + Secrets::FILES.values).uniq
+      answer['trace']&.store('dns', Dns::LIVE.to_a)
       JSON.generate(answer, max_nesting: false, allow_nan: true)
     end
 

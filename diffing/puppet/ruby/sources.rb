@@ -20,7 +20,8 @@ module Fleetdiff
         served = {}
         used = {}
         resources.each do |resource|
-          next unless %w[File Concat_fragment].include?(resource.type) && resource[:source] && resource[:ensure].to_s != 'absent'
+          next unless %w[File Concat_fragment].include?(resource.type) && resource[:source]
+          next if resource[:ensure].to_s == 'absent'
 
           paths = [resource[:source]].flatten.filter_map { |source| locate(source.to_s, environment) }
           next if paths.empty?
@@ -67,11 +68,15 @@ module Fleetdiff
       def fetch(resource, paths)
         found = paths.select { |path| File.exist?(path) }
         return { 'content' => MISSING } if found.empty?
-        return { 'content' => content(found.first, MAX_FILE), **link(resource, found.first), **mode(resource, found.first) } unless File.directory?(found.first)
+        return file(resource, found.first) unless File.directory?(found.first)
         return {} unless %w[true remote inf].include?(resource[:recurse].to_s)
 
         folders = all_sources?(resource) ? found : found.take(1)
         { 'files' => folders.reverse.map { |folder| files(resource, folder) }.reduce(:merge) }
+      end
+
+      def file(resource, path)
+        { 'content' => content(path, MAX_FILE), **link(resource, path), **mode(resource, path) }
       end
 
       def files(resource, folder)

@@ -5,7 +5,8 @@ module Fleetdiff
   module Warnings
     # Those of parsing each file, which happens once.
     OF_FILE = Hash.new { |files, file| files[file] = [] }
-    PLACE = /\s*\((?:file: (.+?)(?:, line: (\d+))?(?:, column: \d+)?|file & line not available|location: .*)\)\s*\z/m.freeze
+    PLACE =
+      /\s*\((?:file: (.+?)(?:, line: (\d+))?(?:, column: \d+)?|file & line not available|location: .*)\)\s*\z/m.freeze
     # These only say that this is no Puppet server.
     OFFLINE = /storeconfigs|exported resources/i.freeze
     MOST = 200

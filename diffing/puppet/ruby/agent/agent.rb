@@ -21,10 +21,12 @@ module Fleetdiff
           next unless type
 
           instance = Instances.of(type, resource)
-          fault(instance.error, resource) if instance.error
+          report_value(instance.error, resource) if instance.error
           instance
         end
         Graph.new(catalog, resources, instances).cycles.each { |cycle| report_cycle(cycle) }
+      rescue StandardError, ScriptError => e # the catalog did compile
+        Fleetdiff.note("What the agent would refuse was not all checked, since the check failed with #{e.class}.")
       ensure
         @checking = nil
       end
@@ -54,6 +56,11 @@ module Fleetdiff
         resources.uniq(&:type).reject { |resource| Graph.container?(resource) }.to_h do |resource|
           [resource.type, Puppet::Type.type(resource.type.downcase.to_sym)]
         end
+      end
+
+      # A provider may be in a module that could not be installed.
+      def report_value(message, resource)
+        fault(message, resource).store('no_module', message.start_with?('Parameter provider failed'))
       end
 
       def report_cycle(resources)

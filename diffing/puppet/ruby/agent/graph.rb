@@ -158,8 +158,8 @@ module Fleetdiff
           fresh = @next[vertex].select { |target| inside.include?(target) && !came_from.key?(target) }
           fresh.sort_by(&by_name).each { |target| queue << target if (came_from[target] = vertex) }
         end
-        back = Enumerator.produce(came_from[start]) { |vertex| came_from[vertex] }.take_while { |vertex| vertex != start }
-        [start, *back.reverse]
+        back = Enumerator.produce(came_from[start]) { |vertex| came_from[vertex] }
+        [start, *back.take_while { |vertex| vertex != start }.reverse]
       end
     end
   end

@@ -95,7 +95,8 @@ module Fleetdiff
           return if provider.nil? || type.providers.include?(provider.to_sym)
           return if File.file?("#{PUPPET}/provider/#{type.name}/#{provider}.rb")
 
-          raise ArgumentError, "Parameter provider failed on #{resource.ref}: Invalid #{type.name} provider '#{provider}'"
+          raise ArgumentError,
+                "Parameter provider failed on #{resource.ref}: Invalid #{type.name} provider '#{provider}'"
         end
 
         def certain?(error, &work)
@@ -111,9 +112,9 @@ module Fleetdiff
 
           asked = false
           trace = TracePoint.new(:call, :c_call) do |call|
-            next if PURE.include?(call.method_id) || call.defined_class == Kernel && !%i[` system].include?(call.method_id)
+            next if PURE.include?(call.method_id)
 
-            asked ||= call.defined_class == Kernel || MACHINE.any? { |owner| owner.equal?(call.self) }
+            asked ||= %i[` system].include?(call.method_id) || MACHINE.any? { |owner| owner.equal?(call.self) }
           end
           @tracing = true
           begin

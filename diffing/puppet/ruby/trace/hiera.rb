@@ -129,7 +129,9 @@ module Fleetdiff
     %w[DataHash LookupKey DataDig].each do |kind|
       Tracer.around("Puppet::Pops::Lookup::#{kind}FunctionProvider", :invoke_with_location) do
         define_method(:invoke_with_location) do |invocation, location, key, *rest|
-          HieraLevels.invoking(function_name, location, key, kind == 'DataHash') { super(invocation, location, key, *rest) }
+          HieraLevels.invoking(function_name, location, key, kind == 'DataHash') do
+            super(invocation, location, key, *rest)
+          end
         end
       end
     end
@@ -153,7 +155,8 @@ module Fleetdiff
 
     Tracer.before('Puppet::Pops::Lookup::HieraConfig', :expand_globs) do |datadir, globs, invocation|
       HieraLevels.resolving(self, datadir, globs, invocation)
-      globs.each { |glob| Tracer.uses.add(:listing, Reads.glob_base((datadir + interpolate(glob, invocation, false)).to_s)) }
+      patterns = globs.map { |glob| (datadir + interpolate(glob, invocation, false)).to_s }
+      patterns.each { |pattern| Tracer.uses.add(:listing, Reads.glob_base(pattern)) }
     end
   end
 end

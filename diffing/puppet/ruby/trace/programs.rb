@@ -41,7 +41,8 @@ module Fleetdiff
         programs.select { |file| File.file?(file) }.each do |file|
           texts << File.binread(file, MAX_SCRIPT) if file.start_with?('/usr/local/') || File.binread(file, 2) == '#!'
         end
-        texts.compact.none? { |text| text.match?(/puppet|hiera/in) || SETUP['traced'].any? { |dir| text.include?(dir.b) } }
+        text = texts.join("\n")
+        !text.match?(/puppet|hiera/in) && SETUP['traced'].none? { |dir| text.include?(dir.b) }
       end
     end
 

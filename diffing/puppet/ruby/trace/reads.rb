@@ -63,13 +63,14 @@ module Fleetdiff
         yield.tap do |loaded|
           next unless loaded && (from == '(erb)' || Fleetdiff.below?(from, SETUP['traced'] + SETUP['public']))
 
-          Memory::ALWAYS << [:everything, 'native'] if $LOADED_FEATURES.drop(known).any? { |file| foreign_library?(file) }
+          native = $LOADED_FEATURES.drop(known).any? { |file| foreign_library?(file) }
+          Memory::ALWAYS << [:everything, 'native'] if native
         end
       end
 
       # Code that was required, and a file that Puppet opened for a reason that no hook knows, stay loaded.
       def finish(uses)
-        unknown = OPENED.reject { |file| uses.covers?(file) || SET_UP.match?(file) || Fleetdiff.below?(file, uses[:folder]) }
+        unknown = OPENED.grep_v(SET_UP).reject { |file| uses.covers?(file) || Fleetdiff.below?(file, uses[:folder]) }
         unknown.each { |file| Memory::ALWAYS << [:file, file] }
         OPENED.clear
         return if @features == $LOADED_FEATURES.length
@@ -143,13 +144,14 @@ module Fleetdiff
       watch(owner.singleton_class, %i[exist? exists? file? directory? readable? world_readable?]) do |path, *|
         saw(:exists, path)
       end
-      watch(owner.singleton_class, %i[size size? zero? empty? stat lstat ftype executable? symlink? readlink]) do |path, *|
-        saw(:folder, path)
-      end
+      about_content = %i[size size? zero? empty? stat lstat ftype executable? symlink? readlink]
+      watch(owner.singleton_class, about_content) { |path, *| saw(:folder, path) }
     end
     watch(File.singleton_class, %i[realpath realdirpath]) { |path, *| saw(:exists, path) }
     watch(Dir.singleton_class, %i[exist? exists?]) { |path, *| saw(:exists, path) }
-    watch(Dir.singleton_class, %i[open new entries children each_child foreach empty?]) { |path, *| saw(:listing, path) }
+    watch(Dir.singleton_class, %i[open new entries children each_child foreach empty?]) do |path, *|
+      saw(:listing, path)
+    end
     watch(Dir.singleton_class, %i[glob []]) do |*arguments|
       base = arguments.last[:base] if arguments.last.is_a?(Hash)
       patterns = arguments.flatten.select { |pattern| pattern.is_a?(String) || pattern.respond_to?(:to_path) }

@@ -6,7 +6,8 @@ module Fleetdiff
   # Tells from the text of a function or template where it could keep something from one compile to the next.
   # Whatever is not plainly harmless counts as a place that any other code can reach.
   class RubySource
-    REFLECTION = /\A(?:(?:instance|class|thread)_variable_\w+|const_[gs]et|\w*eval|define_\w*method|adapt|load)\z/.freeze
+    REFLECTION =
+      /\A(?:(?:instance|class|thread)_variable_\w+|const_[gs]et|\w*eval|define_\w*method|adapt|load)\z/.freeze
     HARMLESS_GLOBALS = /\A\$(?:\W|stdout|stderr|LOAD_PATH|CHILD_STATUS|ERROR_INFO)\z/.freeze
     STANDARD = /\A(?:YAML|Psych|JSON|Facter|Gem|SemanticPuppet)\b|Error\z/.freeze
     STORES = /\A(?:Thread|Fiber|ENV|ObjectSpace)\b/.freeze

@@ -26,7 +26,7 @@ module Fleetdiff
       environment.modulepath.each { |dir| add(:modules, dir) }
     end
 
-    # kind is one of PATH_KINDS, one of FORMATS with a key, or :code, :dns, :everything or :network.
+    # kind is one of PATH_KINDS, one of FORMATS with a key, or :code, :everything or :network.
     def add(kind, subject, key = nil)
       key.nil? ? @sets[kind] << subject : @probes[kind][subject] << key
     end
@@ -107,8 +107,8 @@ module Fleetdiff
         'paths' => PATH_KINDS.to_h { |kind| [kind, @sets[kind].filter_map { |path| reported(path) }] },
         'probes' => FORMATS.flat_map { |format| probes(format) },
         'manifest' => reported(@manifest), 'nodes' => @node_names.to_a, 'namespaces' => @sets[:namespaces].to_a.compact,
-        'types' => @sets[:types].to_a, 'dns' => @sets[:dns].to_a, 'facts' => Variables.facts_read(self),
-        'absent' => HieraLevels.absent(self).each { |gap| gap['path'] = reported(gap['path']) }.select { |gap| gap['path'] },
+        'types' => @sets[:types].to_a, 'facts' => Variables.facts_read(self),
+        'absent' => HieraLevels.absent(self).select { |gap| gap['path'] = reported(gap['path']) },
         'everything' => @sets[:everything].min, 'network' => @sets[:network].any?
       }
     end
