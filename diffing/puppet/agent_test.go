@@ -43,7 +43,8 @@ var (
 		`include m::one, m::two Class['m::one'] -> Class['m::two'] Notify['two'] ~> Notify['one']`,
 		`m::unit { 'a': require => Notify['a'] }`,
 		`file { ['/tmp/d', '/tmp/d/f']: ensure => directory } File['/tmp/d/f'] -> notify { 'n': } -> File['/tmp/d']`,
-		`stage { 'first': before => Stage['main'] } class { 'm::one': stage => first } notify { 'n': before => Notify['one'] }`,
+		`stage { 'first': before => Stage['main'] } class { 'm::one': stage => first } ` +
+			`notify { 'n': before => Notify['one'] }`,
 		`file { 'a': path => '/tmp/a', require => Notify['n'] } notify { 'n': require => File['/tmp/a'] }`,
 	}
 	appliedCatalogs = []string{
@@ -111,7 +112,8 @@ require 'puppet/util/command_line'
 ARGV.shift.to_i.times do |i|
   Process.wait(fork do
     $stdout.reopen($stderr)
-    Puppet::Util::CommandLine.new('puppet', ['apply', '--noop', '--detailed-exitcodes', '--certname', "host#{i}", *ARGV]).execute
+    arguments = ['apply', '--noop', '--detailed-exitcodes', '--certname', "host#{i}", *ARGV]
+    Puppet::Util::CommandLine.new('puppet', arguments).execute
   end)
   print [0, 2].include?($?.exitstatus) ? 'applied ' : 'refused '
   $stdout.flush
@@ -128,7 +130,8 @@ func TestTheAgentAgrees(t *testing.T) {
 	dir := t.TempDir()
 	testenv.Write(t, dir, catalogSite(catalogs))
 	var log strings.Builder
-	apply := exec.CommandContext(t.Context(), "bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
+	apply := exec.CommandContext(t.Context(), "bwrap", "--unshare-all",
+		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 		"--tmpfs", "/tmp", "--ro-bind", dir, "/tmp/code", "--setenv", "LANG", "C.UTF-8", "ruby", "-e", applyEach,
 		fmt.Sprint(len(catalogs)), "--no-manage_internal_file_permissions", "--color=false",
 		"--modulepath", "/tmp/code/modules", "/tmp/code/manifests/site.pp")
@@ -159,18 +162,21 @@ node respelled {
   service { ['a', 'b']: ensure => true, enable => 'true' }
   file { '/a': mode => '644', notify => [Service['b'], Service['a']], before => [Service['a']], require => [] }
 }`,
-		"modules/m/manifests/init.pp": "class m {\n  service { 'a': ensure => started }\n  notify { \"old ${unset}\": }\n}",
-		"modules/m/manifests/bad.pp":  "class m::bad {",
+		"modules/m/manifests/init.pp": "class m {\n  service { 'a': ensure => started }\n" +
+			"  notify { \"old ${unset}\": }\n}",
+		"modules/m/manifests/bad.pp": "class m::bad {",
 	})
 	change := maps.Clone(base)
-	respell := strings.NewReplacer("'0644'", "Sensitive('s3cr3t')", "=> true", "=> running", "'true'", "true", "'644'", "'0644'",
+	respell := strings.NewReplacer("'0644'", "Sensitive('s3cr3t')", "=> true", "=> running",
+		"'true'", "true", "'644'", "'0644'",
 		"[Service['b'], Service['a']]", "Service['a', 'b']", "[Service['a']], require => []", "Service['a']",
 		"  notify { \"old", "\n  if $typo { fail() }\n  notify { \"new")
 	for name, text := range base {
 		change[name] = respell.Replace(text)
 	}
 	maps.Copy(change, testenv.Files{
-		"modules/m/manifests/bad.pp": "class m::bad { {", "modules/m/manifests/new.pp": "class m::new {\n  notify { 'x' }\n}",
+		"modules/m/manifests/bad.pp":  "class m::bad { {",
+		"modules/m/manifests/new.pp":  "class m::new {\n  notify { 'x' }\n}",
 		"modules/m/templates/new.erb": "\n<% if ) %>", "modules/m/templates/new.epp": "<%= $a + %>",
 		"modules/m/templates/fine.erb": "<% A = 1; return if @a -%>", "modules/m/files/served.pp": "class {",
 	})
@@ -181,7 +187,8 @@ node respelled {
 	wantNone(t, everything(t, result), "s3cr3t")
 	var got []string
 	for _, warning := range result.Warnings {
-		got = append(got, fmt.Sprintf("%s %s:%d", warning.Kind, strings.TrimPrefix(warning.File, "modules/m/"), warning.Line))
+		got = append(got, fmt.Sprintf("%s %s:%d", warning.Kind,
+			strings.TrimPrefix(warning.File, "modules/m/"), warning.Line))
 	}
 	want := []string{"existing manifests/bad.pp:0", "existing manifests/init.pp:2", "new manifests/init.pp:4",
 		"syntax manifests/new.pp:2", "syntax templates/new.epp:1", "syntax templates/new.erb:2"}

@@ -30,17 +30,21 @@ func TestBotCommentsOnTheExample(t *testing.T) {
 	testenv.Write(t, bot.DataDir, testenv.Files{"token": "planted-in-the-data-folder"})
 	testenv.Branch(t, repo, "keepalive", testenv.Files{"data/roles/web.yaml": "profile::web::keepalive: 30\n"})
 	testenv.Branch(t, repo, "look", testenv.Files{
-		"site/profile/lib/puppet/functions/profile/look.rb": fmt.Sprintf(lookAround, filepath.Join(bot.DataDir, "token")),
-		"site/role/manifests/db.pp":                         "class role::db {\n  notify { 'seen': message => profile::look() }\n}\n",
-		"data/roles/web.yaml":                               "profile::web::keepalive: 3000\n",
+		"site/profile/lib/puppet/functions/profile/look.rb": fmt.Sprintf(lookAround,
+			filepath.Join(bot.DataDir, "token")),
+		"site/role/manifests/db.pp": "class role::db {\n" +
+			"  notify { 'seen': message => profile::look() }\n}\n",
+		"data/roles/web.yaml": "profile::web::keepalive: 3000\n",
 	})
 	project := bot.GitLab.AddProject("ops/puppet", repo)
 	server := bot.Serve()
 
-	wantText(t, bot.AwaitResult(project.Open("keepalive"), "success"), "3 of 5 hosts affected", "File[/etc/nginx/nginx.conf]", "keepalive_timeout 30;")
+	wantText(t, bot.AwaitResult(project.Open("keepalive"), "success"), "3 of 5 hosts affected",
+		"File[/etc/nginx/nginx.conf]", "keepalive_timeout 30;")
 
 	mr := project.Open("look")
 	comment := bot.AwaitResult(mr, "failed")
 	wantText(t, comment, "3 broken", "variable=enon forge=false file=enon folder=false")
-	wantNone(t, comment+bot.Report(mr)+server.Log(), "planted-in", "ni-detnalp", gitlabfake.Token, "not-a-real-password")
+	wantNone(t, comment+bot.Report(mr)+server.Log(), "planted-in", "ni-detnalp",
+		gitlabfake.Token, "not-a-real-password")
 }

@@ -39,7 +39,8 @@ func pack(dir, folder string) ([]byte, error) {
 		}
 		content, err := root.ReadFile(name)
 		if err == nil {
-			err = writer.WriteHeader(&tar.Header{Name: name[len(folder)+1:], Mode: int64(info.Mode().Perm()), Size: int64(len(content))})
+			mode := int64(info.Mode().Perm())
+			err = writer.WriteHeader(&tar.Header{Name: name[len(folder)+1:], Mode: mode, Size: int64(len(content))})
 		}
 		if err == nil {
 			_, err = writer.Write(content)
@@ -70,7 +71,9 @@ func unpack(bundle []byte, dir string) error {
 			continue
 		}
 		content, err := io.ReadAll(reader)
-		if err := cmp.Or(err, root.MkdirAll(path.Dir(header.Name), 0o755), root.WriteFile(header.Name, content, header.FileInfo().Mode().Perm()|0o600)); err != nil {
+		mode := header.FileInfo().Mode().Perm() | 0o600
+		err = cmp.Or(err, root.MkdirAll(path.Dir(header.Name), 0o755), root.WriteFile(header.Name, content, mode))
+		if err != nil {
 			return fmt.Errorf("adding the Puppetfile's modules: %w", err)
 		}
 	}

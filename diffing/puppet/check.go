@@ -21,7 +21,8 @@ func (e *Engine) Check(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if ran.ExitCode != 0 {
-		return "", fmt.Errorf("%s cannot load Puppet in the sandbox; install it for the whole system: %s", found.ruby, lastWords(ran))
+		return "", fmt.Errorf("%s cannot load Puppet in the sandbox; install it for the whole system: %s",
+			found.ruby, lastWords(ran))
 	}
 	parts := []string{"Puppet " + string(ran.Stdout)}
 	if _, err := w.resolve(ctx); err != nil {

@@ -153,7 +153,8 @@ func (c *checkout) nameEnvironment() (string, error) {
 			return "", err
 		}
 		if err := os.Symlink(path.Base(root), filepath.Join(c.code, link)); err != nil {
-			return "", fmt.Errorf("cannot compile %s as the environment %s, since %s exists; set `puppet.environment`", root, name, link)
+			return "", fmt.Errorf("cannot compile %s as the environment %s, since %s exists; set `puppet.environment`",
+				root, name, link)
 		}
 		c.inner[c.place(link)] = root
 	}

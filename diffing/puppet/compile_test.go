@@ -35,10 +35,12 @@ node default { include "app::${facts['role']}" }
 `
 
 func TestWhatLandsOnTheHost(t *testing.T) {
-	base := smallSite(testenv.Files{"manifests/site.pp": showcase, app + "files/latin": "caf\xe9 1\n", app + "files/tree/old": "old\n"})
+	base := smallSite(testenv.Files{"manifests/site.pp": showcase,
+		app + "files/latin": "caf\xe9 1\n", app + "files/tree/old": "old\n"})
 	base["data/common.yaml"] += "service::password: looked-up-ONE\n"
 	s := newSite(t, base)
-	next := strings.NewReplacer("ONE", "TWO", "short1", "short2", "include inner", "contain inner", "port: 80", "port: 81")
+	next := strings.NewReplacer("ONE", "TWO", "short1", "short2",
+		"include inner", "contain inner", "port: 80", "port: 81")
 	result := run(t, s.change(t, testenv.Files{
 		"manifests/site.pp":        next.Replace(showcase) + "File['/binary'] ~> Service['daemon']\n",
 		"data/common.yaml":         next.Replace(base["data/common.yaml"]),
@@ -55,11 +57,15 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 	wantState(t, result, report.Changed, strings.Fields(everyHost)...)
 	wantState(t, result, report.Added, "new")
 	text := everything(t, result)
-	wantNone(t, text, "marked-value", "quiet text", "looked-up-", "short1", "short2", "otherblock", "ignored by the agent", "File[/where]", "App::Unit")
-	wantText(t, text, "before ‹new secret› after", "use ‹new secret› here", "open with ‹new secret›", "text TWO", "brand new", "from TWO",
-		"update @@File[/exported]", "update File[/deferred]", "update File[/latin]", "update File[/quiet]", "update File[/etc/logo]",
+	wantNone(t, text, "marked-value", "quiet text", "looked-up-", "short1", "short2",
+		"otherblock", "ignored by the agent", "File[/where]", "App::Unit")
+	wantText(t, text, "before ‹new secret› after", "use ‹new secret› here",
+		"open with ‹new secret›", "text TWO", "brand new", "from TWO",
+		"update @@File[/exported]", "update File[/deferred]", "update File[/latin]",
+		"update File[/quiet]", "update File[/etc/logo]",
 		"Service[daemon]", "(contained in)", "unstable update File[/clock]",
-		"Exported `File` resources were not collected", "PuppetDB queries came back empty", "puppet:///volatile", "compiled with the old facts")
+		"Exported `File` resources were not collected", "PuppetDB queries came back empty",
+		"puppet:///volatile", "compiled with the old facts")
 	if fields := edit(t, result, "Notify[hash]").Fields; len(fields) != 2 || !strings.Contains(fields[0].Path, "80") {
 		t.Errorf("a hash is not diffed by key: %+v", fields)
 	}
@@ -67,7 +73,8 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 	if !class.PassThrough || !slices.Equal(class.Causes, []report.Cause{{File: "data/common.yaml", Line: 1}}) {
 		t.Errorf("got %+v", class)
 	}
-	if causes := edit(t, result, "File[/etc/one]").Causes; !slices.Equal(causes, []report.Cause{{File: app + "files/one.local", Line: 1}}) {
+	causes := edit(t, result, "File[/etc/one]").Causes
+	if !slices.Equal(causes, []report.Cause{{File: app + "files/one.local", Line: 1}}) {
 		t.Errorf("got %+v", causes)
 	}
 }
@@ -102,7 +109,8 @@ node f { include m }`,
 	for _, failure := range result.Failures {
 		places[failure.File] = failure.Line
 	}
-	if len(result.Failures) != 5 || places["modules/m/manifests/sibling.pp"] != 2 || places["modules/m/templates/t.erb"] != 2 {
+	if len(result.Failures) != 5 || places["modules/m/manifests/sibling.pp"] != 2 ||
+		places["modules/m/templates/t.erb"] != 2 {
 		t.Errorf("got %+v", result.Failures)
 	}
 	wantText(t, everything(t, result), "the facts of f cannot be read", "runs on the agents")
@@ -115,10 +123,12 @@ func TestPlainCompiler(t *testing.T) {
 		".fleetdiff.yml": "puppet: {compiler: plain}\n", "facts/other.yaml": "{}",
 		"modules/m/files/a": "one\n", "modules/m/manifests/init.pp": "class m { }",
 	}))
-	result := run(t, s.change(t, testenv.Files{"modules/m/files/a": "two\n", "modules/m/manifests/init.pp": "class m {\n  fail('stop')\n}"}), openSteady)
+	result := run(t, s.change(t, testenv.Files{"modules/m/files/a": "two\n",
+		"modules/m/manifests/init.pp": "class m {\n  fail('stop')\n}"}), openSteady)
 	wantState(t, result, report.Changed, "host")
 	wantState(t, result, report.Broken, "other")
-	if f := result.Failures; len(f) != 1 || f[0].Message != "stop" || f[0].File != "modules/m/manifests/init.pp" || f[0].Line != 2 {
+	f := result.Failures
+	if len(f) != 1 || f[0].Message != "stop" || f[0].File != "modules/m/manifests/init.pp" || f[0].Line != 2 {
 		t.Errorf("got %+v", f)
 	}
 	wantText(t, everything(t, result), "two")
@@ -126,7 +136,8 @@ func TestPlainCompiler(t *testing.T) {
 
 func TestFreshBaseTraceSparesTheHead(t *testing.T) {
 	// Two processes would disagree on this, so no edit means that the head was not compiled.
-	s := newSite(t, oneClass("notify { 'n': message => inline_template('<%= rand %>') }", testenv.Files{"modules/m/files/a": "1"}))
+	s := newSite(t, oneClass("notify { 'n': message => inline_template('<%= rand %>') }",
+		testenv.Files{"modules/m/files/a": "1"}))
 	job := s.change(t, testenv.Files{"modules/m/files/a": "2"})
 	job.Cache = nil
 	wantState(t, run(t, job, openSteady), report.Unchanged, "host")
@@ -135,7 +146,8 @@ func TestFreshBaseTraceSparesTheHead(t *testing.T) {
 }
 
 func TestWhatNoCheckoutHoldsIsNeverUnchanged(t *testing.T) {
-	s := newSite(t, oneClass("file { '/a': source => 'puppet:///modules/m/link' }", testenv.Files{"modules/m/files/a": "1"}))
+	s := newSite(t, oneClass("file { '/a': source => 'puppet:///modules/m/link' }",
+		testenv.Files{"modules/m/files/a": "1"}))
 	private := filepath.Join(t.TempDir(), "private")
 	must(t, os.WriteFile(private, []byte("outside content"), 0o600))
 	testenv.Git(t, s.dir, "checkout", "-qb", "link")
@@ -144,7 +156,8 @@ func TestWhatNoCheckoutHoldsIsNeverUnchanged(t *testing.T) {
 	testenv.Git(t, s.dir, "checkout", "-qb", "submodule", "main")
 	testenv.Git(t, s.dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",modules/sub")
 	testenv.Git(t, s.dir, "commit", "-qm", "Add a submodule")
-	for branch, want := range map[string]string{"link": "a symlink that leads nowhere", "submodule": "the submodule `modules/sub`"} {
+	for branch, want := range map[string]string{"link": "a symlink that leads nowhere",
+		"submodule": "the submodule `modules/sub`"} {
 		result := run(t, s.job(t, branch), openSteady)
 		wantState(t, result, report.Unchecked, "host")
 		wantText(t, everything(t, result), want)
@@ -153,7 +166,8 @@ func TestWhatNoCheckoutHoldsIsNeverUnchanged(t *testing.T) {
 }
 
 func TestCompileThatNeverEndsIsUnchecked(t *testing.T) {
-	s := newSite(t, oneClass("inline_template('<% sleep %>')", testenv.Files{".fleetdiff.yml": "puppet: {timeout: 200ms}\n"}))
+	s := newSite(t, oneClass("inline_template('<% sleep %>')",
+		testenv.Files{".fleetdiff.yml": "puppet: {timeout: 200ms}\n"}))
 	result := run(t, s.change(t, testenv.Files{"other": ""}), openSteady)
 	wantState(t, result, report.Unchecked, "host")
 	wantText(t, everything(t, result), "Puppet did not answer within 200ms")

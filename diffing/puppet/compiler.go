@@ -79,8 +79,11 @@ func newCompiler(c *checkout, jobs int, resolver *dns.Resolver) *compiler {
 }
 
 // rubyTuning trades memory for fewer collections.
-var rubyTuning = []string{"RUBY_GC_HEAP_INIT_SLOTS=1500000", "RUBY_GC_HEAP_FREE_SLOTS=700000", "RUBY_GC_MALLOC_LIMIT=67108864",
-	"RUBY_GC_MALLOC_LIMIT_MAX=134217728", "RUBY_GC_OLDMALLOC_LIMIT=134217728", "RUBY_GC_OLDMALLOC_LIMIT_MAX=268435456"}
+var rubyTuning = []string{
+	"RUBY_GC_HEAP_INIT_SLOTS=1500000", "RUBY_GC_HEAP_FREE_SLOTS=700000",
+	"RUBY_GC_MALLOC_LIMIT=67108864", "RUBY_GC_MALLOC_LIMIT_MAX=134217728",
+	"RUBY_GC_OLDMALLOC_LIMIT=134217728", "RUBY_GC_OLDMALLOC_LIMIT_MAX=268435456",
+}
 
 func (c *compiler) compile(ctx context.Context, asked request) (*result, *trace, error) {
 	var line, printed []byte
@@ -150,16 +153,20 @@ func (c *compiler) runPlain(ctx context.Context, asked request) (line, printed [
 		return nil, nil, err
 	}
 	box := c.box
-	box.Env = slices.Concat(box.Env, []string{"RUBYOPT=-r" + c.script("plain.rb"), "FLEETDIFF_REQUEST=" + box.Path(file.Name())})
+	box.Env = slices.Concat(box.Env,
+		[]string{"RUBYOPT=-r" + c.script("plain.rb"), "FLEETDIFF_REQUEST=" + box.Path(file.Name())})
 	// The request names the host; as an argument, a name could pass for an option.
-	ran, err := box.Run(ctx, c.puppet.puppet, slices.Concat([]string{"catalog", "compile", "host", "--render-as", "rich_data_json"}, c.arguments)...)
+	command := []string{"catalog", "compile", "host", "--render-as", "rich_data_json"}
+	ran, err := box.Run(ctx, c.puppet.puppet, slices.Concat(command, c.arguments)...)
 	if err != nil {
 		return nil, nil, err
 	}
 	output := bytes.TrimSpace(ran.Stdout)
 	cut := bytes.LastIndexByte(output, '\n') + 1
-	if line = output[cut:]; !bytes.HasPrefix(line, []byte(`{"notes"`)) || ran.ExitCode != 0 && !bytes.Contains(line, []byte(`"error":`)) {
-		return nil, nil, fmt.Errorf("`puppet catalog compile` failed: %s", cmp.Or(catalog.FirstError(ran.Stderr), lastWords(ran)))
+	line = output[cut:]
+	if !bytes.HasPrefix(line, []byte(`{"notes"`)) || ran.ExitCode != 0 && !bytes.Contains(line, []byte(`"error":`)) {
+		why := cmp.Or(catalog.FirstError(ran.Stderr), lastWords(ran))
+		return nil, nil, fmt.Errorf("`puppet catalog compile` failed: %s", why)
 	}
 	_, printed = catalog.Document(output[:cut])
 	return line, printed, nil

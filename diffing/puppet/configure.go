@@ -26,8 +26,10 @@ func (c *checkout) configure(environments string) error {
 		state = filepath.Join(c.dir, "state")
 	}
 	c.arguments = []string{"--environmentpath", environments, "--environment", c.settings.Environment,
-		"--basemodulepath", cmp.Or(strings.Join(basePath(grants), ":"), state+"/modules"), "--confdir", c.box.Path(conf),
-		"--hiera_config", cmp.Or(strings.Join(c.places([]string{c.settings.HieraConfig}), ""), c.box.Path(conf)+"/hiera.yaml"),
+		"--basemodulepath", cmp.Or(strings.Join(basePath(grants), ":"), state+"/modules"),
+		"--confdir", c.box.Path(conf),
+		"--hiera_config", cmp.Or(strings.Join(c.places([]string{c.settings.HieraConfig}), ""),
+			c.box.Path(conf)+"/hiera.yaml"),
 		"--codedir", path.Dir(path.Dir(c.place("."))), "--log_level", "warning", "--color", "false"}
 	for _, name := range []string{"vardir", "ssldir", "logdir", "rundir", "publicdir"} {
 		c.arguments = append(c.arguments, "--"+name, path.Join(state, name))
@@ -54,7 +56,10 @@ func (c *checkout) configure(environments string) error {
 		"network": grants.Network || grants.NoSandbox, "private": c.places(private), "public": public,
 		"file_mounts": mounts, "preload": c.places([]string{c.settings.Preload}),
 	})
-	c.box.Env = []string{"FLEETDIFF_SETUP=" + string(setup), "RUBYLIB=" + strings.Join(c.places(c.settings.RubyLib), ":")}
+	c.box.Env = []string{
+		"FLEETDIFF_SETUP=" + string(setup),
+		"RUBYLIB=" + strings.Join(c.places(c.settings.RubyLib), ":"),
+	}
 	text := "[main]\ncertname = puppet.invalid\n"
 	if c.settings.Settings["certname"] != "" {
 		text = "[main]\n"

@@ -40,12 +40,14 @@ hierarchy:
 		"ops/lib/site_dns.rb":       "module SiteDNS\n  def self.address = '192.0.2.1'\nend\n",
 		"ops/preload.rb":            "require 'site_dns'\n",
 		"ops/bin/enc":               "#!/bin/sh\ntest \"$1\" = --yaml && cat \"enc/$2\"\n",
-		"ops/enc/web":               "classes: {web: {colour: red}}\nparameters: {tier: front}\nenvironment: production\n",
-		"ops/enc/idle":              "classes: [web]\nenvironment: staging\n",
+		"ops/enc/web": "classes: {web: {colour: red}}\nparameters: {tier: front}\n" +
+			"environment: production\n",
+		"ops/enc/idle": "classes: [web]\nenvironment: staging\n",
 		"ops/modules/web/manifests/init.pp": `class web ($port, $colour, $phrase) {
   include vendored, passwords
   $address = inline_template('<%= SiteDNS.address %>')
-  $all = [$port, $colour, $tier, $environment, $address, $settings::strict_variables, $phrase, $passwords::word, file('passwords/key')]
+  $all = [$port, $colour, $tier, $environment, $address, $settings::strict_variables,
+          $phrase, $passwords::word, file('passwords/key')]
   file { '/etc/web': content => "${all.join(' ')}\n" }
   file { '/etc/list': source => 'puppet:///volatile/list' }
   if $port != 80 { file { '/etc/key': source => 'puppet:///modules/passwords/served' } }
@@ -70,14 +72,20 @@ func TestLargeControlRepository(t *testing.T) {
 		testenv.Commit(t, s.dir, "Make the ENC executable", nil)
 		s.grants.NoSandbox, s.grants.Paths = unconfined, []string{granted}
 		s.grants.Puppet.Repositories = []config.PuppetRepository{{URL: private, Ref: "main", Path: "/srv/private"}}
-		result := run(t, s.change(t, testenv.Files{"ops/hieradata/common.yaml": "web::port: 81\n", "ops/volatile/list": "second\n"}), openSteady)
+		result := run(t, s.change(t, testenv.Files{"ops/hieradata/common.yaml": "web::port: 81\n",
+			"ops/volatile/list": "second\n"}), openSteady)
 		wantState(t, result, report.Changed, "web")
 		wantState(t, result, report.Unchanged, "idle")
 		text := everything(t, result)
-		wantText(t, text, "81 red front production 192.0.2.1 true ‹secret› ‹secret› ‹secret›", "second", "create File[/etc/key]", "`staging`")
+		wantText(t, text, "81 red front production 192.0.2.1 true ‹secret› ‹secret› ‹secret›",
+			"second", "create File[/etc/key]", "`staging`")
 		wantNone(t, text, "private phrase", "private variable", "private file", "private source")
-		for path, want := range map[string]string{"ops/hieradata/common.yaml": "web", "ops/hieradata/other.yaml": "", "vendor/vendored/manifests/init.pp": "web"} {
-			if hosts, reasons := selected(t, s.change(t, testenv.Files{path: "web::port: 82\n"})); strings.Join(hosts, " ") != want {
+		for path, want := range map[string]string{
+			"ops/hieradata/common.yaml": "web", "ops/hieradata/other.yaml": "",
+			"vendor/vendored/manifests/init.pp": "web",
+		} {
+			hosts, reasons := selected(t, s.change(t, testenv.Files{path: "web::port: 82\n"}))
+			if strings.Join(hosts, " ") != want {
 				t.Errorf("%s selected %v, want %s\n%s", path, hosts, want, reasons)
 			}
 		}
@@ -93,7 +101,8 @@ func TestENCMayReadTracedFiles(t *testing.T) {
 	must(t, os.Chmod(filepath.Join(s.dir, "enc"), 0o755))
 	testenv.Commit(t, s.dir, "Make the ENC executable", nil)
 	s.warm(t)
-	job := s.change(t, testenv.Files{"modules/m/files/host": "parameters: {tier: 2}\n", "modules/m/files/unknown": testenv.Deleted})
+	job := s.change(t, testenv.Files{"modules/m/files/host": "parameters: {tier: 2}\n",
+		"modules/m/files/unknown": testenv.Deleted})
 	if hosts, reasons := selected(t, job); strings.Join(hosts, " ") != "host unknown" {
 		t.Errorf("selected %v\n%s", hosts, reasons)
 	}
@@ -109,13 +118,16 @@ func TestSettingsCannotReachPastTheGrants(t *testing.T) {
 		"enc: [" + other + "]", "paths: {/srv/data: " + other + "}", "file_mounts: {m: " + other + "}"} {
 		s := newSite(t, oneClass("", testenv.Files{".fleetdiff.yml": "puppet:\n  " + setting + "\n"}))
 		s.grants.Paths = []string{granted}
-		if _, err := enginetest.Find(t, s.job(t, "main"), puppet.Find); err == nil || !strings.Contains(err.Error(), "outside the repository") {
+		if _, err := enginetest.Find(t, s.job(t, "main"), puppet.Find); err == nil ||
+			!strings.Contains(err.Error(), "outside the repository") {
 			t.Errorf("%s: %v", setting, err)
 		}
 	}
-	for _, setting := range []string{"root: ../up", "preload: ../up.rb", "paths: {/usr/bin: bin}", "paths: {relative: bin}",
+	for _, setting := range []string{"root: ../up", "preload: ../up.rb",
+		"paths: {/usr/bin: bin}", "paths: {relative: bin}",
 		"compiler: fast", "puppetfile: librarian", "environment: a/b", `settings: {strict: "off\nother = 1"}`} {
-		if _, err := config.Parse(config.FileName, []byte("puppet:\n  "+setting+"\n")); err == nil || !strings.Contains(err.Error(), "puppet") {
+		if _, err := config.Parse(config.FileName, []byte("puppet:\n  "+setting+"\n")); err == nil ||
+			!strings.Contains(err.Error(), "puppet") {
 			t.Errorf("%s: %v", setting, err)
 		}
 	}
@@ -142,27 +154,36 @@ func TestEnvironmentsAreFound(t *testing.T) {
 }
 
 func TestPuppetfile(t *testing.T) {
-	module := testenv.NewRepo(t, testenv.Files{"manifests/init.pp": "class motd { file { '/etc/motd': source => 'puppet:///modules/motd/text' } }", "files/text": "first\n"})
+	module := testenv.NewRepo(t, testenv.Files{
+		"manifests/init.pp": "class motd { file { '/etc/motd': source => 'puppet:///modules/motd/text' } }",
+		"files/text":        "first\n",
+	})
 	testenv.Git(t, module, "tag", "v1")
 	testenv.Commit(t, module, "Reword", testenv.Files{"files/text": "second\n"})
 	testenv.Git(t, module, "tag", "v2")
-	puppetfile := func(tag string) string { return "mod 'motd',\n  :git => '" + module + "',\n  :tag => '" + tag + "'\n" }
+	puppetfile := func(tag string) string {
+		return "mod 'motd',\n  :git => '" + module + "',\n  :tag => '" + tag + "'\n"
+	}
 	for _, installer := range []string{"r10k", "g10k"} {
 		t.Run(installer, func(t *testing.T) {
 			testenv.Program(t, installer)
-			s := newSite(t, oneClass("include motd", testenv.Files{"Puppetfile": puppetfile("v1"), ".fleetdiff.yml": "puppet: {puppetfile: " + installer + "}\n"}))
+			s := newSite(t, oneClass("include motd", testenv.Files{"Puppetfile": puppetfile("v1"),
+				".fleetdiff.yml": "puppet: {puppetfile: " + installer + "}\n"}))
 			s.grants.Paths = []string{module}
 			result := run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady)
 			wantState(t, result, report.Changed, "host")
 			wantText(t, everything(t, result), "second")
 			if installer == "g10k" {
-				wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("absent")}), openSteady), report.Unchecked, "host")
+				wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("absent")}), openSteady),
+					report.Unchecked, "host")
 			}
 		})
 	}
 	t.Run("off", func(t *testing.T) {
-		s := newSite(t, oneClass("", testenv.Files{"Puppetfile": puppetfile("v1"), ".fleetdiff.yml": "puppet: {puppetfile: off}\n"}))
-		wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady), report.Unchecked, "host")
+		s := newSite(t, oneClass("", testenv.Files{"Puppetfile": puppetfile("v1"),
+			".fleetdiff.yml": "puppet: {puppetfile: off}\n"}))
+		wantState(t, run(t, s.change(t, testenv.Files{"Puppetfile": puppetfile("v2")}), openSteady),
+			report.Unchecked, "host")
 	})
 	t.Run("out of reach", func(t *testing.T) {
 		s := newSite(t, oneClass("", testenv.Files{"Puppetfile": puppetfile("v1")}))

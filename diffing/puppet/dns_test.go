@@ -53,7 +53,8 @@ func TestDNSWithoutANetwork(t *testing.T) {
 `}))
 	s.grants.Puppet.DNS = &config.PuppetDNS{Names: []string{"*.example.net"}, Server: fakeDNS(t, &last)}
 	text := everything(t, run(t, s.change(t, testenv.Files{"manifests/site.pp": code}), openSteady))
-	wantText(t, text, "192.0.2.1 2001:", "::1 db.example.org 192.0.2.2 mail.example.org 192.0.2.7 0]", "asks DNS, and got no answer")
+	wantText(t, text, "192.0.2.1 2001:", "::1 db.example.org 192.0.2.2 mail.example.org 192.0.2.7 0]",
+		"asks DNS, and got no answer")
 
 	testenv.Commit(t, s.dir, "Ask DNS", testenv.Files{"manifests/site.pp": code})
 	s.warm(t)

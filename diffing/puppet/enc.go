@@ -67,7 +67,8 @@ func (e *evaluator) askOwnENC(ctx context.Context, host string) (string, error) 
 		return "", err
 	}
 	if ran.ExitCode != 0 {
-		return "", fmt.Errorf("the ENC `%s` exited with status %d: %s", enc[0], ran.ExitCode, c.problem(lastWords(ran)).Message)
+		return "", fmt.Errorf("the ENC `%s` exited with status %d: %s",
+			enc[0], ran.ExitCode, c.problem(lastWords(ran)).Message)
 	}
 	return encAnswer(enc[0], c.standardise(ran.Stdout))
 }
@@ -86,7 +87,8 @@ func (e *Engine) askOperatorsENC(ctx context.Context, host string) (string, erro
 		return "", err
 	}
 	if ran.ExitCode != 0 { // what it printed may hold its credentials, which fleetdiff does not know
-		return "", fmt.Errorf("the operator's ENC `%s` exited with status %d; run it by hand to see why", enc[0], ran.ExitCode)
+		return "", fmt.Errorf("the operator's ENC `%s` exited with status %d; run it by hand to see why",
+			enc[0], ran.ExitCode)
 	}
 	return encAnswer(enc[0], ran.Stdout)
 }

@@ -38,7 +38,8 @@ type Engine struct {
 
 func newEngine(setup *engine.Setup, info engine.Info, settings config.Puppet) *Engine {
 	e := &Engine{setup: setup, info: info, settings: settings, rules: secrets.NewRules(setup.Settings.Secrets)}
-	e.info.NoTargets = fmt.Sprintf("found no Puppet hosts: put each one's facts in %s, or grant PuppetDB", path.Join(settings.Facts, "HOST.yaml"))
+	e.info.NoTargets = fmt.Sprintf("found no Puppet hosts: put each one's facts in %s, or grant PuppetDB",
+		path.Join(settings.Facts, "HOST.yaml"))
 	e.info.Parse = e.parse
 	e.workspace.grants = setup.Grants
 	e.keys.script.name, e.keys.script.workspace = "keys.rb", &e.workspace

@@ -18,7 +18,8 @@ func TestFactsAreThoseThatTheAgentSends(t *testing.T) {
 	})
 	result := run(t, s.change(t, testenv.Files{"manifests/site.pp": `
 $old = ['fqdn', 'operatingsystemmajrelease', 'memorysize_mb', 'ipaddress_eth0'].map |$name| { $facts[$name] }
-notify { "${trusted['certname']}: ${old.join(' ')} ${trusted['extensions']['pp_role']} ${trusted['external']['cmdb']['rack']}": }
+$certificate = "${trusted['extensions']['pp_role']} ${trusted['external']['cmdb']['rack']}"
+notify { "${trusted['certname']}: ${old.join(' ')} ${certificate}": }
 node default { }
 node 'old2.example.org' { notify { "I am ${facts['networking']['fqdn']}": } }
 node /^later/ { }`}), openSteady)
@@ -29,13 +30,19 @@ node /^later/ { }`}), openSteady)
 
 func TestAnAbsentFactInAHieraPathIsAGap(t *testing.T) {
 	s := newSite(t, testenv.Files{
-		"environment.conf": "", "facts/bare.yaml": "{}", "facts/full.yaml": "{rack: a, trusted: {extensions: {pp_role: web}}}",
+		"environment.conf": "", "facts/bare.yaml": "{}",
+		"facts/full.yaml": "{rack: a, trusted: {extensions: {pp_role: web}}}",
 		"hiera.yaml": `version: 5
-hierarchy: [{name: all, paths: ["roles/%{trusted.extensions.pp_role}.yaml", "racks/%{facts.rack}.yaml", "tiers/%{::tier}.yaml"]}]`,
-		"manifests/site.pp": "lookup('early', default_value => 1)\n$tier = 'front'\nnotify { \"${lookup('port', default_value => 1)}\": }",
+hierarchy:
+  - name: all
+    paths: ["roles/%{trusted.extensions.pp_role}.yaml", "racks/%{facts.rack}.yaml", "tiers/%{::tier}.yaml"]`,
+		"manifests/site.pp": "lookup('early', default_value => 1)\n$tier = 'front'\n" +
+			"notify { \"${lookup('port', default_value => 1)}\": }",
 	})
 	s.warm(t)
-	for file, unchecked := range map[string][]string{"roles/web": {"bare"}, "racks/b": {"bare"}, "racks/a": nil, "tiers/back": nil} {
+	for file, unchecked := range map[string][]string{
+		"roles/web": {"bare"}, "racks/b": {"bare"}, "racks/a": nil, "tiers/back": nil,
+	} {
 		result := run(t, s.change(t, testenv.Files{"data/" + file + ".yaml": "unused: 2\n"}), openSteady)
 		if wantState(t, result, report.Unchecked, unchecked...); unchecked != nil {
 			wantText(t, everything(t, result), "which has no value for these hosts")

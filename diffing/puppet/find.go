@@ -82,7 +82,8 @@ func checkGranted(settings config.Puppet, grants config.Grants) error {
 			return git.Within(path.Clean(repository.Path), path.Clean(place))
 		})
 		if !fetched && !sandbox.Granted(granted, place) {
-			return fmt.Errorf("the Puppet settings name %s, which is outside the repository; the operator must list it under `paths` in the grants", place)
+			return fmt.Errorf("the Puppet settings name %s, which is outside the repository; "+
+				"the operator must list it under `paths` in the grants", place)
 		}
 	}
 	return nil

@@ -49,7 +49,9 @@ var fleetBranches = []struct{ name, changed, broken, selected string }{
 func matching(report *report.Report, patterns ...string) []string {
 	var names []string
 	for _, target := range report.Targets {
-		if slices.ContainsFunc(patterns, func(p string) bool { return p != "" && regexp.MustCompile("^(?:"+p+")").MatchString(target.Name) }) {
+		if slices.ContainsFunc(patterns, func(p string) bool {
+			return p != "" && regexp.MustCompile("^(?:"+p+")").MatchString(target.Name)
+		}) {
 			names = append(names, target.Name)
 		}
 	}
@@ -85,7 +87,8 @@ func TestFleet(t *testing.T) {
 			all := run(t, job, open)
 			for i, target := range all.Targets {
 				if got := result.Targets[i]; got.State != target.State || got.Changed != target.Changed {
-					t.Errorf("%s is %s (%d), but with --all %s (%d)", got.Name, got.State, got.Changed, target.State, target.Changed)
+					t.Errorf("%s is %s (%d), but with --all %s (%d)",
+						got.Name, got.State, got.Changed, target.State, target.Changed)
 				}
 			}
 		})
@@ -105,7 +108,8 @@ func checkFleetBranch(t *testing.T, branch string, result *report.Report) {
 	case "secret":
 		for _, version := range []string{"one", "two"} {
 			password := "fake-app-secret-" + version
-			wantNone(t, text, "fake-root-secret-"+version, password, fmt.Sprintf("%x", md5.Sum([]byte(password+"ledger")))) //nolint:gosec // see the import
+			hashed := fmt.Sprintf("%x", md5.Sum([]byte(password+"ledger"))) //nolint:gosec // see the import
+			wantNone(t, text, "fake-root-secret-"+version, password, hashed)
 		}
 	case "hiera-common-all":
 		wantCause("File[/etc/motd]", report.Cause{File: "data/common.yaml", Line: 10})
@@ -128,7 +132,8 @@ require 'facter/util/resolvers/http'
 %i[get_request put_request].each { |name| Facter::Util::Resolvers::Http.define_singleton_method(name) { |*| '' } }
 `
 
-// compareWithPlain holds the worker, after it has compiled other hosts, against Puppet's own command with nothing added.
+// compareWithPlain holds the worker, after it has compiled other hosts,
+// against Puppet's own command with nothing added.
 func compareWithPlain(t *testing.T, fleet *site) {
 	t.Helper()
 	hosts := []string{"queue01.ams", "pg01.nyc", "web01.ams"}
@@ -148,9 +153,12 @@ func compareWithPlain(t *testing.T, fleet *site) {
 		if must(t, err); !slices.Contains(checked, short) {
 			continue
 		}
-		output, err := exec.CommandContext(t.Context(), "bwrap", "--unshare-net", "--dev-bind", "/", "/", "--setenv", "LANG", "C.UTF-8",
-			"--setenv", "RUBYOPT", "-r"+dir+"/no_metadata.rb", "puppet", "catalog", "compile", host, "--environmentpath", dir, "--basemodulepath", "/usr/share/puppet/modules",
-			"--facts_terminus", "yaml", "--yamldir", dir+"/production", "--confdir", filepath.Join(dir, "conf"), "--vardir", filepath.Join(dir, "var"),
+		output, err := exec.CommandContext(t.Context(), "bwrap", "--unshare-net",
+			"--dev-bind", "/", "/", "--setenv", "LANG", "C.UTF-8",
+			"--setenv", "RUBYOPT", "-r"+dir+"/no_metadata.rb", "puppet", "catalog", "compile", host,
+			"--environmentpath", dir, "--basemodulepath", "/usr/share/puppet/modules",
+			"--facts_terminus", "yaml", "--yamldir", dir+"/production",
+			"--confdir", filepath.Join(dir, "conf"), "--vardir", filepath.Join(dir, "var"),
 			"--render-as", "rich_data_json").Output()
 		must(t, err)
 		_, document := catalog.Document(output)
@@ -160,8 +168,11 @@ func compareWithPlain(t *testing.T, fleet *site) {
 			t.Fatalf("%s has %d items warm and %d plain", host, len(warm.Items), len(plain.Items))
 		}
 		for i, item := range plain.Items {
-			if got := warm.Items[i]; got.Address != item.Address || got.Role != item.Role || !value.Equal(withoutServed(got.Value), item.Value) {
-				t.Errorf("%s: warm has %s %s, plain %s %s", host, got.Address, got.Value.AppendJSON(nil), item.Address, item.Value.AppendJSON(nil))
+			got := warm.Items[i]
+			if got.Address != item.Address || got.Role != item.Role ||
+				!value.Equal(withoutServed(got.Value), item.Value) {
+				t.Errorf("%s: warm has %s %s, plain %s %s", host, got.Address, got.Value.AppendJSON(nil),
+					item.Address, item.Value.AppendJSON(nil))
 			}
 		}
 	}

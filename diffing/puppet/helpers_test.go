@@ -118,7 +118,8 @@ func inState(report *report.Report, state report.State) []string {
 func wantState(t *testing.T, report *report.Report, state report.State, names ...string) {
 	t.Helper()
 	if got := inState(report, state); !slices.Equal(got, names) {
-		t.Errorf("%s: got %v, want %v\n%+v\n%.2000s", state, got, names, report.Failures, fmt.Sprintf("%+v", report.Targets))
+		t.Errorf("%s: got %v, want %v\n%+v\n%.2000s", state, got, names,
+			report.Failures, fmt.Sprintf("%+v", report.Targets))
 	}
 }
 

@@ -101,7 +101,8 @@ func (e *evaluator) knownHosts(ctx context.Context) (map[string]*host, error) {
 	})
 }
 
-// reportedHosts keeps PuppetDB's facts on disk, where no sandbox shows them, so that memory does not grow with the fleet.
+// reportedHosts keeps PuppetDB's facts on disk, where no sandbox shows them,
+// so that memory does not grow with the fleet.
 func (e *Engine) reportedHosts(ctx context.Context) (map[string]*host, error) {
 	db, err := puppetdb.New(e.setup.Grants.Puppet.PuppetDB)
 	if err != nil {
@@ -115,7 +116,8 @@ func (e *Engine) reportedHosts(ctx context.Context) (map[string]*host, error) {
 	hosts := map[string]*host{}
 	return hosts, db.EachNode(ctx, func(name string, values *value.Value) error {
 		file := filepath.Join(dir, "facts-"+digest.Of(name))
-		hosts[name] = &host{name: name, reported: true, digest: digest.Of(string(facts.Steady(values, "").AppendJSON(nil))),
+		sum := digest.Of(string(facts.Steady(values, "").AppendJSON(nil)))
+		hosts[name] = &host{name: name, reported: true, digest: sum,
 			facts: func() ([]byte, error) { return os.ReadFile(file) }}
 		return os.WriteFile(file, facts.Named(name, values.AppendJSON(nil)), 0o600)
 	})
@@ -139,7 +141,8 @@ func (e *Engine) outsideHosts(ctx context.Context) (map[string]*host, error) {
 
 func (e *evaluator) savedFacts(ctx context.Context) ([]engine.Part, error) {
 	known, err := e.knownHosts(ctx)
-	return engine.FileParts(e.tree.Under(e.settings.Facts), func(file git.File) bool { return known[hostOf(file.Path)] != nil }), err
+	isKnown := func(file git.File) bool { return known[hostOf(file.Path)] != nil }
+	return engine.FileParts(e.tree.Under(e.settings.Facts), isKnown), err
 }
 
 func hostsIn(tree *git.Tree, dir string) (map[string]*host, error) {

@@ -92,7 +92,8 @@ func (e *evaluator) readFiles(in engine.Input) ([]engine.Part, error) {
 		}
 		return parts, nil
 	case environmentInput:
-		return append(l.environment(), engine.Part{Name: "what the `Puppetfile` installs", ID: e.modules.key(e.tree)}), nil
+		installed := engine.Part{Name: "what the `Puppetfile` installs", ID: e.modules.key(e.tree)}
+		return append(l.environment(), installed), nil
 	case reachInput:
 		least, err := strconv.Atoi(in.Key)
 		return l.reaching(reach(least)), err //nolint:gosec // inputs made the key from a reach
@@ -146,7 +147,8 @@ func (e *evaluator) readDNS(ctx context.Context, in engine.Input) (parts []engin
 		if answer.Error != "" {
 			return nil, errors.New(answer.Error)
 		}
-		parts = append(parts, engine.Part{Name: "what DNS says of `" + question + "`", ID: digest.Of(answer.Records...)})
+		name := "what DNS says of `" + question + "`"
+		parts = append(parts, engine.Part{Name: name, ID: digest.Of(answer.Records...)})
 	}
 	return parts, nil
 }

@@ -51,7 +51,9 @@ func newLayout(tree *git.Tree, settings *config.Puppet) *layout {
 	for _, place := range settings.Places() {
 		l.dirs = append(l.dirs, path.Clean(place))
 	}
-	l.dirs = slices.DeleteFunc(l.dirs, func(dir string) bool { return dir != settings.Root && git.Within(settings.Root, dir) })
+	l.dirs = slices.DeleteFunc(l.dirs, func(dir string) bool {
+		return dir != settings.Root && git.Within(settings.Root, dir)
+	})
 	return l
 }
 
@@ -122,8 +124,10 @@ func (l *layout) findDataDirs() {
 	texts, _ := l.tree.ReadFiles(files)
 	for i, text := range texts {
 		hiera, _ := value.FromYAML(text)
-		dirs := []string{cmp.Or(hiera.Get("defaults", "datadir").Str(), "data"), hiera.Get(":yaml", ":datadir").Str(), hiera.Get(":eyaml", ":datadir").Str()}
-		for _, level := range slices.Concat(hiera.Get("hierarchy").Elements(), hiera.Get("default_hierarchy").Elements()) {
+		dirs := []string{cmp.Or(hiera.Get("defaults", "datadir").Str(), "data"),
+			hiera.Get(":yaml", ":datadir").Str(), hiera.Get(":eyaml", ":datadir").Str()}
+		levels := slices.Concat(hiera.Get("hierarchy").Elements(), hiera.Get("default_hierarchy").Elements())
+		for _, level := range levels {
 			dirs = append(dirs, level.Get("datadir").Str())
 		}
 		for _, dir := range dirs {

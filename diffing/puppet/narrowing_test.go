@@ -38,7 +38,8 @@ func withHosts(names string, files testenv.Files) testenv.Files {
 }
 
 func TestAHostDependsOnItsOwnNodeBlock(t *testing.T) {
-	const nodes = "$tier = 1\nnode /^web/ { include web }\nnode 'db1' { notify { @(END): } }\n  text\n  END\nnode default { }\n"
+	const nodes = "$tier = 1\nnode /^web/ { include web }\nnode 'db1' { notify { @(END): } }\n  text\n  END\n" +
+		"node default { }\n"
 	s := newSite(t, withHosts("db1 other web1 web2", testenv.Files{
 		"manifests/site.pp": nodes, "modules/web/manifests/init.pp": "class web { }",
 	}))
@@ -77,11 +78,13 @@ node d { notify { generate('/bin/echo', '*:0/5'): } notify { inline_template('<%
 node e { notify { generate('/bin/cat', "${module_directory('m')}/data/own"): } }
 node f1, f2 { notify { m::looked_up(): } }
 node z { }`,
-		lib + "plain.rb":     rubyFunction("m::plain", "def plain(name)\n File.exist?("+path+") ? File.read("+path+") : 'none'\nend"),
-		lib + "own.rb":       rubyFunction("m::own", "def own(name)\n @text ||= File.read("+path+")\nend"),
-		lib + "shared.rb":    rubyFunction("m::shared", "def shared(name)\n $kept ||= File.read("+path+")\nend"),
-		lib + "looked_up.rb": rubyFunction("m::looked_up", "def looked_up\n @value ||= call_function('lookup', 'key')\nend"),
-		data + "a1":          "one", data + "own": "one", data + "shared": "one",
+		lib + "plain.rb": rubyFunction("m::plain",
+			"def plain(name)\n File.exist?("+path+") ? File.read("+path+") : 'none'\nend"),
+		lib + "own.rb":    rubyFunction("m::own", "def own(name)\n @text ||= File.read("+path+")\nend"),
+		lib + "shared.rb": rubyFunction("m::shared", "def shared(name)\n $kept ||= File.read("+path+")\nend"),
+		lib + "looked_up.rb": rubyFunction("m::looked_up",
+			"def looked_up\n @value ||= call_function('lookup', 'key')\nend"),
+		data + "a1": "one", data + "own": "one", data + "shared": "one",
 		"data/common.yaml": "key: one\n", "hiera.yaml": "version: 5\n",
 	}))
 	s.warm(t)
@@ -108,13 +111,14 @@ hierarchy:
   - {name: b, path: loaded.yaml, lookup_key: m::loaded}
   - {name: c, path: merged.yaml, lookup_key: m::merged}
 `,
-		lib + "cached.rb":   backend("cached", "context.cached_file_data(path) { |text| YAML.safe_load(text) }"),
-		lib + "loaded.rb":   backend("loaded", "YAML.load_file(path)"),
-		lib + "merged.rb":   backend("merged", "context.cached_file_data(path) { |text| YAML.safe_load(text)['all'] }"),
-		"data/cached.yaml":  "a: 1\nunused: 1\n",
-		"data/loaded.yaml":  "b: 1\n",
-		"data/merged.yaml":  "all: {c: 1}\n",
-		"manifests/site.pp": "node a1, a2 { notify { \"${lookup('a')}\": } }\nnode b { notify { \"${lookup('b')}\": } }",
+		lib + "cached.rb":  backend("cached", "context.cached_file_data(path) { |text| YAML.safe_load(text) }"),
+		lib + "loaded.rb":  backend("loaded", "YAML.load_file(path)"),
+		lib + "merged.rb":  backend("merged", "context.cached_file_data(path) { |text| YAML.safe_load(text)['all'] }"),
+		"data/cached.yaml": "a: 1\nunused: 1\n",
+		"data/loaded.yaml": "b: 1\n",
+		"data/merged.yaml": "all: {c: 1}\n",
+		"manifests/site.pp": "node a1, a2 { notify { \"${lookup('a')}\": } }\n" +
+			"node b { notify { \"${lookup('b')}\": } }",
 	}))
 	s.warm(t)
 	s.wantSelections(t, []expectation{
@@ -187,7 +191,8 @@ node whole { notify { 'all': message => ({} + $facts).length } }`,
 func TestAFailingENCIsNeverCached(t *testing.T) {
 	dir := t.TempDir()
 	enc, answer := filepath.Join(dir, "enc"), filepath.Join(dir, "answer")
-	must(t, os.WriteFile(enc, []byte("#!/bin/sh\necho its-password >&2\ncat "+answer+"\n"), 0o700)) //nolint:gosec // a program
+	script := "#!/bin/sh\necho its-password >&2\ncat " + answer + "\n"
+	must(t, os.WriteFile(enc, []byte(script), 0o700)) //nolint:gosec // a program
 	s := newSite(t, oneClass("notify { $tier: }", nil))
 	s.grants.Puppet.ENC = []string{enc} // which the sandbox does not show
 	change := testenv.Files{"manifests/site.pp": `notify { "new ${tier}": }`}

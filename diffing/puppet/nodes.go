@@ -142,7 +142,11 @@ func (e *evaluator) newNodes(ctx context.Context) (names []string, patterns map[
 	}
 	patterns = map[string]string{}
 	for _, block := range after.Blocks {
-		names = append(names, slices.DeleteFunc(slices.Clone(block.Names), func(name string) bool { return taken[name] })...)
+		for _, name := range block.Names {
+			if !taken[name] {
+				names = append(names, name)
+			}
+		}
 		for _, pattern := range block.Patterns {
 			if !taken[pattern] {
 				patterns[pattern] = block.File

@@ -23,7 +23,8 @@ func (e *evaluator) origins(sources map[string][]string, read func(file string) 
 			}
 		case slices.ContainsFunc(sources[address], holds(part.File)):
 			if len(keys) > 1 && keys[0] == "files" {
-				ok = slices.ContainsFunc(sources[address], func(dir string) bool { return path.Join(dir, keys[1]) == part.File })
+				serves := func(dir string) bool { return path.Join(dir, keys[1]) == part.File }
+				ok = slices.ContainsFunc(sources[address], serves)
 			}
 			if len(keys) > 0 && (keys[0] == "content" || keys[0] == "files") {
 				origin.Relation = engine.Sets

@@ -23,7 +23,8 @@ import (
 
 const puppetDBToken = "fake-puppetdb-token"
 
-// fakePuppetDB serves the inventory endpoint to a client with a certificate or the token, and returns a folder with both.
+// fakePuppetDB serves the inventory endpoint to a client with a certificate
+// or the token, and returns a folder with both.
 func fakePuppetDB(t *testing.T, nodes int) (url, credentials string) {
 	t.Helper()
 	var uptime atomic.Int64
@@ -34,7 +35,8 @@ func fakePuppetDB(t *testing.T, nodes int) (url, credentials string) {
 		}
 		offset, _ := strconv.Atoi(r.FormValue("offset"))
 		limit, _ := strconv.Atoi(r.FormValue("limit"))
-		if r.URL.Path != "/pdb/query/v4/inventory" || !strings.Contains(r.FormValue("order_by"), "certname") || limit == 0 {
+		if r.URL.Path != "/pdb/query/v4/inventory" ||
+			!strings.Contains(r.FormValue("order_by"), "certname") || limit == 0 {
 			w.WriteHeader(http.StatusBadRequest)
 			return
 		}
@@ -42,8 +44,10 @@ func fakePuppetDB(t *testing.T, nodes int) (url, credentials string) {
 		for i := offset; i < min(offset+limit, nodes); i++ {
 			rows = append(rows, map[string]any{
 				"certname": fmt.Sprintf("node%03d", i),
-				"facts":    map[string]any{"rack": i, "uptime_seconds": uptime.Add(1), "memory": map[string]any{"system": map[string]any{"used_bytes": uptime.Add(1)}}},
-				"trusted":  map[string]any{"authenticated": "remote", "extensions": map[string]string{"pp_role": "web"}},
+				"facts": map[string]any{"rack": i, "uptime_seconds": uptime.Add(1),
+					"memory": map[string]any{"system": map[string]any{"used_bytes": uptime.Add(1)}}},
+				"trusted": map[string]any{"authenticated": "remote",
+					"extensions": map[string]string{"pp_role": "web"}},
 			})
 		}
 		_ = json.MarshalWrite(w, rows)
@@ -67,7 +71,8 @@ func TestFactsFromPuppetDB(t *testing.T) {
 	s := newSite(t, testenv.Files{"environment.conf": "", "manifests/site.pp": ""})
 	s.grants.Puppet.PuppetDB = &config.PuppetDB{URL: url, CA: dir + "/cert", Cert: dir + "/cert", Key: dir + "/key"}
 	job := s.change(t, testenv.Files{
-		"manifests/site.pp":  `notify { "${trusted['certname']} is ${trusted['extensions']['pp_role']} in rack ${facts['rack']}": }`,
+		"manifests/site.pp": `$role = $trusted['extensions']['pp_role']
+notify { "${trusted['certname']} is ${role} in rack ${facts['rack']}": }`,
 		"facts/node449.yaml": "rack: disguised\n",
 	})
 	job.Only = true
@@ -89,7 +94,8 @@ func TestPuppetDBCredentials(t *testing.T) {
 	}
 	s.grants.Puppet.PuppetDB.TokenFile = ""
 	report, err := diffing.Run(t.Context(), s.job(t, "main"), puppet.Find)
-	if err == nil && (report.Verdict.Pass || !strings.Contains(strings.Join(report.Errors, ""), "403")) || err != nil && !strings.Contains(err.Error(), "403") {
+	if err == nil && (report.Verdict.Pass || !strings.Contains(strings.Join(report.Errors, ""), "403")) ||
+		err != nil && !strings.Contains(err.Error(), "403") {
 		t.Errorf("without credentials: %+v, %v", report, err)
 	}
 }

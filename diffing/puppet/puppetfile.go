@@ -35,7 +35,8 @@ type puppetfiles struct {
 var (
 	rubyComment = regexp.MustCompile(`(?m)^\s*#.*$`)
 	modLine     = regexp.MustCompile(`(?m)^\s*mod\b`)
-	pinned      = regexp.MustCompile(`,\s*['"]\d+\.\d+\.\d+|\b(commit|tag|version|local)\b\s*(:|=>)|['"][0-9a-f]{40}['"]`)
+	pinned      = regexp.MustCompile(
+		`,\s*['"]\d+\.\d+\.\d+|\b(commit|tag|version|local)\b\s*(:|=>)|['"][0-9a-f]{40}['"]`)
 
 	errNoInstaller = errors.New("neither r10k nor g10k is installed")
 )
@@ -90,7 +91,8 @@ func (e *evaluator) installModules(ctx context.Context, into *checkout) (lacking
 			return inModule
 		})
 		if changed && !vendored {
-			return false, errors.New("the change edits the `Puppetfile` and no module, and `puppet.puppetfile` is off, so its effect cannot be told")
+			return false, errors.New("the change edits the `Puppetfile` and no module, " +
+				"and `puppet.puppetfile` is off, so its effect cannot be told")
 		}
 		return false, nil
 	}
@@ -116,7 +118,8 @@ func (e *evaluator) installModules(ctx context.Context, into *checkout) (lacking
 	case !changed && ctx.Err() == nil && e.settings.Puppetfile == "" && (!online || errors.Is(err, errNoInstaller)):
 		return true, nil
 	case !online:
-		return false, fmt.Errorf("installing the `Puppetfile`, which has no network without the grant `puppet.fetch_modules`: %w", err)
+		return false, fmt.Errorf("installing the `Puppetfile`, "+
+			"which has no network without the grant `puppet.fetch_modules`: %w", err)
 	}
 	return false, fmt.Errorf("installing the `Puppetfile`: %w", err)
 }
@@ -134,7 +137,9 @@ func (p *puppetfiles) install(ctx context.Context, text []byte, parent string) (
 	dir := filepath.Join(parent, "install")
 	defer scratch.Remove(dir) //nolint:errcheck // closing the engine tries again
 	work, home := filepath.Join(dir, "work"), filepath.Join(dir, "home")
-	if err := errors.Join(os.MkdirAll(work, 0o700), os.MkdirAll(home, 0o700), os.WriteFile(filepath.Join(work, "Puppetfile"), text, 0o600)); err != nil {
+	err = errors.Join(os.MkdirAll(work, 0o700), os.MkdirAll(home, 0o700),
+		os.WriteFile(filepath.Join(work, "Puppetfile"), text, 0o600))
+	if err != nil {
 		return nil, err
 	}
 	box.Grants, box.Dir = p.workspace.grants, work

@@ -22,11 +22,13 @@ func (w *workspace) resolve(ctx context.Context) ([]string, error) {
 		for _, repository := range w.grants.Puppet.Repositories {
 			commit := cmp.Or(repository.Ref, "HEAD")
 			if !commitID.MatchString(commit) {
-				refs, err := git.Run(ctx, os.TempDir(), nil, "ls-remote", "--", repository.URL, commit, "refs/tags/"+commit)
+				refs, err := git.Run(ctx, os.TempDir(), nil, "ls-remote", "--",
+					repository.URL, commit, "refs/tags/"+commit)
 				if err != nil {
 					return nil, fmt.Errorf("reaching the repository for %s: %w", repository.Path, err)
 				}
-				ref := regexp.MustCompile(`(?m)^(\w+)\t(?:refs/(?:heads|tags)/)?` + regexp.QuoteMeta(commit) + `$`).FindStringSubmatch(refs)
+				named := regexp.MustCompile(`(?m)^(\w+)\t(?:refs/(?:heads|tags)/)?` + regexp.QuoteMeta(commit) + `$`)
+				ref := named.FindStringSubmatch(refs)
 				if ref == nil {
 					return nil, fmt.Errorf("the repository for %s has no branch or tag %q", repository.Path, commit)
 				}

@@ -26,13 +26,15 @@ const smallCatalog = `{"name": "web", "resources": [{"type": "File", "title": "/
 
 func TestReadCatalog(t *testing.T) {
 	for name, text := range map[string]string{
-		"bare":            smallCatalog,
-		"below log lines": "\x1b[mNotice: Compiled catalog for web {in 1 second}\x1b[0m\nWarning: old\n   (location: x)\n" + smallCatalog + "\n",
-		"wrapped":         `{"document_type": "Catalog", "data": ` + smallCatalog + `}`,
-		"with CRLF":       "Info: Loading facts\r\n" + strings.ReplaceAll(smallCatalog, "{", "{\r\n"),
+		"bare": smallCatalog,
+		"below log lines": "\x1b[mNotice: Compiled catalog for web {in 1 second}\x1b[0m\nWarning: old\n" +
+			"   (location: x)\n" + smallCatalog + "\n",
+		"wrapped":   `{"document_type": "Catalog", "data": ` + smallCatalog + `}`,
+		"with CRLF": "Info: Loading facts\r\n" + strings.ReplaceAll(smallCatalog, "{", "{\r\n"),
 	} {
 		host, snapshot, err := catalog.Read([]byte(text))
-		if err != nil || host != "web" || snapshot.Items[0].Value.Get("content").Str() != "one" || !catalog.Is([]byte(text)) {
+		if err != nil || host != "web" || snapshot.Items[0].Value.Get("content").Str() != "one" ||
+			!catalog.Is([]byte(text)) {
 			t.Errorf("%s: got %q, %+v, %v", name, host, snapshot, err)
 		}
 	}
@@ -52,17 +54,20 @@ func TestReadCatalog(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
-	if catalog.Is([]byte(`{"web": {"resources": [{"type": "a", "title": "b"}]}}`)) || catalog.Is([]byte("key: value\n")) {
+	if catalog.Is([]byte(`{"web": {"resources": [{"type": "a", "title": "b"}]}}`)) ||
+		catalog.Is([]byte("key: value\n")) {
 		t.Error("a pillar passes for a catalog")
 	}
 }
 
 func TestSavedErrorsAreProblems(t *testing.T) {
-	const failure = "Error: Evaluation Error: Error while evaluating a Function Call, Could not find class ::gone for web " +
+	const failure = "Error: Evaluation Error: Error while evaluating a Function Call, " +
+		"Could not find class ::gone for web " +
 		"(file: /etc/puppet/code/environments/production/site/a.pp, line: 6, column: 3) on node web\n"
 	_, snapshot, err := catalog.Read([]byte(strings.Repeat(failure, 4)))
 	must(t, err)
-	if p := snapshot.Problems; len(p) != 1 || p[0].Message != "Could not find class ::gone" || p[0].File != "site/a.pp" || p[0].Line != 6 {
+	p := snapshot.Problems
+	if len(p) != 1 || p[0].Message != "Could not find class ::gone" || p[0].File != "site/a.pp" || p[0].Line != 6 {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -94,15 +99,20 @@ func TestPCCSamples(t *testing.T) {
 			continue
 		}
 		class := edit(t, report, "Class[Profile::Kubernetes::Deployment_server::Global_config]")
-		if len(class.Fields) != 1 || !strings.Contains(class.Fields[0].Path, "dse-k8s-codfw") || len(strings.Join(class.Fields[0].Lines(), "")) > 200 {
+		if len(class.Fields) != 1 || !strings.Contains(class.Fields[0].Path, "dse-k8s-codfw") ||
+			len(strings.Join(class.Fields[0].Lines(), "")) > 200 {
 			t.Errorf("got %+v", class.Fields)
 		}
 	}
 }
 
-const smallPCC = `{"host": "web", "state": "core_diff", "diff": {"full": {"total": 10, "only_in_self": ["Package[gone]"], "only_in_other": [], "resource_diffs": [
-	{"resource": "Exec[e]", "parameters": "--- a\n+++ b\n\n-    cwd     => /\n@@\n-    command => one\ntwo\n+    command => one\nthree\n@@\n-    tries   => 1\n+    tries   => 1\n"},
-	{"resource": "Class[C]", "parameters": "--- a\n+++ b\n\n@@\n-    h => {'a': [1, None], 'b': \"it's \\xe9\", 's': {'__ptype': 'Sensitive', '__pvalue': 'hush1'}}\n+    h => {'a': [1, None], 'b': 'new', 's': {'__ptype': 'Sensitive', '__pvalue': 'hush2'}}\n"},
+const smallPCC = `{"host": "web", "state": "core_diff", "diff": {"full": {
+	"total": 10, "only_in_self": ["Package[gone]"], "only_in_other": [], "resource_diffs": [
+	{"resource": "Exec[e]", "parameters": "--- a\n+++ b\n\n-    cwd     => /\n` +
+	`@@\n-    command => one\ntwo\n+    command => one\nthree\n@@\n-    tries   => 1\n+    tries   => 1\n"},
+	{"resource": "Class[C]", "parameters": "--- a\n+++ b\n\n@@\n` +
+	`-    h => {'a': [1, None], 'b': \"it's \\xe9\", 's': {'__ptype': 'Sensitive', '__pvalue': 'hush1'}}\n` +
+	`+    h => {'a': [1, None], 'b': 'new', 's': {'__ptype': 'Sensitive', '__pvalue': 'hush2'}}\n"},
 	{"resource": "File[/f]", "content": "--- a\n+++ b\n@@ -40,2 +40,2 @@\n same\n--- dashes\n+++ pluses"},
 	{"resource": "Concat::Fragment[x]"}]}}}`
 
@@ -112,12 +122,15 @@ func TestReadPCC(t *testing.T) {
 		t.Errorf("got %+v", target)
 	}
 	text := everything(t, result)
-	wantText(t, text, "delete Package[gone]", "three", "of another type", "it's é", "-- dashes", "++ pluses", "PCC does not show how")
+	wantText(t, text, "delete Package[gone]", "three", "of another type", "it's é",
+		"-- dashes", "++ pluses", "PCC does not show how")
 	wantNone(t, text, "hush")
-	for state, want := range map[string]report.State{"noop": report.Unchanged, "error": report.Broken, "fail": report.Failing} {
+	states := map[string]report.State{"noop": report.Unchanged, "error": report.Broken, "fail": report.Failing}
+	for state, want := range states {
 		wantState(t, readPCC(t, []byte(`{"host": "web", "state": "`+state+`"}`)), want, "host")
 	}
-	for _, text := range []string{`{"host": "web", "state": "diff"}`, `{"host": "web", "state": "cancelled"}`, `{"host": "web", "state": "new"}`,
+	for _, text := range []string{`{"host": "web", "state": "diff"}`,
+		`{"host": "web", "state": "cancelled"}`, `{"host": "web", "state": "new"}`,
 		`{"state": "noop"}`, strings.Replace(smallPCC, "10", "9999999999", 1)} {
 		if _, _, _, err := pcc.Read([]byte(text)); err == nil {
 			t.Errorf("%.50s was accepted", text)
@@ -138,7 +151,8 @@ func wantDistinct(t *testing.T, snapshot *engine.Snapshot) {
 
 func FuzzReadCatalog(f *testing.F) {
 	f.Add([]byte(smallCatalog))
-	f.Add([]byte(`{"resources":[{"type":"Class","title":"A","sensitive_parameters":["a"],"parameters":{"a":{"__ptype":"Hash","__pvalue":[1,2]}}}],"edges":[{"source":"B","target":"Class[A]"}]}`))
+	f.Add([]byte(`{"resources":[{"type":"Class","title":"A","sensitive_parameters":["a"],` +
+		`"parameters":{"a":{"__ptype":"Hash","__pvalue":[1,2]}}}],"edges":[{"source":"B","target":"Class[A]"}]}`))
 	f.Add([]byte("Error: x (file: /a/environments/p/b.pp, line: 1)\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		catalog.Is(data)

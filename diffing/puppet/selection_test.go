@@ -33,7 +33,8 @@ var edits = []struct {
 	{"an unused key", replaced("data/common.yaml", "unused: 1", "unused: 2 # a comment"), ""},
 	{"an interpolated key", replaced("data/common.yaml", "peer: one", "peer: two"), "hiera1 hiera2"},
 	{"the order within a hash", replaced("data/common.yaml", "soft: 1, hard: 2", "hard: 2, soft: 1"), "hiera1 hiera2"},
-	{"a date, which Puppet refuses in any key", replaced("data/common.yaml", "unused: 1", "unused: 2024-01-31"), "hiera1 hiera2 secret typed1 typed2"},
+	{"a date, which Puppet refuses in any key", replaced("data/common.yaml", "unused: 1", "unused: 2024-01-31"),
+		"hiera1 hiera2 secret typed1 typed2"},
 	{"a JSON key", replaced("data/common.json", "red", "blue"), "hiera1 hiera2"},
 	{"an unused JSON key", replaced("data/common.json", "1", "2"), ""},
 	{"a new node file", testenv.Files{"data/nodes/typed2.yaml": "app::typed::port: 1\n"}, "typed2"},
@@ -45,7 +46,8 @@ var edits = []struct {
 	{"an alias that no value reaches", replaced(app+"types/outer.pp", "String", "String["), "typed1 typed2"},
 	{"a function", replaced(app+"functions/double.pp", "2", "3"), "code"},
 	{"a defined type", replaced(app+"manifests/unit.pp", "unit $", "part $"), "code"},
-	{"a class that was looked for", testenv.Files{extras + "manifests/optional.pp": "class extras::optional { notify { 'extra': } }\n"}, "code"},
+	{"a class that was looked for",
+		testenv.Files{extras + "manifests/optional.pp": "class extras::optional { notify { 'extra': } }\n"}, "code"},
 	{"an unused class", testenv.Files{extras + "manifests/unused.pp": "class extras::unused { fail() }\n"}, ""},
 	{"a new init.pp, which is always loaded", testenv.Files{app + "manifests/init.pp": "class app {\n"}, everyHost},
 	{"an EPP template", testenv.Files{app + "templates/page.epp": "new\n"}, "code"},
@@ -105,7 +107,8 @@ func TestSelection(t *testing.T) {
 		files := replaced("data/common.yaml", "unused: 1", "unused: 3")
 		maps.Copy(files, replaced(app+"functions/double.pp", "2", "5"))
 		testenv.Commit(t, s.dir, "Move main", files)
-		if hosts, _ := selected(t, s.change(t, testenv.Files{"README.md": "new\n"})); strings.Join(hosts, " ") != "code" {
+		hosts, _ := selected(t, s.change(t, testenv.Files{"README.md": "new\n"}))
+		if strings.Join(hosts, " ") != "code" {
 			t.Errorf("selected %v", hosts)
 		}
 	})
@@ -129,7 +132,8 @@ func testRandomEdits(t *testing.T, s *site) {
 	}
 	// An edit to the others selects every host, which proves nothing.
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool {
-		return !strings.HasPrefix(path, "data/") && !strings.HasPrefix(path, app) || strings.HasSuffix(path, ".rb") || path == app+"hiera.yaml"
+		return !strings.HasPrefix(path, "data/") && !strings.HasPrefix(path, app) ||
+			strings.HasSuffix(path, ".rb") || path == app+"hiera.yaml"
 	})
 	rounds, affected := 10, 0
 	if full {
@@ -142,7 +146,9 @@ func testRandomEdits(t *testing.T, s *site) {
 			path := paths[random.IntN(len(paths))]
 			text := files[path]
 			at := random.IntN(len(text))
-			change[path] = []string{testenv.Deleted, text + "\n", text[:at] + text[at+1:], text[:at] + fmt.Sprint(random.IntN(10)) + text[at:]}[random.IntN(4)]
+			digit := fmt.Sprint(random.IntN(10))
+			edits := []string{testenv.Deleted, text + "\n", text[:at] + text[at+1:], text[:at] + digit + text[at:]}
+			change[path] = edits[random.IntN(4)]
 		}
 		job := s.change(t, change)
 		hosts, _ := selected(t, job)
@@ -183,7 +189,8 @@ node plain { }`,
 		"modules/custom/files/any":            "generator",
 		"README.md":                           "",
 	} {
-		if hosts, reasons := selected(t, s.change(t, testenv.Files{path: "new: 1\n"})); strings.Join(hosts, " ") != want {
+		hosts, reasons := selected(t, s.change(t, testenv.Files{path: "new: 1\n"}))
+		if strings.Join(hosts, " ") != want {
 			t.Errorf("%s selected %v, want %s\n%s", path, hosts, want, reasons)
 		}
 	}

@@ -2,6 +2,7 @@ package puppet_test
 
 import (
 	"maps"
+	"strings"
 
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -25,8 +26,9 @@ hierarchy:
   - {name: json, data_hash: json_data, path: common.json}
   - {name: common, path: common.yaml}
 `,
-		"manifests/site.pp":        "node default { include \"app::${facts['role']}\" }\n",
-		"data/common.yaml":         "app::hiera::port: 80\napp::hiera::limits: {soft: 1, hard: 2}\nunused: 1\napp::hiera::peer: \"%{lookup('peer')}\"\npeer: one\n",
+		"manifests/site.pp": "node default { include \"app::${facts['role']}\" }\n",
+		"data/common.yaml": "app::hiera::port: 80\napp::hiera::limits: {soft: 1, hard: 2}\nunused: 1\n" +
+			"app::hiera::peer: \"%{lookup('peer')}\"\npeer: one\n",
 		"data/common.json":         `{"app::hiera::colour": "red", "unread": 1}`,
 		"data/secret.eyaml":        "app::secret::vault: ENC[PKCS7,MIIBfirstblock]\n",
 		"data/nodes/x.yaml":        "unused: 1\n",
@@ -37,7 +39,8 @@ hierarchy:
   notify { 'limits': message => $limits }
 }
 `,
-		app + "manifests/typed.pp":  "class app::typed (Optional[App::Outer] $unset = undef, App::Port $port = 8080) { notify { \"port ${port}\": } }\n",
+		app + "manifests/typed.pp": "class app::typed (Optional[App::Outer] $unset = undef, " +
+			"App::Port $port = 8080) { notify { \"port ${port}\": } }\n",
 		app + "types/port.pp":       "type App::Port = App::Number\n",
 		app + "types/number.pp":     "type App::Number = Integer[1, 65535]\n",
 		app + "types/outer.pp":      "type App::Outer = String\n",
@@ -55,7 +58,8 @@ hierarchy:
 		app + "templates/page.erb": "erb\n",
 		app + "files/second.txt":   "second\n",
 		app + "manifests/served.pp": `class app::served {
-  file { '/etc/one': source => ['puppet:///modules/app/one.local', 'puppet://server/modules/app/one', 'puppet:///modules/app/never'] }
+  file { '/etc/one':
+    source => ['puppet:///modules/app/one.local', 'puppet://server/modules/app/one', 'puppet:///modules/app/never'] }
   file { '/opt/tree': ensure => directory, recurse => true, ignore => '*.bak', source => 'puppet:///modules/app/tree' }
   file { '/etc/logo': source => 'puppet:///modules/app/logo.bin' }
 }
@@ -78,11 +82,9 @@ end
 		extras + "manifests/unused.pp": "class extras::unused { }\n",
 	}
 	// The last two come last, since what Ruby code reads counts for every later host.
-	for _, host := range []string{"code", "hiera1", "hiera2", "secret", "served", "typed1", "typed2", "zruby1", "zruby2"} {
-		role := map[string]string{"hiera1": "hiera", "hiera2": "hiera", "typed1": "typed", "typed2": "typed", "zruby1": "ruby", "zruby2": "ruby"}[host]
-		if role == "" {
-			role = host
-		}
+	for _, host := range []string{"code", "hiera1", "hiera2", "secret", "served",
+		"typed1", "typed2", "zruby1", "zruby2"} {
+		role := strings.TrimRight(strings.TrimPrefix(host, "z"), "12")
 		files["facts/"+host+".yaml"] = "role: " + role + "\n"
 	}
 	maps.Copy(files, more)

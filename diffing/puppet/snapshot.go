@@ -16,7 +16,9 @@ func (e *evaluator) snapshot(r *result) (*engine.Snapshot, error) {
 			"which is that of `" + e.settings.Environment + "`. If it is not, set `puppet.environment`."
 		return &engine.Snapshot{Notes: []string{note}}, nil
 	}
-	snapshot := &engine.Snapshot{Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Faults: r.Refused, Warnings: r.Warned}
+	snapshot := &engine.Snapshot{
+		Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Faults: r.Refused, Warnings: r.Warned,
+	}
 	read := func(file string) bool {
 		return slices.Contains(snapshot.Inputs, engine.Input{Kind: engine.File, Path: file})
 	}
@@ -41,8 +43,10 @@ func (e *evaluator) snapshot(r *result) (*engine.Snapshot, error) {
 		return nil, err
 	}
 	snapshot.Gaps = e.gaps(r, snapshot.Contents.Types)
-	if !slices.ContainsFunc(snapshot.Contents.Types, func(typ string) bool { return typ != "Class" && typ != "Stage" && typ != "Node" }) {
-		snapshot.Notes = append(snapshot.Notes, "The catalog is empty: these hosts get no resources. If an ENC classifies them, set `puppet.enc`.")
+	isResource := func(typ string) bool { return typ != "Class" && typ != "Stage" && typ != "Node" }
+	if !slices.ContainsFunc(snapshot.Contents.Types, isResource) {
+		snapshot.Notes = append(snapshot.Notes,
+			"The catalog is empty: these hosts get no resources. If an ENC classifies them, set `puppet.enc`.")
 	}
 	return snapshot, nil
 }

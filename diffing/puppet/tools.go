@@ -20,7 +20,9 @@ var scripts embed.FS
 // allInOne is where the packages of Puppet and OpenVox keep a Ruby of their own.
 const allInOne = "/opt/puppetlabs/puppet"
 
-var systemModules = []string{"/etc/puppet/code/modules", "/etc/puppetlabs/code/modules", "/usr/share/puppet/modules", allInOne + "/modules"}
+var systemModules = []string{
+	"/etc/puppet/code/modules", "/etc/puppetlabs/code/modules", "/usr/share/puppet/modules", allInOne + "/modules",
+}
 
 // basePath returns what $basemodulepath stands for.
 func basePath(grants config.Grants) []string {
@@ -52,7 +54,8 @@ func findPuppet() (installation, error) {
 		puppet, err = exec.LookPath(allInOne + "/bin/puppet")
 	}
 	if err != nil {
-		return installation{}, errors.New("puppet is not installed, or not on the PATH; install puppet-agent or openvox-agent")
+		return installation{}, errors.New("puppet is not installed, or not on the PATH; " +
+			"install puppet-agent or openvox-agent")
 	}
 	found := installation{puppet: sandbox.Real(puppet)}
 	if found.ruby, err = exec.LookPath(cmp.Or(sandbox.Interpreter(found.puppet, "ruby"), "ruby")); err != nil {
@@ -70,9 +73,11 @@ func findPuppet() (installation, error) {
 			found.mounts = append(found.mounts, sandbox.Mount{Source: dir})
 		}
 	}
-	found.versions = []string{found.puppet, found.ruby, "/usr/share/puppet/vendor_modules", allInOne + "/vendor_modules"}
+	found.versions = []string{found.puppet, found.ruby, "/usr/share/puppet/vendor_modules",
+		allInOne + "/vendor_modules"}
 	for _, pattern := range []string{libraries + "/ruby/*/puppet/version.rb", libraries + "/ruby/gems/*/specifications",
-		"/var/lib/gems/*/specifications", "/usr/share/rubygems-integration/*/specifications", "/usr/share/gems/specifications"} {
+		"/var/lib/gems/*/specifications", "/usr/share/rubygems-integration/*/specifications",
+		"/usr/share/gems/specifications"} {
 		matches, _ := filepath.Glob(pattern)
 		found.versions = append(found.versions, matches...)
 	}

@@ -48,7 +48,8 @@ func (w *workspace) box() (box sandbox.Box, found installation, script func(name
 	dir, err := w.folder()
 	box = sandbox.Box{
 		Grants: config.Grants{NoSandbox: w.grants.NoSandbox, MemoryMiB: w.grants.MemoryMiB},
-		Mounts: append(slices.Clone(found.mounts), sandbox.Mount{Source: filepath.Join(dir, "ruby"), Target: scriptsDir}),
+		Mounts: append(slices.Clone(found.mounts),
+			sandbox.Mount{Source: filepath.Join(dir, "ruby"), Target: scriptsDir}),
 	}
 	return box, found, func(name string) string { return box.Path(filepath.Join(dir, "ruby", name)) }, err
 }
@@ -65,7 +66,8 @@ func (w *workspace) fingerprint() (string, error) {
 		for i := range puppet.Repositories {
 			puppet.Repositories[i].Ref = ""
 		}
-		grants, err := yaml.Marshal([]any{w.grants.Network, w.grants.NoSandbox, w.grants.Paths, w.grants.Environment(), puppet})
+		grants, err := yaml.Marshal([]any{w.grants.Network, w.grants.NoSandbox,
+			w.grants.Paths, w.grants.Environment(), puppet})
 		installed := digest.Installed(slices.Concat(found.versions, basePath(w.grants))...)
 		return digest.Of(digest.Embedded(scripts), string(grants), installed), err
 	})

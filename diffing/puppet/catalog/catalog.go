@@ -170,7 +170,8 @@ func (c *catalog) decodeEdge(decoder *value.JSONDecoder) error {
 	decoder.Built = built
 	source, target := edgeEnd(edge, "source"), edgeEnd(edge, "target")
 	relationship := edge.Get("relationship")
-	if (relationship == nil || relationship.Text == "contains") && source != "" && !strings.HasPrefix(source, "Stage[") {
+	contains := relationship == nil || relationship.Text == "contains"
+	if contains && source != "" && !strings.HasPrefix(source, "Stage[") {
 		c.containers[target] = append(c.containers[target], source)
 	}
 	return err

@@ -50,7 +50,8 @@ func (c *catalog) items(served *value.Value) []engine.Item {
 		}
 		items = append(items, engine.Item{Address: resource.address, Role: role, Value: resource.parameters})
 	}
-	return append(items, engine.Item{Address: orderAddress, Role: engine.Uncounted, Value: value.NewString(digest.Of(order...)[:12])})
+	sum := value.NewString(digest.Of(order...)[:12])
+	return append(items, engine.Item{Address: orderAddress, Role: engine.Uncounted, Value: sum})
 }
 
 // RoleOf tells the resources that change a machine from those that only declare others.

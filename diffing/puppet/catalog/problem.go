@@ -13,9 +13,10 @@ var (
 	logLine = regexp.MustCompile("(?m)^(?:\x1b\\[[0-9;]*m)*(Debug|Info|Notice|Warning|Error): ")
 
 	// preamble is the wrapping that says nothing about the fault.
-	preamble = regexp.MustCompile(`Evaluation Error: |Error while evaluating an? [A-Za-z' =<>|~-]+?, |^Could not parse for environment \w+: `)
-	onNode   = regexp.MustCompile(`( on node \S+)+$`)
-	forNode  = regexp.MustCompile(`(Could not find class \S+) for \S+`)
+	preamble = regexp.MustCompile(`Evaluation Error: |Error while evaluating an? [A-Za-z' =<>|~-]+?, |` +
+		`^Could not parse for environment \w+: `)
+	onNode  = regexp.MustCompile(`( on node \S+)+$`)
+	forNode = regexp.MustCompile(`(Could not find class \S+) for \S+`)
 	// places are how the evaluator, ERB and YAML each say where.
 	places = []*regexp.Regexp{
 		regexp.MustCompile(`\s*Filepath: (.+)\n\s*Line: (\d+)\n\s*Detail:`),
@@ -27,7 +28,8 @@ var (
 	// yamlName is how Psych quotes an unquoted password that starts with *.
 	yamlName = regexp.MustCompile(`(Unknown alias|An alias referenced an unknown anchor): \S+`)
 	// receiver is how Ruby quotes the value, or all the variables, that a template or function stumbled on.
-	receiver = regexp.MustCompile(`(?s)(undefined (?:local variable or )?method \S+) for (?:#<(\w+(?:::\w+)*).*>|["{\[].*["}\]]:(\w+))`)
+	receiver = regexp.MustCompile(`(?s)(undefined (?:local variable or )?method \S+) for ` +
+		`(?:#<(\w+(?:::\w+)*).*>|["{\[].*["}\]]:(\w+))`)
 
 	environmentDir = regexp.MustCompile(`^/.*?/environments/[^/]+/`)
 )
@@ -66,7 +68,8 @@ func ParseProblem(message string, inRepository func(path string) (string, bool))
 		for _, match := range pattern.FindAllStringSubmatch(message, -1) {
 			if file, ok := inRepository(match[1]); ok {
 				line, _ := strconv.Atoi(match[2])
-				problem.Origins = append(problem.Origins, engine.Origin{File: file, Line: line, EndLine: line, Relation: engine.Referenced})
+				problem.Origins = append(problem.Origins,
+					engine.Origin{File: file, Line: line, EndLine: line, Relation: engine.Referenced})
 			}
 		}
 	}

@@ -45,7 +45,8 @@ func (r *Resolver) Ask(ctx context.Context, question string) Answer {
 		if records, known := r.fixed(typ, name); known {
 			return Answer{Records: records, Known: true}
 		}
-		if r.Grant == nil || !slices.ContainsFunc(r.Grant.Names, func(glob string) bool { return matches(glob, name) }) {
+		covers := func(glob string) bool { return matches(glob, name) }
+		if r.Grant == nil || !slices.ContainsFunc(r.Grant.Names, covers) {
 			return Answer{}
 		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)

@@ -49,7 +49,9 @@ func (r *Resolver) lookUp(ctx context.Context, typ, name string) ([]string, erro
 		return spell(found, func(mx *net.MX) string { return fmt.Sprint(mx.Pref, " ", mx.Host) }), err
 	case "SRV":
 		_, found, err := system.LookupSRV(ctx, "", "", absolute)
-		return spell(found, func(s *net.SRV) string { return fmt.Sprint(s.Priority, s.Weight, s.Port, " ", s.Target) }), err
+		return spell(found, func(s *net.SRV) string {
+			return fmt.Sprint(s.Priority, s.Weight, s.Port, " ", s.Target)
+		}), err
 	}
 	return nil, errors.New("fleetdiff cannot look that type up")
 }

@@ -29,7 +29,8 @@ func Read(host string, data []byte) ([]byte, error) {
 		return text, nil //nolint:nilerr // YAML with Ruby's tags, or a fault: the compiler reads it, or says why not
 	}
 	if file.Members.IsMessage() {
-		return nil, errors.New("the file holds a program's message in place of facts; did the command that saved it fail?")
+		return nil, errors.New("the file holds a program's message in place of facts; " +
+			"did the command that saved it fail?")
 	}
 	if file.Several {
 		return nil, errors.New("the file holds several JSON documents")

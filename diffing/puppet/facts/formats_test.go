@@ -9,11 +9,12 @@ const namedFacts = `{"name":"web1.example.org","values":{"role":"web"}}`
 
 var savedFacts = map[string]string{
 	"role: web\n": "role: web\n",
-	"--- !ruby/object:Puppet::Node::Facts\nname: web1\n":                               "--- !ruby/object:Puppet::Node::Facts\nname: web1\n",
-	`[{"certname":"web1.example.org","name":"role","value":"web"}]`:                    namedFacts,
-	`[{"certname":"web1.example.org","facts":{"role":"web"}}]`:                         namedFacts,
-	`{"name":"web1.example.org","environment":"a","parameters":{"role":"web"}}`:        namedFacts,
-	`{"web1":{"role":"web"}}`:                                                          namedFacts,
+	"--- !ruby/object:Puppet::Node::Facts\nname: web1\n": "--- !ruby/object:Puppet::Node::Facts\n" +
+		"name: web1\n",
+	`[{"certname":"web1.example.org","name":"role","value":"web"}]`:             namedFacts,
+	`[{"certname":"web1.example.org","facts":{"role":"web"}}]`:                  namedFacts,
+	`{"name":"web1.example.org","environment":"a","parameters":{"role":"web"}}`: namedFacts,
+	`{"web1":{"role":"web"}}`: namedFacts,
 	`{"certname":"web1.example.org","facts":{"data":[{"name":"role","value":"web"}]}}`: namedFacts,
 	"Error: Could not retrieve facts for web1\n":                                       "a program's message",
 	`{"error": "No information is known about factset web1"}`:                          "a program's message",

@@ -65,7 +65,8 @@ func Read(data []byte) (host string, before, after *engine.Snapshot, err error) 
 	case "cancelled":
 		return file.Host, nil, nil, errors.New("PCC stopped before it checked this host")
 	case "error":
-		return file.Host, &engine.Snapshot{}, failed("The catalog does not compile with the change; PCC's host.json does not say why"), nil
+		const why = "The catalog does not compile with the change; PCC's host.json does not say why"
+		return file.Host, &engine.Snapshot{}, failed(why), nil
 	case "fail":
 		both := failed("PCC could not compile either catalog, or could not compare them")
 		return file.Host, both, both, nil
@@ -111,10 +112,12 @@ func (v *pccView) snapshots() (before, after *engine.Snapshot, err error) {
 	for address, pair := range pairs {
 		typ, _, _ := strings.Cut(address, "[")
 		if pair.before != nil {
-			before.Items = append(before.Items, engine.Item{Address: address, Role: catalog.RoleOf(typ), Value: value.NewMap(pair.before)})
+			before.Items = append(before.Items,
+				engine.Item{Address: address, Role: catalog.RoleOf(typ), Value: value.NewMap(pair.before)})
 		}
 		if pair.after != nil {
-			after.Items = append(after.Items, engine.Item{Address: address, Role: catalog.RoleOf(typ), Value: value.NewMap(pair.after)})
+			after.Items = append(after.Items,
+				engine.Item{Address: address, Role: catalog.RoleOf(typ), Value: value.NewMap(pair.after)})
 		}
 	}
 	// PCC only counts the unchanged resources.

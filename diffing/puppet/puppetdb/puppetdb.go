@@ -71,7 +71,8 @@ func New(settings *config.PuppetDB) (*Client, error) {
 
 // page returns rows of the inventory, which holds the active nodes with their facts.
 func (db *Client) page(ctx context.Context, offset, limit int) ([]*value.Value, error) {
-	query := url.Values{"order_by": {`[{"field":"certname"}]`}, "limit": {strconv.Itoa(limit)}, "offset": {strconv.Itoa(offset)}}
+	query := url.Values{"order_by": {`[{"field":"certname"}]`}, "limit": {strconv.Itoa(limit)},
+		"offset": {strconv.Itoa(offset)}}
 	if db.settings.Query != "" {
 		query.Set("query", db.settings.Query)
 	}
@@ -93,7 +94,8 @@ func (db *Client) page(ctx context.Context, offset, limit int) ([]*value.Value, 
 	case err != nil:
 		return nil, err
 	case response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden:
-		return nil, fmt.Errorf("it answered %s; check the token, or add the certificate's name to its allow-list", response.Status)
+		return nil, fmt.Errorf("it answered %s; check the token, or add the certificate's name to its allow-list",
+			response.Status)
 	case response.StatusCode == http.StatusBadRequest:
 		return nil, fmt.Errorf("it answered %s; check `puppet.puppetdb.query`", response.Status)
 	case response.StatusCode != http.StatusOK:

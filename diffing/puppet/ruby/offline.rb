@@ -67,7 +67,8 @@ module Fleetdiff
       # Takes the place of the hiera-eyaml gem, installed or not, for Puppet's own eyaml_lookup_key.
       def self.install
         Puppet.features.add(:hiera_eyaml) { true }
-        $LOADED_FEATURES.concat(%w[encryptor utils options parser/parser].map { |name| "hiera/backend/eyaml/#{name}.rb" })
+        features = %w[encryptor utils options parser/parser].map { |name| "hiera/backend/eyaml/#{name}.rb" }
+        $LOADED_FEATURES.concat(features)
         Object.const_set(:Hiera, Class.new) unless Puppet.features.hiera? && defined?(::Hiera)
         gem = %i[Backend Eyaml].reduce(::Hiera) do |outer, name|
           outer.const_defined?(name, false) ? outer.const_get(name) : outer.const_set(name, Module.new)

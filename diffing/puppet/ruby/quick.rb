@@ -9,7 +9,8 @@ module Fleetdiff
       def loadall(environment)
         return super unless path.start_with?('puppet/provider/') && object.respond_to?(:providify)
 
-        folders = self.class.search_directories(environment).map { |dir| File.join(dir, path) }.select { |dir| File.directory?(dir) }
+        folders = self.class.search_directories(environment).map { |dir| File.join(dir, path) }
+        folders.select! { |dir| File.directory?(dir) }
         folders == ["#{PUPPET}/#{path.delete_prefix('puppet/')}"] ? object.providify : super
       end
     end

@@ -48,7 +48,7 @@ module Fleetdiff
       def lookup(key, *)
         super.tap do |value|
           strings = Secrets.long_strings(value)
-          Fleetdiff.answer['lookups'][Fleetdiff.text(key)] = strings unless strings.nil? || strings == [] || strings == {}
+          Fleetdiff.answer['lookups'][Fleetdiff.text(key)] = strings unless [nil, [], {}].include?(strings)
         end
       end
     end
@@ -66,7 +66,8 @@ module Fleetdiff
       def evaluate_code(resource)
         super.tap do
           variables = Secrets.private?(file) && resource.scope.class_scope(self)&.to_hash(false)
-          Secrets.add(variables.reject { |name, _| %w[title name module_name caller_module_name].include?(name) }) if variables
+          automatic = %w[title name module_name caller_module_name]
+          Secrets.add(variables.reject { |name, _| automatic.include?(name) }) if variables
         end
       end
     end

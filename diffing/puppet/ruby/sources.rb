@@ -28,7 +28,8 @@ module Fleetdiff
 
           served[resource.ref] = fetch(resource, paths)
           missing(resource, paths)
-          used[resource.ref] = all_sources?(resource) ? paths : paths[0..(paths.index { |path| File.exist?(path) } || -1)]
+          last = paths.index { |path| File.exist?(path) } unless all_sources?(resource)
+          used[resource.ref] = paths[0..(last || -1)]
         end
         [served, used]
       end
@@ -46,7 +47,8 @@ module Fleetdiff
         end
         return File.expand_path(File.join(root, URI::DEFAULT_PARSER.unescape(rest.to_s))) if root
 
-        Fleetdiff.note("Files served from `puppet:///#{mount}` were not compared; name its folder in `puppet.file_mounts`.")
+        Fleetdiff.note("Files served from `puppet:///#{mount}` were not compared; " \
+                       'name its folder in `puppet.file_mounts`.')
         nil
       end
 
@@ -89,7 +91,8 @@ module Fleetdiff
             files[Fleetdiff.text(name)] = content(path, room.clamp(0, MAX_FILE))
             room -= File.size(path)
           end
-          link(resource, path).merge(mode(resource, path)).each { |label, text| files["#{Fleetdiff.text(name)} #{label}"] = text }
+          marks = link(resource, path).merge(mode(resource, path))
+          marks.each { |label, text| files["#{Fleetdiff.text(name)} #{label}"] = text }
         end
       end
 
@@ -101,7 +104,9 @@ module Fleetdiff
       end
 
       def link(resource, path)
-        File.symlink?(path) && resource[:links].to_s != 'follow' ? { '(links to)' => Fleetdiff.text(File.readlink(path)) } : {}
+        return {} unless File.symlink?(path) && resource[:links].to_s != 'follow'
+
+        { '(links to)' => Fleetdiff.text(File.readlink(path)) }
       end
 
       def mode(resource, path)

@@ -7,7 +7,8 @@ require_relative 'trace/tracer'
 require_relative 'warm'
 require_relative 'quick'
 
-Puppet.initialize_settings(Fleetdiff::SETUP['arguments'] + %w[--environment_timeout unlimited --no-always_retry_plugins])
+WARM_SETTINGS = %w[--environment_timeout unlimited --no-always_retry_plugins].freeze
+Puppet.initialize_settings(Fleetdiff::SETUP['arguments'] + WARM_SETTINGS)
 Puppet.settings.preferred_run_mode = :server
 Puppet::Util::Log.newdestination(:console)
 ENVIRONMENT_NAME = Puppet[:environment]
