@@ -98,6 +98,25 @@ node z { }`,
 	})
 }
 
+func TestAProgramRunsApartWithTheVariablesThatCodeHasSet(t *testing.T) {
+	s := newSite(t, withHosts("a b", testenv.Files{
+		"manifests/site.pp": `node a {
+  inline_template('<% ENV["GREETING"] = "hi"; ENV.delete("LANG") %>')
+  if generate('/usr/bin/printenv') !~ /^GREETING=hi$/ or generate('/usr/bin/printenv') =~ /^LANG=/ { fail() }
+}
+node b {
+  $data = "${module_directory('m')}/data"
+  inline_template('<% ENV["DATA"] = @data %>')
+  generate('/usr/bin/printenv')
+}`,
+		"modules/m/data/a": "one",
+	}))
+	s.warm(t)
+	s.wantSelections(t, []expectation{
+		{"a file that a variable leads to", testenv.Files{"modules/m/data/a": "two"}, "b"},
+	})
+}
+
 func TestASitesOwnBackendIsTracedByKey(t *testing.T) {
 	backend := func(name, parse string) string {
 		return rubyFunction("m::"+name, "def "+name+"(key, options, context)\n path = options['path']\n data = "+parse+

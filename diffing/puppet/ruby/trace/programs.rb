@@ -14,7 +14,9 @@ module Fleetdiff
       # Returns what the command printed, or nil if it must run here.
       def run_apart(command, combine:)
         return unless SETUP['programs_apart'] && command.all?(String) && !Reads.about_this_machine?
-        return unless (ENV.to_a - Warm::FIRST_ENVIRONMENT.to_a).all? { |name, _| name == 'PATH' }
+        return unless Fleetdiff.below?(command.first, SYSTEM)
+
+        command = with_variables(command)
         return unless system_only?(command) && Reads.unwatched { names_nothing_traced?(command) }
 
         output = Service.ask('command' => command, 'dir' => Dir.pwd, 'combine' => combine)['output']
@@ -25,9 +27,16 @@ module Fleetdiff
 
       private
 
+      # Code may have set variables, as Puppet's own apt provider does when it is loaded. They count as arguments.
+      def with_variables(command)
+        set = (ENV.to_a - Warm::FIRST_ENVIRONMENT.to_a).reject { |name, _| name == 'PATH' }.map { |pair| pair.join('=') }
+        unset = (Warm::FIRST_ENVIRONMENT.keys - ENV.keys).flat_map { |name| ['-u', name] }
+        set.empty? && unset.empty? ? command : ['/usr/bin/env', *unset, '--', *set, *command]
+      end
+
       def system_only?(command)
         text = command.join(' ')
-        paths = [command.first, *text.scan(PATH)]
+        paths = text.scan(PATH)
         !UPWARD.match?(text) && Fleetdiff.below?(Dir.pwd, [*SYSTEM, '/tmp']) && !text.match?(%r{\./|\$\w}) &&
           paths.all? { |path| Fleetdiff.below?(path, [*SYSTEM, '/dev']) }
       end
