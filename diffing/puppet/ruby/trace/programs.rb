@@ -29,7 +29,8 @@ module Fleetdiff
 
       # Code may have set variables, as Puppet's own apt provider does when it is loaded. They count as arguments.
       def with_variables(command)
-        set = (ENV.to_a - Warm::FIRST_ENVIRONMENT.to_a).reject { |name, _| name == 'PATH' }.map { |pair| pair.join('=') }
+        changed = ENV.to_a - Warm::FIRST_ENVIRONMENT.to_a
+        set = changed.filter_map { |name, value| "#{name}=#{value}" unless name == 'PATH' }
         unset = (Warm::FIRST_ENVIRONMENT.keys - ENV.keys).flat_map { |name| ['-u', name] }
         set.empty? && unset.empty? ? command : ['/usr/bin/env', *unset, '--', *set, *command]
       end
