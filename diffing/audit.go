@@ -36,7 +36,7 @@ func (s *Session) Audit(ctx context.Context) (audit Audit, err error) {
 	if len(audit.Mismatched) > 0 {
 		inputs.DropRecords(s.job.Cache)
 		for _, e := range s.engines {
-			e.records = inputs.NewRecords(s.job.Cache, e.info.Name, s.job.Base, e.base)
+			e.records = inputs.NewRecords(s.job.Cache, s.recordsName(e.info.Name), s.job.Base, e.base)
 		}
 	}
 	if err != nil {
