@@ -25,7 +25,7 @@ func (s *Session) ExplainKey(ctx context.Context, engineName, target, key string
 		return nil, err
 	}
 	snapshot, err := e.evaluateHead(ctx, target)
-	redactor := learn(s.newRedactor(), snapshot)
+	redactor := newLearner(s.newRedactor()).learn(snapshot)
 	if err != nil {
 		return nil, fmt.Errorf("%s does not render:\n%s", target, redactor.Message(err.Error()))
 	}

@@ -109,7 +109,7 @@ func (s *Session) render(ctx context.Context, slot *renderSlot, names selector.S
 	}
 	if err != nil {
 		if slot.Error = err.Error(); !showSecrets {
-			slot.Error = learn(s.newRedactor(), snapshot).Message(slot.Error)
+			slot.Error = newLearner(s.newRedactor()).learn(snapshot).Message(slot.Error)
 		}
 		return
 	}
@@ -121,7 +121,7 @@ func (s *Session) render(ctx context.Context, slot *renderSlot, names selector.S
 	}
 	data := value.NewMap(items)
 	if !showSecrets {
-		redactor := learn(s.newRedactor(), snapshot)
+		redactor := newLearner(s.newRedactor()).learn(snapshot)
 		redactor.LearnShapes(data)
 		data = redact.Value(redactor, data, secrets.Scope{})
 	}

@@ -30,8 +30,19 @@ type knownSecrets struct {
 type secretPool struct {
 	mu  sync.Mutex
 	set secrets.Set
-	// idle redactors skip the values that they have already read for this set, as hosts share most of theirs.
-	idle []*secrets.Redactor
+	// idle learners skip the values that they have already read for this set, as hosts share most of theirs.
+	idle []*learner
+}
+
+// A learner teaches a redactor the secrets of snapshots, so that their copies are hidden too.
+type learner struct {
+	*secrets.Redactor
+	// last has the trees of keys that it read last, by address.
+	last map[string]*value.Value
+}
+
+func newLearner(redactor *secrets.Redactor) *learner {
+	return &learner{Redactor: redactor, last: map[string]*value.Value{}}
 }
 
 func (k *knownSecrets) newRedactor() *secrets.Redactor { return k.rules.NewRedactorContext(k.ctx) }
@@ -46,22 +57,22 @@ func (s *Session) newRedactor() *secrets.Redactor {
 }
 
 func (k *knownSecrets) add(pool *secretPool, snapshots ...*engine.Snapshot) {
-	var redactor *secrets.Redactor
+	var l *learner
 	pool.mu.Lock()
 	if last := len(pool.idle) - 1; last >= 0 {
-		redactor, pool.idle = pool.idle[last], pool.idle[:last]
+		l, pool.idle = pool.idle[last], pool.idle[:last]
 	}
 	pool.mu.Unlock()
-	if redactor == nil {
-		redactor = k.newRedactor()
-		redactor.ExpectSharing()
+	if l == nil {
+		l = newLearner(k.newRedactor())
+		l.ExpectSharing()
 	}
-	learn(redactor, snapshots...)
+	l.learn(snapshots...)
 
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
-	pool.set.Take(&redactor.Known)
-	pool.idle = append(pool.idle, redactor)
+	pool.set.Take(&l.Known)
+	pool.idle = append(pool.idle, l)
 }
 
 // addCached takes the secrets of a target's record.
@@ -73,7 +84,7 @@ func (k *knownSecrets) addCached(found []string) {
 
 // of returns the secrets of one snapshot, for its record.
 func (k *knownSecrets) of(snapshot *engine.Snapshot) []string {
-	return learn(k.newRedactor(), snapshot).Known.All()
+	return newLearner(k.newRedactor()).learn(snapshot).Known.All()
 }
 
 // addTo hands all that is known to findings, which may be joined on another machine.
@@ -102,26 +113,25 @@ func (ev *evaluation) learnSecrets() {
 	known.add(&known.others, before, ev.After)
 }
 
-// learn teaches a redactor the secrets of snapshots, which may be nil, so that their copies are hidden too.
-func learn(redactor *secrets.Redactor, snapshots ...*engine.Snapshot) *secrets.Redactor {
-	seen := map[string]*value.Value{}
+// learn reads snapshots, which may be nil.
+func (l *learner) learn(snapshots ...*engine.Snapshot) *secrets.Redactor {
 	for _, snapshot := range snapshots {
 		if snapshot == nil {
 			continue
 		}
-		redactor.Known.Add(snapshot.Secrets...)
+		l.Known.Add(snapshot.Secrets...)
 		for _, item := range snapshot.Items {
-			scope := compare.ScopeOf(redactor.Rules, &item)
-			redactor.Learn(item.Value, seen[item.Address], scope)
+			scope := compare.ScopeOf(l.Rules, &item)
+			l.Learn(item.Value, l.last[item.Address], scope)
 			if item.Role == engine.Keys {
-				seen[item.Address] = item.Value
+				l.last[item.Address] = item.Value
 			}
 			if item.Planned != nil {
-				redactor.Learn(item.Planned.Prior, nil, scope)
+				l.Learn(item.Planned.Prior, nil, scope)
 			}
 		}
 	}
-	return redactor
+	return l.Redactor
 }
 
 // recordsName sets an engine's records apart by the settings that decide which secrets they list.

@@ -78,7 +78,7 @@ func (s *Session) Try(ctx context.Context, survey Survey) (trial Trial, err erro
 	for i := range tried {
 		name := survey.Targets[i*len(survey.Targets)/tried]
 		if snapshot, err := e.evaluateHead(ctx, name); err != nil {
-			first, _, _ := strings.Cut(learn(s.newRedactor(), snapshot).Message(err.Error()), "\n")
+			first, _, _ := strings.Cut(newLearner(s.newRedactor()).learn(snapshot).Message(err.Error()), "\n")
 			trial.Failed = append(trial.Failed, fmt.Errorf("%s: %s", name, first))
 		} else {
 			trial.Worked = append(trial.Worked, name)

@@ -19,7 +19,7 @@ type peer struct {
 
 func (inv *inventory) loadPeers() []peer {
 	peers := make([]peer, 0, len(inv.nodes))
-	for _, name := range inv.nodeNames() {
+	for _, name := range inv.nodeNames {
 		if inv.session.Err() != nil {
 			break // every caller then fails, by inv.err
 		}

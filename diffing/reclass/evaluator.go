@@ -32,7 +32,7 @@ func (e *evaluator) Close() error { return nil }
 
 func (e *evaluator) Targets(context.Context) ([]engine.Target, error) {
 	const boundsEach = 3
-	names, source := e.nodeNames(), e.source
+	names, source := e.nodeNames, e.source
 	targets, bounds := make([]engine.Target, len(names)), make([]engine.Input, 0, boundsEach*len(names))
 	for i, name := range names {
 		bounds = append(bounds, engine.Input{Kind: engine.File, Path: e.nodes[name].Path},

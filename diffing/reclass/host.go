@@ -25,7 +25,7 @@ type host struct {
 }
 
 func (inv *inventory) host(name string) *host {
-	file := inv.load(sourceKey{name, inv.nodes[name], true}, nil)
+	file := inv.load(sourceKey{name, inv.nodes[name], true})
 	h := &host{inventory: inv, name: name, file: file, lineage: &lineage{}}
 	if h.environment = h.file.environment; h.environment == nil || h.environment.Kind == value.Null {
 		h.environment = value.NewString(inv.DefaultEnvironment)

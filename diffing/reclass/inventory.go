@@ -19,6 +19,8 @@ import (
 // remembered bounds each memo of merged classes, so that memory does not grow with the fleet.
 const remembered = 512
 
+const nodesPerBatch, rememberedBatches = 32, 4
+
 // A library holds what several trees share, if their options are the same.
 type library struct {
 	sources memo.Map[sourceKey, *source]
@@ -43,6 +45,7 @@ type inventory struct {
 	*library
 	tree           *git.Tree
 	nodes, classes map[string]git.File
+	nodeNames      []string // sorted
 	mappings       []mapping
 	ignorable      *pyregexp.Pattern
 	// problem, if set, fails every node.
@@ -51,13 +54,14 @@ type inventory struct {
 	lineages memo.Map[string, *lineage]
 	families memo.Map[familyKey, *family]
 	answers  memo.Map[string, answer]
+	batches  memo.Map[int, [][]byte]
 	peers    func() []peer
 }
 
 func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, error) {
 	inv := &inventory{options: o, library: shared, tree: tree}
 	inv.lineages.Limit, inv.answers.Limit, inv.peers = remembered, remembered, sync.OnceValue(inv.loadPeers)
-	inv.families.Limit = rememberedFamilies
+	inv.families.Limit, inv.batches.Limit = rememberedFamilies, rememberedBatches
 	var patterns pyregexp.Set
 	for _, line := range o.ClassMappings {
 		m, err := parseMapping(&patterns, line)
@@ -67,6 +71,7 @@ func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, erro
 		inv.mappings = append(inv.mappings, m)
 	}
 	inv.nodes, inv.classes = inv.index("node", o.NodesURI, inv.nodeName), inv.index("class", o.ClassesURI, className)
+	inv.nodeNames = slices.Sorted(maps.Keys(inv.nodes))
 	var err error
 	inv.ignorable, err = o.ignorableClasses(&patterns)
 	return inv, err
@@ -123,16 +128,33 @@ func className(stem string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", ".")
 }
 
-func (inv *inventory) nodeNames() []string { return slices.Sorted(maps.Keys(inv.nodes)) }
+// read returns a file's content. Nodes are mostly wanted in order, and git is far faster at many files than at one.
+func (inv *inventory) read(key sourceKey) ([]byte, error) {
+	if at, found := slices.BinarySearch(inv.nodeNames, key.name); key.isNode && found {
+		first := at - at%nodesPerBatch
+		batch := inv.batches.Get(first, func() [][]byte {
+			var files []git.File
+			for _, name := range inv.nodeNames[first:min(first+nodesPerBatch, len(inv.nodeNames))] {
+				files = append(files, inv.nodes[name])
+			}
+			contents, err := inv.tree.ReadFiles(files)
+			if err != nil { // each is then read alone, so that only the one at fault fails
+				return nil
+			}
+			return contents
+		})
+		if batch != nil {
+			return batch[at-first], nil
+		}
+	}
+	return inv.tree.ReadFile(key.file.Path)
+}
 
-// load parses a file, once for both sides. data is its content, or nil to have it read.
-func (inv *inventory) load(key sourceKey, data []byte) *source {
+// load parses a file, once for both sides.
+func (inv *inventory) load(key sourceKey) *source {
 	return inv.sources.Get(key, func() *source {
 		file := key.file
-		var err error
-		if data == nil {
-			data, err = inv.tree.ReadFile(file.Path)
-		}
+		data, err := inv.read(key)
 		if err != nil {
 			inv.readErr.CompareAndSwap(nil, &err)
 			data = nil

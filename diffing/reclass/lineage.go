@@ -52,8 +52,21 @@ type walker struct {
 	preset func() *node
 	// settled is how many steps the node's earlier includes gave; -1 during class_mappings.
 	settled int
-	done    map[string]bool // false while in progress
-	listed  map[string]bool
+	*marks
+}
+
+// marks are a walk's notes on class names. They are reused, as a fleet may have a walk for each node.
+type marks struct {
+	done   map[string]bool // false while in progress
+	listed map[string]bool
+}
+
+var spareMarks = sync.Pool{New: func() any { return &marks{map[string]bool{}, map[string]bool{}} }}
+
+func (m *marks) release() {
+	clear(m.done)
+	clear(m.listed)
+	spareMarks.Put(m)
 }
 
 // lineageKey spells two lists of includes: those that class_mappings gives, and the node's own.
@@ -89,8 +102,8 @@ func cutIncludes(key string) (includes []include, rest string) {
 
 func (inv *inventory) walk(mapped, own []include, preset func() *node) *lineage {
 	l := &lineage{}
-	w := walker{inventory: inv, lineage: l, preset: preset, settled: -1,
-		done: make(map[string]bool, 256), listed: make(map[string]bool, 256)}
+	w := walker{inventory: inv, lineage: l, preset: preset, settled: -1, marks: spareMarks.Get().(*marks)}
+	defer w.release()
 	for phase, includes := range [][]include{mapped, own} {
 		for i, entry := range includes {
 			if phase == 1 {
@@ -156,7 +169,7 @@ func (w *walker) include(written string, by *source, line, first int) bool {
 		w.lineage.problem.Origins = w.placesFor(name)
 		return false
 	}
-	file := w.load(sourceKey{name, found, false}, nil)
+	file := w.load(sourceKey{name, found, false})
 	if file.problem != nil {
 		w.lineage.problem, w.unfinished = file.problem, append(w.unfinished, file)
 		return false

@@ -16,7 +16,14 @@ type Map[K comparable, V any] struct {
 	Limit int
 
 	mu      sync.Mutex
-	results *simplelru.LRU[K, func() V]
+	results *simplelru.LRU[K, *result[V]]
+}
+
+// A result does not keep its work, as sync.OnceValue would, so a Get that finds it allocates nothing.
+type result[V any] struct {
+	mu    sync.Mutex
+	done  bool
+	value V
 }
 
 // Get returns the result for key, from work if there is none.
@@ -24,15 +31,21 @@ func (m *Map[K, V]) Get(key K, work func() V) V {
 	m.mu.Lock()
 	if m.results == nil {
 		// NewLRU refuses only a size below 1, and allocates nothing ahead.
-		m.results, _ = simplelru.NewLRU[K, func() V](cmp.Or(m.Limit, math.MaxInt), nil)
+		m.results, _ = simplelru.NewLRU[K, *result[V]](cmp.Or(m.Limit, math.MaxInt), nil)
 	}
-	result, known := m.results.Get(key)
+	r, known := m.results.Get(key)
 	if !known {
-		result = sync.OnceValue(work)
-		m.results.Add(key, result)
+		r = &result[V]{}
+		m.results.Add(key, r)
 	}
 	m.mu.Unlock()
-	return result()
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.done {
+		r.value, r.done = work(), true
+	}
+	return r.value
 }
 
 // Once keeps the outcome of its first call. Unlike sync.OnceValues it takes the

@@ -13,7 +13,8 @@ func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 	if v == nil || v == seen {
 		return
 	}
-	if len(v.Items) > 0 && v.Leaves() <= maxVisitedLeaves && r.hasVisited(visit{v, "", scope}) {
+	isCostly := len(v.Items) > 0 || scope.Secrecy > harmless
+	if isCostly && v.Leaves() <= maxVisitedLeaves && r.hasVisited(visit{v, scope}) {
 		return
 	}
 	switch v.Kind {
@@ -39,7 +40,6 @@ func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 // A visit is a value that Learn has read, with all that decided what it made of it.
 type visit struct {
 	value *value.Value
-	key   string
 	scope Scope
 }
 
@@ -50,14 +50,14 @@ var visitSeed = maphash.MakeSeed()
 
 // ExpectSharing makes Learn skip values that it has lately read. That pays
 // for a redactor that learns from many hosts, which share most of their values.
-func (r *Redactor) ExpectSharing() { r.visited = new([1 << 14]visit) }
+func (r *Redactor) ExpectSharing() { r.visited = new([1 << 13]visit) }
 
 // hasVisited also notes the visit, in the place of whichever had its slot.
 func (r *Redactor) hasVisited(v visit) bool {
 	if r.visited == nil {
 		return false
 	}
-	slot := &r.visited[(maphash.Comparable(visitSeed, v.value)+uint64(len(v.key)))%uint64(len(r.visited))]
+	slot := &r.visited[maphash.Comparable(visitSeed, v.value)%uint64(len(r.visited))]
 	if *slot == v {
 		return true
 	}
@@ -66,26 +66,30 @@ func (r *Redactor) hasVisited(v visit) bool {
 }
 
 func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
-	aligned := seen.Is(value.Map) && len(seen.Keys) == len(v.Keys)
+	if !seen.Is(value.Map) {
+		seen = &value.Value{}
+	}
+	isRecord := min(len(v.Keys), len(seen.Keys)) <= maxRecordKeys
+	next := 0
 	for i, item := range v.Items {
 		key := v.Keys[i]
+		for next < len(seen.Keys) && seen.Keys[next] != key && seen.Keys[next] < key {
+			next++
+		}
+		var counterpart *value.Value
+		if next < len(seen.Keys) && seen.Keys[next] == key {
+			if !r.dependsOnSiblings(key, item, isRecord) {
+				counterpart = seen.Items[next]
+			}
+			next++
+		}
+		if item == counterpart || item.Kind != value.Map && value.Equal(item, counterpart) {
+			continue
+		}
 		if scope.Below >= enclosed && looksGenerated(key) { // tokens: {TOKEN: its owner}
 			r.Known.Add(key)
 		}
 		if len(item.Items) == 0 && len(item.Text) < MinCopyLength {
-			continue
-		}
-		var counterpart *value.Value
-		if aligned && seen.Keys[i] == key {
-			counterpart = seen.Items[i]
-		} else if len(item.Items) > 0 {
-			counterpart = seen.Get(key)
-		}
-		if item == counterpart {
-			continue
-		}
-		// In a map too large to be a record, siblings have no say in what a value is.
-		if len(v.Keys) > maxRecordKeys && len(item.Items) == 0 && r.hasVisited(visit{item, key, scope}) {
 			continue
 		}
 		inner := r.Enter(scope, v, key)
@@ -93,6 +97,11 @@ func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 			r.Learn(item, counterpart, inner)
 		}
 	}
+}
+
+// dependsOnSiblings reports whether the other entries of a map have a say in what one of them is.
+func (r *Redactor) dependsOnSiblings(key string, item *value.Value, inRecord bool) bool {
+	return holdsArguments(key) || inRecord && (item.Kind == value.String || r.key(key).isValue)
 }
 
 // isAlsoName reports whether item is a weak password that its own map has in plain sight, as the name of the user

@@ -26,7 +26,7 @@ type Redactor struct {
 	Known Set
 	ctx   context.Context
 	// visited is nil until ExpectSharing.
-	visited *[1 << 14]visit
+	visited *[1 << 13]visit
 }
 
 // NewRedactor returns a redactor that knows no secret yet.

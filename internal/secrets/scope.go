@@ -31,11 +31,13 @@ func (r *Rules) Enter(outer Scope, parent *value.Value, key string) Scope {
 		}
 	}
 	inner := outer.enter(k)
-	if key == "args" || key == "arguments" {
+	if holdsArguments(key) {
 		inner.Program = programOf(parent.Get("command"))
 	}
 	return inner
 }
+
+func holdsArguments(key string) bool { return key == "args" || key == "arguments" }
 
 // secrecyBy returns what one entry of a record says of the record's value.
 func (r *Rules) secrecyBy(name string, entry *value.Value) secrecy {

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -291,5 +292,26 @@ func TestASharedValueIsLearntUnderEachOfItsKeys(t *testing.T) {
 	}
 	if got := redactor.Known.All(); len(got) != 1 {
 		t.Errorf("learnt %q", got)
+	}
+}
+
+func TestWhatAHostSharesWithTheLastIsLearntIfItsSiblingsMakeItASecret(t *testing.T) {
+	for _, c := range []struct{ last, next, want string }{
+		{"{name: REGION, value: bluefinch}", "{name: DB_PASSWORD, value: bluefinch}", "bluefinch"},
+		{"{name: A, value: [bluefinch]}", "{name: DB_PASSWORD, value: [bluefinch]}", "bluefinch"},
+		{"{value: bluefinch}", "{sensitive: true, value: bluefinch}", "bluefinch"},
+		{"{command: ls, args: [-pbluefinch]}", "{command: mysql, args: [-pbluefinch]}", "bluefinch"},
+		{"{user: postgres, password: postgres}", "{user: shop, password: postgres}", "postgres"},
+	} {
+		last, next := parse(t, "db: "+c.last), parse(t, "db: "+c.next)
+		redactor := newRedactor()
+		redactor.Learn(last, nil, secrets.Scope{})
+		if got := redactor.Known.All(); len(got) > 0 {
+			t.Errorf("%s: learnt %q", c.last, got)
+		}
+		redactor.Learn(next, last, secrets.Scope{})
+		if got := redactor.Known.All(); !slices.Equal(got, []string{c.want}) {
+			t.Errorf("%s after %s: learnt %q", c.next, c.last, got)
+		}
 	}
 }

@@ -180,7 +180,15 @@ func Equal(a, b *Value) bool {
 	if a == nil || b == nil || a.Kind != b.Kind || a.Text != b.Text {
 		return false
 	}
-	return slices.Equal(a.Keys, b.Keys) && slices.EqualFunc(a.Items, b.Items, Equal)
+	return sameKeys(a, b) && slices.EqualFunc(a.Items, b.Items, Equal)
+}
+
+// sameKeys is quick for maps made from one source, which often share the very slice.
+func sameKeys(a, b *Value) bool {
+	if len(a.Keys) != len(b.Keys) {
+		return false
+	}
+	return len(a.Keys) == 0 || &a.Keys[0] == &b.Keys[0] || slices.Equal(a.Keys, b.Keys)
 }
 
 // A Pair is what two maps hold under one key; a side that lacks the key is nil.
