@@ -3,6 +3,7 @@ package diffing
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"fleetdiff/diffing/compare"
@@ -37,12 +38,33 @@ type secretPool struct {
 // A learner teaches a redactor the secrets of snapshots, so that their copies are hidden too.
 type learner struct {
 	*secrets.Redactor
-	// last has the trees of keys that it read last, by address.
-	last map[string]*value.Value
+	// recent are the last few kinds of host that it has read, the latest last. What another shares with one is skipped.
+	recent []example
 }
 
-func newLearner(redactor *secrets.Redactor) *learner {
-	return &learner{Redactor: redactor, last: map[string]*value.Value{}}
+// An example has a host's trees of keys and its lists, by address.
+type example struct {
+	classes []string
+	trees   map[string]*value.Value
+}
+
+const maxExamples = 8
+
+func newLearner(redactor *secrets.Redactor) *learner { return &learner{Redactor: redactor} }
+
+// swapExample keeps next, and returns the trees of a host with the same classes, or else of the latest.
+func (l *learner) swapExample(next example) (trees map[string]*value.Value) {
+	at := slices.IndexFunc(l.recent, func(e example) bool { return slices.Equal(e.classes, next.classes) })
+	if at >= 0 {
+		trees = l.recent[at].trees
+		l.recent = slices.Delete(l.recent, at, at+1)
+	} else if len(l.recent) > 0 {
+		trees = l.recent[len(l.recent)-1].trees
+	}
+	if l.recent = append(l.recent, next); len(l.recent) > maxExamples {
+		l.recent = slices.Delete(l.recent, 0, 1)
+	}
+	return trees
 }
 
 func (k *knownSecrets) newRedactor() *secrets.Redactor { return k.rules.NewRedactorContext(k.ctx) }
@@ -65,7 +87,6 @@ func (k *knownSecrets) add(pool *secretPool, snapshots ...*engine.Snapshot) {
 	pool.mu.Unlock()
 	if l == nil {
 		l = newLearner(k.newRedactor())
-		l.ExpectSharing()
 	}
 	l.learn(snapshots...)
 
@@ -120,11 +141,16 @@ func (l *learner) learn(snapshots ...*engine.Snapshot) *secrets.Redactor {
 			continue
 		}
 		l.Known.Add(snapshot.Secrets...)
+		if len(snapshot.Items) == 0 {
+			continue
+		}
+		trees := map[string]*value.Value{}
+		seen := l.swapExample(example{snapshot.Contents.Classes, trees})
 		for _, item := range snapshot.Items {
 			scope := compare.ScopeOf(l.Rules, &item)
-			l.Learn(item.Value, l.last[item.Address], scope)
-			if item.Role == engine.Keys {
-				l.last[item.Address] = item.Value
+			l.Learn(item.Value, seen[item.Address], scope)
+			if item.Role == engine.Keys || item.Value.Is(value.List) {
+				trees[item.Address] = item.Value
 			}
 			if item.Planned != nil {
 				l.Learn(item.Planned.Prior, nil, scope)

@@ -23,7 +23,7 @@ func (s *Session) candidates(ctx context.Context, e *openEngine) ([]*candidate, 
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(all, func(c *candidate) bool { return c.either().Bounds != nil }) {
+	if !slices.ContainsFunc(all, func(c *candidate) bool { return c.either().AppendBounds != nil }) {
 		return all, s.decideEach(ctx, e, all)
 	}
 	settings, err := yaml.Marshal(s.job.Settings)
@@ -50,10 +50,15 @@ func (s *Session) candidates(ctx context.Context, e *openEngine) ([]*candidate, 
 // decideByBounds reads no source of a target whose bounds the change stays out of, unless others can ask about a touched one.
 func (s *Session) decideByBounds(ctx context.Context, e *openEngine, all []*candidate, incomplete []string) error {
 	var suspects, others []*candidate
+	var bounds []engine.Input
 	for _, c := range all {
 		_, broken := slices.BinarySearch(incomplete, c.Name)
-		difference, err := e.comparer.Compare(ctx, c.either().Bounds...)
-		if err != nil || broken || difference.Touched() || c.InBase != c.InHead || c.either().Bounds == nil {
+		if broken || c.InBase != c.InHead || c.either().AppendBounds == nil {
+			suspects = append(suspects, c)
+			continue
+		}
+		bounds = c.either().AppendBounds(bounds[:0], c.Name)
+		if difference, err := e.comparer.Compare(ctx, bounds...); err != nil || difference.Touched() {
 			suspects = append(suspects, c)
 		} else {
 			c.Decided, c.Reason, others = true, untouched, append(others, c)

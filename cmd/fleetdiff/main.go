@@ -51,7 +51,7 @@ func run() int {
 func tuneCollector() {
 	const (
 		startPercent = 2000 // the first collection comes at this share of 4 MB: 80 MB
-		laterPercent = 140
+		laterPercent = 170
 	)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(startPercent)

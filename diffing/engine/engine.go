@@ -98,9 +98,9 @@ type Target struct {
 	Cost float64
 	// Source is set if the code tells the target's inputs without being evaluated.
 	Source func(target string) (Source, error)
-	// Bounds, if set, cover all of the source's inputs but those about other
-	// targets, and spare asking for it. They serve fleets of thousands.
-	Bounds []Input
+	// AppendBounds, if set, adds inputs that cover all of the source's but those about
+	// other targets, and so spares asking for it. It serves fleets of thousands.
+	AppendBounds func(to []Input, target string) []Input
 	// Unevaluable is set if fleetdiff cannot evaluate the target. The gaps of its source say what may affect it.
 	Unevaluable bool
 	// Placeholder is Unevaluable for something that is listed only while a change may affect it.

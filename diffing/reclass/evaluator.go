@@ -31,15 +31,16 @@ type evaluator struct {
 func (e *evaluator) Close() error { return nil }
 
 func (e *evaluator) Targets(context.Context) ([]engine.Target, error) {
-	const boundsEach = 3
-	names, source := e.nodeNames, e.source
-	targets, bounds := make([]engine.Target, len(names)), make([]engine.Input, 0, boundsEach*len(names))
-	for i, name := range names {
-		bounds = append(bounds, engine.Input{Kind: engine.File, Path: e.nodes[name].Path},
-			engine.Input{Kind: engine.Folder, Path: e.ClassesURI}, engine.Input{Kind: optionsInput})
-		targets[i] = engine.Target{Name: name, Source: source, Bounds: bounds[len(bounds)-boundsEach:]}
+	targets, source, bounds := make([]engine.Target, len(e.nodeNames)), e.source, e.appendBounds
+	for i, name := range e.nodeNames {
+		targets[i] = engine.Target{Name: name, Source: source, AppendBounds: bounds}
 	}
 	return targets, nil
+}
+
+func (e *evaluator) appendBounds(to []engine.Input, name string) []engine.Input {
+	return append(to, engine.Input{Kind: engine.File, Path: e.nodes[name].Path},
+		engine.Input{Kind: engine.Folder, Path: e.ClassesURI}, engine.Input{Kind: optionsInput})
 }
 
 func (e *evaluator) source(name string) (engine.Source, error) {

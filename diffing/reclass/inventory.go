@@ -17,7 +17,7 @@ import (
 )
 
 // remembered bounds each memo of merged classes, so that memory does not grow with the fleet.
-const remembered = 512
+const remembered = 256
 
 const nodesPerBatch, rememberedBatches = 32, 4
 
@@ -71,7 +71,8 @@ func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, erro
 		inv.mappings = append(inv.mappings, m)
 	}
 	inv.nodes, inv.classes = inv.index("node", o.NodesURI, inv.nodeName), inv.index("class", o.ClassesURI, className)
-	inv.nodeNames = slices.Sorted(maps.Keys(inv.nodes))
+	inv.nodeNames = slices.AppendSeq(make([]string, 0, len(inv.nodes)), maps.Keys(inv.nodes))
+	slices.Sort(inv.nodeNames)
 	var err error
 	inv.ignorable, err = o.ignorableClasses(&patterns)
 	return inv, err

@@ -12,7 +12,7 @@ import (
 // tag says. It finds the fields by reflection, so that a new one cannot be forgotten.
 func sweep(redactor *secrets.Redactor, result *report.Report) {
 	s := sweeper{
-		tags:     map[reflect.Type][]string{},
+		hiders:   map[reflect.Type][]func(string) string{},
 		byTag:    map[string]func(string) string{"name": redactor.Name, "masked": redactor.Known.Hide},
 		freeText: redactor.Text,
 	}
@@ -20,8 +20,8 @@ func sweep(redactor *secrets.Redactor, result *report.Report) {
 }
 
 type sweeper struct {
-	// tags holds those of each struct's fields, which are slow to parse.
-	tags     map[reflect.Type][]string
+	// hiders holds the function for each field of a struct, or nil for one that is left alone.
+	hiders   map[reflect.Type][]func(string) string
 	byTag    map[string]func(string) string
 	freeText func(string) string
 }
@@ -51,18 +51,34 @@ func (s sweeper) walk(v reflect.Value, hide func(string) string) {
 }
 
 func (s sweeper) walkFields(v reflect.Value) {
-	tags, known := s.tags[v.Type()]
+	hiders, known := s.hiders[v.Type()]
 	if !known {
 		for field := range v.Type().Fields() {
-			tags = append(tags, field.Tag.Get("redact"))
+			hiders = append(hiders, s.hiderFor(field.Tag.Get("redact")))
 		}
-		s.tags[v.Type()] = tags
+		s.hiders[v.Type()] = hiders
 	}
-	for i, tag := range tags {
-		if hide := s.byTag[tag]; hide != nil {
+	for i, hide := range hiders {
+		if hide != nil {
 			s.walk(v.Field(i), hide)
-		} else if tag != "-" {
-			s.walk(v.Field(i), s.freeText)
 		}
+	}
+}
+
+// hiderFor remembers its last answer, since thousands of targets in a row have the same reason.
+func (s sweeper) hiderFor(tag string) func(string) string {
+	if tag == "-" {
+		return nil
+	}
+	hide := s.byTag[tag]
+	if hide == nil {
+		hide = s.freeText
+	}
+	var last, hidden string
+	return func(text string) string {
+		if text != last {
+			last, hidden = text, hide(text)
+		}
+		return hidden
 	}
 }

@@ -1,7 +1,6 @@
 package secrets
 
 import (
-	"hash/maphash"
 	"strings"
 
 	"fleetdiff/internal/value"
@@ -10,11 +9,7 @@ import (
 // Learn remembers the secrets that v shows by marks, keys and structure, so that their copies are hidden.
 // Parts that v shares with seen, which may be nil, are skipped.
 func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
-	if v == nil || v == seen {
-		return
-	}
-	isCostly := len(v.Items) > 0 || scope.Secrecy > harmless
-	if isCostly && v.Leaves() <= maxVisitedLeaves && r.hasVisited(visit{v, scope}) {
+	if v == nil || isSeen(v, seen) {
 		return
 	}
 	switch v.Kind {
@@ -37,39 +32,16 @@ func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 	}
 }
 
-// A visit is a value that Learn has read, with all that decided what it made of it.
-type visit struct {
-	value *value.Value
-	scope Scope
-}
-
-// maxVisitedLeaves keeps the memory of visits from holding whole hosts alive.
-const maxVisitedLeaves = 200
-
-var visitSeed = maphash.MakeSeed()
-
-// ExpectSharing makes Learn skip values that it has lately read. That pays
-// for a redactor that learns from many hosts, which share most of their values.
-func (r *Redactor) ExpectSharing() { r.visited = new([1 << 13]visit) }
-
-// hasVisited also notes the visit, in the place of whichever had its slot.
-func (r *Redactor) hasVisited(v visit) bool {
-	if r.visited == nil {
-		return false
-	}
-	slot := &r.visited[maphash.Comparable(visitSeed, v.value)%uint64(len(r.visited))]
-	if *slot == v {
-		return true
-	}
-	*slot = v
-	return false
+// isSeen leaves maps to be gone through key by key, which would otherwise be compared again at each depth.
+func isSeen(v, seen *value.Value) bool {
+	return v == seen || v.Kind != value.Map && value.Equal(v, seen)
 }
 
 func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 	if !seen.Is(value.Map) {
 		seen = &value.Value{}
 	}
-	isRecord := min(len(v.Keys), len(seen.Keys)) <= maxRecordKeys
+	relabelled := r.isRelabelled(v, seen)
 	next := 0
 	for i, item := range v.Items {
 		key := v.Keys[i]
@@ -78,12 +50,12 @@ func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 		}
 		var counterpart *value.Value
 		if next < len(seen.Keys) && seen.Keys[next] == key {
-			if !r.dependsOnSiblings(key, item, isRecord) {
+			if !holdsArguments(key) && (!relabelled || !r.heedsLabels(key, item, scope)) {
 				counterpart = seen.Items[next]
 			}
 			next++
 		}
-		if item == counterpart || item.Kind != value.Map && value.Equal(item, counterpart) {
+		if isSeen(item, counterpart) {
 			continue
 		}
 		if scope.Below >= enclosed && looksGenerated(key) { // tokens: {TOKEN: its owner}
@@ -99,20 +71,40 @@ func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 	}
 }
 
-// dependsOnSiblings reports whether the other entries of a map have a say in what one of them is.
-func (r *Redactor) dependsOnSiblings(key string, item *value.Value, inRecord bool) bool {
-	return holdsArguments(key) || inRecord && (item.Kind == value.String || r.key(key).isValue)
+// isRelabelled reports whether two records may differ in an entry that says what the others are.
+func (r *Redactor) isRelabelled(v, seen *value.Value) bool {
+	if min(len(v.Keys), len(seen.Keys)) > maxRecordKeys {
+		return false
+	}
+	if !value.SameKeys(v, seen) {
+		return true
+	}
+	for i, item := range v.Items {
+		if other := seen.Items[i]; item == other || item.Kind == value.Map && other.Kind == value.Map {
+			continue
+		}
+		if k := r.key(v.Keys[i]); (k.isLabel || k.isFlag || k.isName) && !value.Equal(item, seen.Items[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// heedsLabels reports whether the other entries of a record have a say in whether this one is learnt.
+func (r *Redactor) heedsLabels(key string, item *value.Value, scope Scope) bool {
+	k := r.key(key)
+	return k.isValue || item.Kind == value.String && scope.enter(k).Secrecy >= aboutSecret
 }
 
 // isAlsoName reports whether item is a weak password that its own map has in plain sight, as the name of the user
 // or of the database. Blanking that name everywhere would give the password away.
 func (r *Redactor) isAlsoName(record, item *value.Value) bool {
-	if len(record.Keys) > maxRecordKeys || item.Kind != value.String || !isWeak(item.Text) {
+	if len(record.Keys) > maxRecordKeys || item.Kind != value.String {
 		return false
 	}
 	for key, other := range record.Entries() {
 		if strings.Contains(key, item.Text) || other.Text == item.Text && r.key(key).isName {
-			return true
+			return isWeak(item.Text)
 		}
 	}
 	return false

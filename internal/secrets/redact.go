@@ -25,8 +25,6 @@ type Redactor struct {
 	// Known holds the secrets met so far.
 	Known Set
 	ctx   context.Context
-	// visited is nil until ExpectSharing.
-	visited *[1 << 13]visit
 }
 
 // NewRedactor returns a redactor that knows no secret yet.

@@ -11,8 +11,8 @@ import (
 	"html"
 	"net/url"
 	"os"
-	"strconv"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -280,18 +280,6 @@ func TestErrorsRepeatNoPieceOfASecretInTheSource(t *testing.T) {
 		if want := cmp.Or(c.want, c.message); got != want {
 			t.Errorf("%q: got %q, want %q", c.source, got, want)
 		}
-	}
-}
-
-func TestASharedValueIsLearntUnderEachOfItsKeys(t *testing.T) {
-	redactor := newRedactor()
-	redactor.ExpectSharing()
-	shared := parse(t, "{eu: Qz71hV7kLm2x}")
-	for _, key := range []string{"regions", "passwords"} {
-		redactor.Learn(value.NewMap(map[string]*value.Value{key: shared}), nil, secrets.Scope{})
-	}
-	if got := redactor.Known.All(); len(got) != 1 {
-		t.Errorf("learnt %q", got)
 	}
 }
 

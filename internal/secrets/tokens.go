@@ -52,7 +52,7 @@ func (s *scanner) readTokens() {
 
 func (s *scanner) readWindow(window span) {
 	text := s.textOf(window)
-	if isPlain(text) {
+	if isPlain(strings.ReplaceAll(text, "`", " ")) { // messages put names in backticks
 		return
 	}
 	for _, token := range detector().DetectString(text) {

@@ -180,11 +180,11 @@ func Equal(a, b *Value) bool {
 	if a == nil || b == nil || a.Kind != b.Kind || a.Text != b.Text {
 		return false
 	}
-	return sameKeys(a, b) && slices.EqualFunc(a.Items, b.Items, Equal)
+	return SameKeys(a, b) && slices.EqualFunc(a.Items, b.Items, Equal)
 }
 
-// sameKeys is quick for maps made from one source, which often share the very slice.
-func sameKeys(a, b *Value) bool {
+// SameKeys reports whether two values have the same keys. Maps made from one source often share the very slice.
+func SameKeys(a, b *Value) bool {
 	if len(a.Keys) != len(b.Keys) {
 		return false
 	}
