@@ -12,8 +12,8 @@ import (
 
 const (
 	terragruntAdvice = "fleetdiff does not run Terragrunt; " +
-		"hand its plans to `fleetdiff ci`, or put this folder under `terraform.exclude`."
-	inertAdvice   = " If no unit reads that file, name it under `inert`."
+		"hand its plans to `fleetdiff ci`, or put this folder under `terraform.exclude`"
+	inertAdvice   = ". If no unit reads that file, name it under `inert`."
 	listingAdvice = "List it under `terraform.roots` in `" + config.FileName + "`, or under `terraform.exclude`."
 )
 
@@ -22,7 +22,7 @@ var variableFile = regexp.MustCompile(`\.tfvars(\.json)?$`)
 // terragruntGaps covers the code and data near a unit, and any file that nothing else is known to read.
 func terragruntGaps(dir string) []engine.Gap {
 	return []engine.Gap{
-		{Message: terragruntAdvice, Through: engine.Input{Kind: unitInput, Path: dir}},
+		{Message: terragruntAdvice + ".", Through: engine.Input{Kind: unitInput, Path: dir}},
 		{Message: terragruntAdvice + inertAdvice, Through: engine.Input{Kind: anyInput, Maybe: true}},
 	}
 }
