@@ -16,7 +16,8 @@ import (
 var dumpRows = []row{
 	{name: "dump-yaml", run: func(b *bench) ([]result, error) { return b.dumpGrowth("YAML", yamlDump) }},
 	{name: "dump-json", run: func(b *bench) ([]result, error) { return b.dumpGrowth("JSON", jsonDump) }},
-	{name: "line-one-edit", run: lineGrowth("one edit", func(i, side int) string { return fmt.Sprint("w", port(i, side)) })},
+	{name: "line-one-edit",
+		run: lineGrowth("one edit", func(i, side int) string { return fmt.Sprint("w", port(i, side)) })},
 	{name: "line-many-edits", run: lineGrowth("every tenth word edited", func(i, side int) string {
 		return fmt.Sprint("w", i+side*(i%10/9)*1e7)
 	})},
@@ -42,7 +43,8 @@ func yamlDump(w io.Writer, minions, side int) {
 	for minion := range minions {
 		fmt.Fprintf(w, "web%d:\n", minion)
 		for i := range servicesPerMinion {
-			fmt.Fprintf(w, "  service%d:\n    zones:\n    - a\n    - b\n    name: value %d-%d\n    enabled: true\n    port: %d\n",
+			fmt.Fprintf(w, "  service%d:\n    zones:\n    - a\n    - b\n"+
+				"    name: value %d-%d\n    enabled: true\n    port: %d\n",
 				i, minion, i, port(i, side))
 		}
 	}
@@ -108,7 +110,8 @@ func (b *bench) dumpGrowth(format string, write generator) ([]result, error) {
 		}
 	}
 	return []result{{work: fmt.Sprintf("Compare two %s dumps of %d minions", format, 10*small),
-		peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0], targets: []target{linearGrowth}}}, nil
+		peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0],
+		targets: []target{linearGrowth}}}, nil
 }
 
 var linearGrowth = target{"at most 12× the CPU, time and memory", func(ours, theirs usage) bool {
@@ -142,6 +145,7 @@ func lineGrowth(what string, word func(i, side int) string) func(*bench) ([]resu
 			}
 		}
 		return []result{{work: fmt.Sprintf("Compare a line of %d words, %s", 10*small, what),
-			peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0], targets: []target{linearGrowth}}}, nil
+			peer: fmt.Sprintf("the same of %d", small), ours: used[1], theirs: used[0],
+			targets: []target{linearGrowth}}}, nil
 	}
 }

@@ -57,7 +57,8 @@ func (b *bench) secretsGrowth(what, unit string, content func(count, version int
 				return nil, err
 			}
 		}
-		figures, output, err := b.median(b.fleetdiff(dir, "", "compare", "before.json", "after.json", "--format", "json"))
+		figures, output, err := b.median(
+			b.fleetdiff(dir, "", "compare", "before.json", "after.json", "--format", "json"))
 		if err != nil {
 			return nil, err
 		}
@@ -70,5 +71,6 @@ func (b *bench) secretsGrowth(what, unit string, content func(count, version int
 		return ours.CPU <= 12*theirs.CPU && ours.Peak <= 12*theirs.Peak
 	}}
 	work := fmt.Sprintf("An edit to %s with %d %s", what, 10*count, unit)
-	return []result{{work: work, peer: "A tenth of that", ours: used[1], theirs: used[0], targets: []target{linear}}}, nil
+	return []result{{work: work, peer: "A tenth of that", ours: used[1], theirs: used[0],
+		targets: []target{linear}}}, nil
 }

@@ -23,25 +23,33 @@ var trials = []trial{
 	{"json", "Two JSON dumps of 255 MiB", compared(jsonDump, fullJSONDump), false},
 	{"yaml", "Two YAML dumps of 127 MiB", compared(yamlDump, fullYAMLDump), false},
 	{"stdin", "Endless standard input, beside a dump of 255 MiB", piped("yes"), true},
-	{"hosts", "Two dumps of 200,000 minions", compared(repeated("{", `"web%d": {"a": 1},`, `"last": {"a": %d}}`), 199_999), false},
-	{"keys", "One host of 2 million keys", compared(repeated("{", `"key%d": "value",`, `"last": %d}`), 1_999_990), false},
+	{"hosts", "Two dumps of 200,000 minions",
+		compared(repeated("{", `"web%d": {"a": 1},`, `"last": {"a": %d}}`), 199_999), false},
+	{"keys", "One host of 2 million keys",
+		compared(repeated("{", `"key%d": "value",`, `"last": %d}`), 1_999_990), false},
 	{"list", "One host with a list of 2 million", compared(repeated(`{"a": [`, `%d,`, `%d]}`), 1_999_990), false},
 	{"values", "One host with a list of 7 million", compared(repeated(`{"a": [`, `%d,`, `%d]}`), 7_000_000), true},
 	{"edits", "One host whose 2 million keys all change", compared(allChanged, 1_999_990), true},
-	{"text", "One string of 31 MiB, in lines", compared(repeated(`{"a": "`, `line %9d of a long text\n`, `%d"}`), 1_020_000), false},
+	{"text", "One string of 31 MiB, in lines",
+		compared(repeated(`{"a": "`, `line %9d of a long text\n`, `%d"}`), 1_020_000), false},
 	{"rewritten", "One string whose 2 million lines all change", compared(rewritten, 2_000_000), false},
 	{"blank", "One string of 30 million empty lines", compared(blankLines, 30_000_000), true},
-	{"line", "One string of 31 MiB, on one line", compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 1_040_000), false},
-	{"string", "One string of 63 MiB that changes", compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 2_050_000), true},
+	{"line", "One string of 31 MiB, on one line",
+		compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 1_040_000), false},
+	{"string", "One string of 63 MiB that changes",
+		compared(repeated(`{"a": "`, `word %9d of a long text, `, `%d"}`), 2_050_000), true},
 	{"flow", "YAML with 7 million items on one line", compared(repeated(`a: [`, `%d,`, "%d]\n"), 7_000_000), true},
 	{"aliases", "A dump with 100,000 aliases of 1 MiB", compared(aliased, 100_000), true},
 	{"catalog", "Two catalogs of 63 MiB", compared(fullCatalog, 150_000), false},
 	{"plan", "Two JSON plans of 255 MiB", reported(largePlan, 58_000), false},
 	{"log", "Two text plans of a million lines", reported(largeLog, 124_000), false},
 	{"reclass", "A reclass list of 500,000", committed(oneNode, "classes/base.yml", reclassList, 499_990), false},
-	{"reclass-flow", "A reclass file of 8 MiB with 4 million items", committed(oneNode, "classes/base.yml", denseList, 4_000_000), true},
-	{"reclass-aliases", "A reclass file with 100,000 aliases of 1 MiB", committed(oneNode, "classes/base.yml", aliased, 100_000), true},
-	{"reclass-applications", "400,000 reclass applications, half of them removals", committed(oneNode, "classes/base.yml", applications, 200_000), false},
+	{"reclass-flow", "A reclass file of 8 MiB with 4 million items",
+		committed(oneNode, "classes/base.yml", denseList, 4_000_000), true},
+	{"reclass-aliases", "A reclass file with 100,000 aliases of 1 MiB",
+		committed(oneNode, "classes/base.yml", aliased, 100_000), true},
+	{"reclass-applications", "400,000 reclass applications, half of them removals",
+		committed(oneNode, "classes/base.yml", applications, 200_000), false},
 	{"pcc", "A result of PCC of 63 MiB", reportedAlone(largePCC, 240_000), false},
 	{"command", "A command that prints 127 MiB", committed(listed, "dump", jsonDump, fullJSONDump/2), false},
 	{"command-endless", "A command that prints without end", committed(endless, "dump", jsonDump, 1), true},
@@ -85,14 +93,16 @@ func hugeSettings(w io.Writer, size, side int) {
 }
 
 func aliased(w io.Writer, size, side int) {
-	fmt.Fprintf(w, "parameters:\n  a: &a %d%s\n  b:\n%s", side, strings.Repeat("x", 1<<20), strings.Repeat("  - *a\n", size))
+	fmt.Fprintf(w, "parameters:\n  a: &a %d%s\n  b:\n%s",
+		side, strings.Repeat("x", 1<<20), strings.Repeat("  - *a\n", size))
 }
 
 var filler = strings.Repeat("some text ", 24)
 
 func fullCatalog(w io.Writer, size, side int) {
 	resource := `{"type": "File", "title": "/srv/%d", "tags": ["file", "class", "role"], "exported": false, ` +
-		`"parameters": {"ensure": "file", "owner": "root", "group": "root", "mode": "0644", "content": "` + filler + `"}},`
+		`"parameters": {"ensure": "file", "owner": "root", "group": "root", "mode": "0644", ` +
+		`"content": "` + filler + `"}},`
 	repeated(`{"name": "web1", "resources": [`, resource, `{"type": "File", "title": "/%d"}]}`)(w, size, side)
 }
 

@@ -40,9 +40,10 @@ func newMetrics(options Options) *metrics {
 		waits: histogram("fleetdiff_queue_wait_seconds", "How long jobs waited to start.", "task"),
 		runs: histogram("fleetdiff_run_seconds",
 			"How long runs took, from being queued to their report.", "result"),
-		failures:  counter("fleetdiff_job_failures_total", "Attempts at jobs that failed.", "task"),
-		webhooks:  counter("fleetdiff_webhooks_total", "Webhooks, by the status of their answer.", "forge", "code"),
-		audits:    counter("fleetdiff_cache_audits_total", "Cached records that were tested by evaluating again.", "result"),
+		failures: counter("fleetdiff_job_failures_total", "Attempts at jobs that failed.", "task"),
+		webhooks: counter("fleetdiff_webhooks_total", "Webhooks, by the status of their answer.", "forge", "code"),
+		audits: counter("fleetdiff_cache_audits_total",
+			"Cached records that were tested by evaluating again.", "result"),
 		cacheHits: lookups.WithLabelValues("hit"), cacheMisses: lookups.WithLabelValues("miss"),
 	}
 }

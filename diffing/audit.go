@@ -95,5 +95,6 @@ func (s *Session) stillGets(ctx context.Context, e *openEngine, name string, sav
 		Before: fresh, After: saved, Target: report.Target{Name: name, Engine: e.info.Name},
 	}
 	err = c.Items(ctx, &compare.Resampler{Base: again, Head: again})
-	return !slices.ContainsFunc(c.Differences, func(d *compare.Difference) bool { return d.Attribution.ByChange() }), err
+	byChange := func(d *compare.Difference) bool { return d.Attribution.ByChange() }
+	return !slices.ContainsFunc(c.Differences, byChange), err
 }

@@ -71,7 +71,8 @@ func (ev *evaluation) findings(ctx context.Context) *Findings {
 		ev.Target, ev.Differences, ev.Failures = ev.task.target(), nil, nil
 		ev.Fail(report.Unchecked, engine.Problem{Message: err.Error()})
 	}
-	found := &Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures, Gaps: ev.gaps, Read: ev.read}
+	found := &Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures,
+		Gaps: ev.gaps, Read: ev.read}
 	found.Warnings = ev.warnings
 	for _, text := range ev.Notes {
 		found.Notes = append(found.Notes, report.Note{Text: text, Targets: []string{ev.task.Name}})

@@ -56,7 +56,8 @@ func (s *Session) checkOtherFiles(selection *Selection) {
 			}
 		case change.Before.Mode == git.Submodule || change.After.Mode == git.Submodule:
 			selection.Errors = append(selection.Errors, fmt.Sprintf(
-				"The submodule `%s` changed, and fleetdiff cannot see inside submodules; review it by other means.", change.Path))
+				"The submodule `%s` changed, and fleetdiff cannot see inside submodules; review it by other means.",
+				change.Path))
 		case change.After.Mode == git.Symlink:
 			selection.Notes = append(selection.Notes, fmt.Sprintf(
 				"The symlink `%s` leads to no file of the repository, and was not followed.", change.Path))

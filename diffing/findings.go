@@ -103,7 +103,8 @@ func (c *collector) addFailure(f report.Failure) {
 	f.Targets = slices.Clone(f.Targets)
 	identity := fmt.Sprintf("%s\x00%s\x00%s\x00%d\x00%s\x00%s", f.Engine, f.State, f.File, f.Line, f.Key, f.Message)
 	gather(c.failures, identity, &f, func(group, other *report.Failure) {
-		group.Targets, group.Causes = append(group.Targets, other.Targets...), report.JoinCauses(group.Causes, other.Causes)
+		group.Targets = append(group.Targets, other.Targets...)
+		group.Causes = report.JoinCauses(group.Causes, other.Causes)
 	})
 }
 
@@ -115,14 +116,18 @@ func (c *collector) addNotes(target string, texts []string) {
 
 func (c *collector) addNote(note report.Note) {
 	note.Targets = slices.Clone(note.Targets)
-	gather(c.notes, note.Text, &note, func(group, other *report.Note) { group.Targets = append(group.Targets, other.Targets...) })
+	gather(c.notes, note.Text, &note, func(group, other *report.Note) {
+		group.Targets = append(group.Targets, other.Targets...)
+	})
 }
 
 func (c *collector) addGaps(gaps []Gap) {
 	for _, gap := range gaps {
 		gap.Targets = slices.Clone(gap.Targets)
 		identity := fmt.Sprintf("%s\x00%t%#v", gap.Engine, gap.Placeholder, gap.Gap)
-		gather(c.gaps, identity, &gap, func(group, other *Gap) { group.Targets = append(group.Targets, other.Targets...) })
+		gather(c.gaps, identity, &gap, func(group, other *Gap) {
+			group.Targets = append(group.Targets, other.Targets...)
+		})
 	}
 }
 
@@ -133,7 +138,8 @@ func (c *collector) addRead(files []string) {
 }
 
 func (c *collector) findings() *Findings {
-	found := &Findings{Targets: c.targets, Failures: inOrder(c.failures), Notes: inOrder(c.notes), Gaps: inOrder(c.gaps),
+	found := &Findings{Targets: c.targets, Failures: inOrder(c.failures), Notes: inOrder(c.notes),
+		Gaps: inOrder(c.gaps),
 		Read: slices.Sorted(maps.Keys(c.read)), Secrets: c.secrets.All(), OtherSecrets: c.otherSecrets.All()}
 	for _, identity := range slices.Sorted(maps.Keys(c.differences)) {
 		d := c.differences[identity]

@@ -41,7 +41,9 @@ func (c *collector) applyGaps() {
 		index[[2]string{target.Engine, target.Name}] = i
 	}
 	for _, gap := range inOrder(c.gaps) {
-		files := slices.DeleteFunc(slices.Clone(gap.Files), func(file string) bool { return gap.Through.Maybe && c.read[file] })
+		files := slices.DeleteFunc(slices.Clone(gap.Files), func(file string) bool {
+			return gap.Through.Maybe && c.read[file]
+		})
 		if len(files) == 0 {
 			continue
 		}
@@ -66,7 +68,8 @@ func (c *collector) applyGaps() {
 			}
 			if target.State != report.Failing {
 				target.State = report.Unchecked
-				c.addFailure(report.Failure{Engine: gap.Engine, State: report.Unchecked, Targets: []string{name}, Message: message})
+				c.addFailure(report.Failure{Engine: gap.Engine, State: report.Unchecked, Targets: []string{name},
+					Message: message})
 			}
 		}
 	}

@@ -93,7 +93,8 @@ func publish(
 
 // Failed returns the report of a run that could not be done. It blocks, unless the settings only comment.
 func Failed(change report.Change, cause error, settings config.Gate) *report.Report {
-	draft := &redact.Draft{Change: change, Engines: report.Engines{}, Targets: []report.Target{}, Errors: []string{cause.Error()}}
+	draft := &redact.Draft{Change: change, Engines: report.Engines{}, Targets: []report.Target{},
+		Errors: []string{cause.Error()}}
 	ctx := context.Background()
 	publisher := redact.NewPublisher(ctx, secrets.NewRules(config.Secrets{}).NewRedactor(), draft)
 	return publish(ctx, draft, settings, publisher, nil)

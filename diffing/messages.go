@@ -94,7 +94,9 @@ func (e *discreetEvaluator) Evaluate(ctx context.Context, request engine.Request
 }
 
 // hide returns some of a snapshot's problems, faults or warnings without the secrets that they may quote.
-func (e *discreetEvaluator) hide(ctx context.Context, snapshot *engine.Snapshot, problems []engine.Problem) []engine.Problem {
+func (e *discreetEvaluator) hide(
+	ctx context.Context, snapshot *engine.Snapshot, problems []engine.Problem,
+) []engine.Problem {
 	if len(problems) == 0 {
 		return nil
 	}

@@ -35,7 +35,9 @@ func (s *Session) findNeighbours(e *openEngine, candidates []*candidate) {
 	_ = inParallel(s.job.Workers(), added, func(c *candidate) error {
 		pool := kept
 		if len(added)*len(kept) > maxPairs {
-			at, _ := slices.BinarySearchFunc(kept, c.Name, func(c *candidate, name string) int { return strings.Compare(c.Name, name) })
+			at, _ := slices.BinarySearchFunc(kept, c.Name, func(c *candidate, name string) int {
+				return strings.Compare(c.Name, name)
+			})
 			pool = kept[max(at-nearByName, 0):min(at+nearByName, len(kept))]
 		}
 		c.Neighbours = mostSimilar(c, pool)
@@ -55,7 +57,8 @@ func mostSimilar(c *candidate, pool []*candidate) (names []string) {
 	scores := make([]score, len(pool))
 	for i, other := range pool {
 		start, end := align.SharedEnds(c.Name, other.Name)
-		scores[i] = score{name: other.Name, otherClasses: len(own), sameText: 2*start + end} // a name starts with its role
+		// A name starts with its role.
+		scores[i] = score{name: other.Name, otherClasses: len(own), sameText: 2*start + end}
 		for _, class := range other.headClasses() {
 			if own[class] {
 				scores[i].otherClasses--

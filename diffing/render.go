@@ -72,7 +72,8 @@ func (s *Session) renderSlots(ctx context.Context, names selector.Set) (slots []
 			return nil, err
 		}
 		for _, name := range survey.Targets {
-			if named := matchName(names, name, matched) || len(names) == 0; named || names.NeedsContent() && !e.info.Plans {
+			named := matchName(names, name, matched) || len(names) == 0
+			if named || names.NeedsContent() && !e.info.Plans {
 				slots = append(slots, &renderSlot{Rendering: Rendering{Name: name}, engine: e, named: named})
 			}
 		}

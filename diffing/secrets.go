@@ -167,7 +167,9 @@ func (s *Session) recordsName(engineName string) string {
 
 // publishers returns one that hides the copies of all secrets, and a way to make one
 // that hides the same in every run of the change, whatever else was evaluated or cached.
-func (s *Session) publishers(draft *redact.Draft, found *Findings) (all *redact.Publisher, steady func() gate.Publisher) {
+func (s *Session) publishers(
+	draft *redact.Draft, found *Findings,
+) (all *redact.Publisher, steady func() gate.Publisher) {
 	knowing := func(lists ...[]string) *redact.Publisher {
 		redactor := s.newRedactor()
 		for _, list := range lists {

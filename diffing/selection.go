@@ -43,7 +43,8 @@ type Task struct {
 }
 
 func (t Task) target() report.Target {
-	return report.Target{Name: t.Name, Engine: t.Engine, Kind: t.Kind, State: report.Unchanged, Touched: t.Touched, Reason: t.Reason}
+	return report.Target{Name: t.Name, Engine: t.Engine, Kind: t.Kind, State: report.Unchanged,
+		Touched: t.Touched, Reason: t.Reason}
 }
 
 // Select decides which targets to evaluate. It fails only if no engine can list its targets.
@@ -121,7 +122,9 @@ func (s *Session) isWanted(c *candidate) bool {
 }
 
 // leaveOut adds what is known of a target that is not evaluated, and returns it as the report lists it, if at all.
-func (s *Session) leaveOut(ctx context.Context, e *openEngine, c *candidate, known *collector) (_ report.Target, listed bool) {
+func (s *Session) leaveOut(
+	ctx context.Context, e *openEngine, c *candidate, known *collector,
+) (_ report.Target, listed bool) {
 	target, gaps := c.target(), s.gapsHit(ctx, e, c.Name, c.gaps)
 	if !c.InBase && c.after.Placeholder {
 		for i := range gaps {
@@ -133,7 +136,8 @@ func (s *Session) leaveOut(ctx context.Context, e *openEngine, c *candidate, kno
 	if c.Touched {
 		target.State = report.Unchecked
 		target.Reason = "the change may touch it, but the selectors leave it out; add `auto` to them"
-		known.addFailure(report.Failure{Engine: c.Engine, State: report.Unchecked, Targets: []string{c.Name}, Message: target.Reason})
+		known.addFailure(report.Failure{Engine: c.Engine, State: report.Unchecked, Targets: []string{c.Name},
+			Message: target.Reason})
 	}
 	known.addGaps(gaps)
 	known.addNotes(c.Name, c.notes)

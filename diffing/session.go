@@ -93,7 +93,8 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 	}
 	s.secrets = &knownSecrets{ctx: ctx, rules: s.options.Secrets}
 	s.sources = newSourceSecrets(s.secrets, s.change)
-	setup := &engine.Setup{Settings: own.Settings, Grants: own.Grants, Workers: own.Workers(), Downloads: cache.Compressed{Store: own.Cache}}
+	setup := &engine.Setup{Settings: own.Settings, Grants: own.Grants, Workers: own.Workers(),
+		Downloads: cache.Compressed{Store: own.Cache}}
 	for _, find := range finders {
 		found, err := find(setup, trees...)
 		if err != nil {

@@ -45,7 +45,9 @@ func (s *Session) Survey(ctx context.Context) (surveys []Survey, problems []erro
 }
 
 // SurveyTree is Survey for a tree that is granted nothing, and whose code must not run.
-func SurveyTree(ctx context.Context, tree *git.Tree, settings config.Repo, finders ...engine.Finder) ([]Survey, []error) {
+func SurveyTree(
+	ctx context.Context, tree *git.Tree, settings config.Repo, finders ...engine.Finder,
+) ([]Survey, []error) {
 	settings.Commands = nil // they list targets by running the repository's code
 	session, err := Open(ctx, &Job{Base: tree, Head: tree, Settings: settings}, finders...)
 	if errors.Is(err, ErrNothingToCompare) {

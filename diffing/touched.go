@@ -47,7 +47,8 @@ func (s *Session) candidates(ctx context.Context, e *openEngine) ([]*candidate, 
 	return all, nil
 }
 
-// decideByBounds reads no source of a target whose bounds the change stays out of, unless others can ask about a touched one.
+// decideByBounds reads no source of a target whose bounds the change stays out of, unless others can ask
+// about a touched one.
 func (s *Session) decideByBounds(ctx context.Context, e *openEngine, all []*candidate, incomplete []string) error {
 	var suspects, others []*candidate
 	var bounds []engine.Input
@@ -121,11 +122,13 @@ func (s *Session) decideBySource(ctx context.Context, e *openEngine, c *candidat
 		return err
 	}
 	c.mayFail = source.Incomplete && c.InBase
-	if err := s.decideBy(ctx, e, c, &engine.Snapshot{Inputs: source.Inputs, Gaps: source.Gaps, Contents: source.Contents}); err != nil {
+	known := &engine.Snapshot{Inputs: source.Inputs, Gaps: source.Gaps, Contents: source.Contents}
+	if err := s.decideBy(ctx, e, c, known); err != nil {
 		return err
 	}
 	// A selector may name what only the change gives the target, and the change may put it out of reach.
-	if c.InBase && c.InHead && c.after.Source != nil && (c.unevaluable() || c.Touched && s.job.Selectors.NeedsContent()) {
+	headMatters := c.unevaluable() || c.Touched && s.job.Selectors.NeedsContent()
+	if c.InBase && c.InHead && c.after.Source != nil && headMatters {
 		source, err = c.after.Source(c.Name)
 		c.Requested, c.gaps = c.Requested || s.selects(source.Contents), slices.Concat(c.gaps, source.Gaps)
 	}
@@ -185,7 +188,9 @@ type touch struct {
 
 // touch compares the inputs of a snapshot between the trees. If it stopped early, those
 // are not all that the target would read, so any of its engine's files counts.
-func (s *Session) touch(ctx context.Context, e *openEngine, snapshot *engine.Snapshot, stoppedEarly bool) (t touch, err error) {
+func (s *Session) touch(
+	ctx context.Context, e *openEngine, snapshot *engine.Snapshot, stoppedEarly bool,
+) (t touch, err error) {
 	t.Difference, err = e.comparer.Compare(ctx, snapshot.Inputs...)
 	switch {
 	case err != nil:

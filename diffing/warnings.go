@@ -74,7 +74,8 @@ func (ev *evaluation) warn(kind report.WarningKind, problems []engine.Problem) {
 
 func newWarning(engineName string, kind report.WarningKind, problem engine.Problem, targets ...string) report.Warning {
 	return report.Warning{
-		Engine: engineName, Kind: kind, Targets: targets, Message: problem.Message, File: problem.File, Line: problem.Line,
+		Engine: engineName, Kind: kind, Targets: targets,
+		Message: problem.Message, File: problem.File, Line: problem.Line,
 	}
 }
 
@@ -101,7 +102,8 @@ func (s *Session) parseUnread(ctx context.Context, known *collector) (failures [
 			continue
 		}
 		if err := s.parse(ctx, e, files, known); err != nil {
-			failures = append(failures, fmt.Sprintf("The changed files of %s could not be parsed: %v", e.info.Name, err))
+			failures = append(failures,
+				fmt.Sprintf("The changed files of %s could not be parsed: %v", e.info.Name, err))
 		}
 	}
 	return failures

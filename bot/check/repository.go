@@ -25,7 +25,8 @@ func (c *Checker) Machine(ctx context.Context, noSandbox bool) {
 	}
 	c.Add(Outcome(version, err))
 	if noSandbox {
-		c.Add(forge.Found(forge.Doubtful, "the sandbox is switched off, so a change's code can do all that fleetdiff can"))
+		c.Add(forge.Found(forge.Doubtful,
+			"the sandbox is switched off, so a change's code can do all that fleetdiff can"))
 	} else if err := sandbox.Available(); err != nil {
 		c.Add(forge.Found(forge.Doubtful, "only reclass inventories can be evaluated: %v", err))
 	} else {

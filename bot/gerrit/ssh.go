@@ -22,7 +22,8 @@ type stream struct {
 
 func newStream(settings Settings, host string) (*stream, error) {
 	s := &stream{
-		address: withSSHPort(cmp.Or(settings.SSHAddress, host)), user: settings.User, knownHosts: settings.SSHKnownHosts,
+		address: withSSHPort(cmp.Or(settings.SSHAddress, host)),
+		user:    settings.User, knownHosts: settings.SSHKnownHosts,
 		keepalive: cmp.Or(max(settings.SSHKeepalive, 0), 30*time.Second),
 	}
 	pem, err := input.Text([]byte(settings.SSHKey))

@@ -123,7 +123,8 @@ func waitJobInMergeRequestPipelines(config cirules.Config, target string) forge.
 		return forge.Found(forge.Doubtful, "the workflow gives some merge requests only a branch pipeline, "+
 			"which lacks the job %s", waitJobName).Mended(useTemplateRules)
 	case leftOut != "":
-		return forge.Found(forge.Doubtful, "these jobs are for branches only, so they test no merge request: %s", leftOut).
+		return forge.Found(forge.Doubtful,
+			"these jobs are for branches only, so they test no merge request: %s", leftOut).
 			Mended("if they should, add the rule `if: $CI_MERGE_REQUEST_IID` to each")
 	}
 	return forge.Found(forge.Good, "the job %s keeps the merge blocked while the bot is down", waitJobName)

@@ -151,7 +151,8 @@ func (e *EditedLines) causes(before, after []engine.Origin) []report.Cause {
 	for _, relations := range [][]engine.Relation{{engine.Sets, engine.Referenced}, {engine.Includes, engine.Read}} {
 		found := e.editedAmong(head, after, relations)
 		for _, old := range e.editedAmong(base, before, relations) {
-			if !slices.ContainsFunc(found, func(other report.Cause) bool { return other.File == old.File && !other.Removed }) {
+			staysInFile := func(other report.Cause) bool { return other.File == old.File && !other.Removed }
+			if !slices.ContainsFunc(found, staysInFile) {
 				found = append(found, old)
 			}
 		}
@@ -174,7 +175,8 @@ func (e *EditedLines) editedAmong(side side, origins []engine.Origin, relations 
 			continue
 		}
 		if cause, hunk := e.cause(side, origin); hunk >= 0 {
-			if other, seen := first[run{cause.File, hunk}]; !seen || other.Line == 0 || cause.Line > 0 && cause.Line < other.Line {
+			other, seen := first[run{cause.File, hunk}]
+			if !seen || other.Line == 0 || cause.Line > 0 && cause.Line < other.Line {
 				first[run{cause.File, hunk}] = cause
 			}
 		}

@@ -62,7 +62,8 @@ func deltasWithin(room *int, rules *secrets.Rules, before, after *value.Value, s
 	walk = func(keys []string, before, after *value.Value, scope secrets.Scope) {
 		if !before.Is(value.Map) || !after.Is(value.Map) || len(keys) > 0 && (!HasKeys(before) || !HasKeys(after)) {
 			path := JoinKeys(keys, ".")
-			found = append(found, Delta{Keys: slices.Clone(keys), Path: path, Before: before, After: after, Scope: scope})
+			found = append(found,
+				Delta{Keys: slices.Clone(keys), Path: path, Before: before, After: after, Scope: scope})
 			*room -= deltaSize + len(path) + textSize(before) + textSize(after)
 			return
 		}
@@ -130,5 +131,6 @@ func Identities(items []*value.Value) []string {
 
 // IsShuffle reports whether two lists have the same elements, in any order.
 func IsShuffle(a, b *value.Value) bool {
-	return slices.Equal(slices.Sorted(slices.Values(Identities(a.Items))), slices.Sorted(slices.Values(Identities(b.Items))))
+	return slices.Equal(slices.Sorted(slices.Values(Identities(a.Items))),
+		slices.Sorted(slices.Values(Identities(b.Items))))
 }

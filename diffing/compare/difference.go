@@ -111,7 +111,8 @@ func JoinKeys(keys []string, separator string) string {
 	for i, key := range keys {
 		quoted[i] = key
 		escaped := strconv.Quote(key)
-		if key == "" || strings.Contains(key, separator) || len(escaped) != len(key)+2 || strings.TrimSpace(key) != key {
+		if key == "" || strings.Contains(key, separator) || len(escaped) != len(key)+2 ||
+			strings.TrimSpace(key) != key {
 			quoted[i] = escaped
 		}
 	}

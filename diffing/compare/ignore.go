@@ -39,7 +39,8 @@ func (o *Options) Ignores(address, parameter string) bool {
 	top, _, _ := strings.Cut(parameter, ".")
 	for _, rule := range o.Ignore {
 		if (rule.Address == "" || rule.Address.Match(address)) &&
-			(rule.Parameter == "" || parameter != "" && (rule.Parameter.Match(parameter) || rule.Parameter.Match(top))) {
+			(rule.Parameter == "" || parameter != "" &&
+				(rule.Parameter.Match(parameter) || rule.Parameter.Match(top))) {
 			return true
 		}
 	}

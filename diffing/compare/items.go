@@ -138,7 +138,8 @@ func (pair *itemPair) differences(attribution report.Attribution, deltas []Delta
 	for i, d := range deltas {
 		keys := pair.keyPath(d)
 		d.Path = ""
-		all[i] = &Difference{Action: d.Action(), Attribution: attribution, Address: JoinKeys(keys, ":"), Keys: keys, Deltas: []Delta{d}}
+		all[i] = &Difference{Action: d.Action(), Attribution: attribution,
+			Address: JoinKeys(keys, ":"), Keys: keys, Deltas: []Delta{d}}
 	}
 	return all
 }
@@ -164,7 +165,8 @@ func (c *Comparison) record(ctx context.Context, pair *itemPair) {
 			c.Target.Total++
 		}
 		if items := c.Target.Items; items != nil {
-			items.Differing = append(items.Differing, report.ItemPair{Address: pair.Address, Before: pair.before, After: pair.Value})
+			items.Differing = append(items.Differing,
+				report.ItemPair{Address: pair.Address, Before: pair.before, After: pair.Value})
 		}
 	}
 }

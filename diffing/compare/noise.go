@@ -37,7 +37,8 @@ func sameLength[T any](rows [][]T) bool {
 
 // differs reports whether one side always gives something that the other never does.
 func differs[T comparable](s samples[T]) bool {
-	return allEqual(s.base) && !slices.Contains(s.head, s.base[0]) || allEqual(s.head) && !slices.Contains(s.base, s.head[0])
+	return allEqual(s.base) && !slices.Contains(s.head, s.base[0]) ||
+		allEqual(s.head) && !slices.Contains(s.base, s.head[0])
 }
 
 // A noiseFilter tells what is random in samples from what the change edits.
@@ -49,7 +50,8 @@ type noiseFilter struct {
 // value returns the head's first sample, with what is only noise as the base's first has it.
 func (f *noiseFilter) value(s samples[*value.Value]) *value.Value {
 	before, after := s.base[0], s.head[0]
-	if value.Equal(before, after) || slices.ContainsFunc(s.all(), func(v *value.Value) bool { return !v.Is(before.Kind) }) {
+	otherKind := func(v *value.Value) bool { return !v.Is(before.Kind) }
+	if value.Equal(before, after) || slices.ContainsFunc(s.all(), otherKind) {
 		return after
 	}
 	if len(before.Items) == 0 {
@@ -64,7 +66,8 @@ func (f *noiseFilter) value(s samples[*value.Value]) *value.Value {
 		return before
 	}
 	items := convert(s, func(v *value.Value) []*value.Value { return v.Items })
-	if !sameLength(items.all()) || slices.ContainsFunc(s.all(), func(v *value.Value) bool { return !slices.Equal(v.Keys, before.Keys) }) {
+	otherKeys := func(v *value.Value) bool { return !value.SameKeys(v, before) }
+	if !sameLength(items.all()) || slices.ContainsFunc(s.all(), otherKeys) {
 		return after
 	}
 	i := -1
@@ -91,7 +94,8 @@ func (f *noiseFilter) text(s samples[string]) string {
 	result := slices.Clone(lines.head[0])
 	for n := range old {
 		line := samples[string]{
-			column(samples[[]string]{base: lines.base}, old[n]).base, column(samples[[]string]{head: lines.head}, current[n]).head,
+			column(samples[[]string]{base: lines.base}, old[n]).base,
+			column(samples[[]string]{head: lines.head}, current[n]).head,
 		}
 		if isNoise(line) {
 			result[current[n]] = line.base[0]

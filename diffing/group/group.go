@@ -40,7 +40,8 @@ type kind[T any] struct {
 }
 
 var (
-	edits = kind[report.Edit]{editIdentity, absorbEdit, func(e *report.Edit) *[]string { return &e.Targets }, generaliseEdit}
+	edits = kind[report.Edit]{editIdentity, absorbEdit,
+		func(e *report.Edit) *[]string { return &e.Targets }, generaliseEdit}
 
 	failures = kind[report.Failure]{failureIdentity, absorbFailure,
 		func(f *report.Failure) *[]string { return &f.Targets }, generaliseFailure}
@@ -75,7 +76,8 @@ func editIdentity(e report.Edit) string {
 			id.WriteByte(0)
 		}
 	}
-	write(e.Engine, string(e.Attribution), string(e.Action), e.Cosmetic, flag(e.PassThrough), flag(e.Destroys), flag(e.PerHost))
+	write(e.Engine, string(e.Attribution), string(e.Action), e.Cosmetic,
+		flag(e.PassThrough), flag(e.Destroys), flag(e.PerHost))
 	if len(e.Resources) == 0 {
 		write(e.Address)
 	}
@@ -112,7 +114,8 @@ func absorbEdit(e *report.Edit, other report.Edit) {
 }
 
 func failureIdentity(f report.Failure) string {
-	return fmt.Sprintf("%s\x00%s\x00%s\x00%d\x00%t\x00%s\x00%s", f.Engine, f.State, f.File, f.Line, f.PerHost, f.Key, f.Message)
+	return fmt.Sprintf("%s\x00%s\x00%s\x00%d\x00%t\x00%s\x00%s",
+		f.Engine, f.State, f.File, f.Line, f.PerHost, f.Key, f.Message)
 }
 
 func absorbFailure(f *report.Failure, other report.Failure) {

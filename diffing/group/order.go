@@ -32,7 +32,8 @@ func finishEdits(ctx context.Context, edits []report.Edit) []report.Edit {
 	}
 	slices.SortFunc(edits, func(a, b report.Edit) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(reach(b), reach(a)),
-			slices.Compare(a.Targets, b.Targets), words.CompareAddresses(a.Address, b.Address), strings.Compare(a.ID, b.ID))
+			slices.Compare(a.Targets, b.Targets), words.CompareAddresses(a.Address, b.Address),
+			strings.Compare(a.ID, b.ID))
 	})
 	return edits
 }
@@ -44,7 +45,8 @@ var setApart = []report.Attribution{report.Distinct, report.Pending, report.Drif
 func rank(e report.Edit) int {
 	rank := 3
 	if len(e.Resources) > 0 && e.Attribution != report.Resolved {
-		if danger := slices.Index([]report.Action{report.Delete, report.Replace, report.Forget}, e.Action); danger >= 0 {
+		danger := slices.Index([]report.Action{report.Delete, report.Replace, report.Forget}, e.Action)
+		if danger >= 0 {
 			rank = danger
 		}
 	}

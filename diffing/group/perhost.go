@@ -46,7 +46,8 @@ func joinByHostName[T any](ctx context.Context, entries []T, k kind[T]) []T {
 	for identity, members := range classes {
 		size := len(members)
 		members = slices.DeleteFunc(members, func(m member) bool { return len(targetsOf(m.entry)) >= size })
-		if len(members) < 2 || !slices.ContainsFunc(members, func(m member) bool { return m.entry != members[0].entry }) {
+		inOtherEntry := func(m member) bool { return m.entry != members[0].entry }
+		if len(members) < 2 || !slices.ContainsFunc(members, inOtherEntry) {
 			continue
 		}
 		for _, m := range members {
@@ -56,7 +57,9 @@ func joinByHostName[T any](ctx context.Context, entries []T, k kind[T]) []T {
 	}
 	result := k.inOrder(joined)
 	for i, entry := range entries {
-		staying := slices.DeleteFunc(slices.Clone(targetsOf(i)), func(target string) bool { return moved[member{i, target}] })
+		staying := slices.DeleteFunc(slices.Clone(targetsOf(i)), func(target string) bool {
+			return moved[member{i, target}]
+		})
 		if *k.targets(&entry) = staying; len(staying) > 0 {
 			result = append(result, entry)
 		}

@@ -106,7 +106,8 @@ func wordsAroundChanges(before, after string) (old, current []string) {
 	cut := func(line string) []string {
 		middle := line[head : len(line)-tail]
 		end := runeStart(middle, min(len(middle), maxAligned))
-		return slices.Concat([]string{line[:head]}, align.Words(middle[:end]), []string{middle[end:], line[len(line)-tail:]})
+		return slices.Concat([]string{line[:head]}, align.Words(middle[:end]),
+			[]string{middle[end:], line[len(line)-tail:]})
 	}
 	return cut(before), cut(after)
 }

@@ -39,7 +39,8 @@ func (p *printer) edit(d *compare.Difference) report.Edit {
 	}
 	// What forces a replacement comes first.
 	forcing := slices.DeleteFunc(slices.Clone(edit.Fields), func(field report.Field) bool { return !field.Forces })
-	edit.Fields = append(forcing, slices.DeleteFunc(edit.Fields, func(field report.Field) bool { return field.Forces })...)
+	others := slices.DeleteFunc(edit.Fields, func(field report.Field) bool { return field.Forces })
+	edit.Fields = append(forcing, others...)
 	return edit
 }
 

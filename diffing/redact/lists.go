@@ -23,7 +23,8 @@ func (p *printer) listFields(d compare.Delta) []report.Field {
 		sameCount := h.End-h.Start == h.ReplEnd-h.ReplStart
 		for candidate := i; candidate < h.End; candidate++ {
 			for partner := j; partner < min(h.ReplEnd, j+pairingReach); partner++ {
-				if editedInPlace(old[candidate], current[partner], sameCount && candidate-h.Start == partner-h.ReplStart) {
+				samePlace := sameCount && candidate-h.Start == partner-h.ReplStart
+				if editedInPlace(old[candidate], current[partner], samePlace) {
 					l.replace(i, candidate, j, partner)
 					l.descend(candidate, current[partner])
 					i, j = candidate+1, partner+1
@@ -112,7 +113,8 @@ func (l *listDiff) context(from, to int) {
 func (l *listDiff) descend(index int, after *value.Value) {
 	before := l.Before.Items[index]
 	label := strconv.Itoa(index)
-	if name := before.Get("name"); name.Is(value.String) && value.Equal(name, after.Get("name")) && l.isUnique(name.Text) {
+	name := before.Get("name")
+	if name.Is(value.String) && value.Equal(name, after.Get("name")) && l.isUnique(name.Text) {
 		label = "name=" + compare.JoinKeys([]string{name.Text}, "]")
 	}
 	for _, d := range compare.Deltas(l.Rules, before, after, l.Scope) {

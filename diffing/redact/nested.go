@@ -60,7 +60,8 @@ func (p *printer) openJSON(before, after *value.Value, scope secrets.Scope) (*va
 	if shape == nil {
 		shape = after
 	}
-	paired := before == nil || after == nil || before.Kind == after.Kind && len(before.Items) == len(after.Items) && slices.Equal(before.Keys, after.Keys)
+	paired := before == nil || after == nil ||
+		before.Kind == after.Kind && len(before.Items) == len(after.Items) && value.SameKeys(before, after)
 	if !paired || shape.Kind != value.Map && shape.Kind != value.List {
 		return before, after
 	}

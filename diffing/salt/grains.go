@@ -39,7 +39,8 @@ func findMinions(ctx context.Context, tree *git.Tree, place string, grants confi
 	}
 	if path.IsAbs(place) {
 		if !sandbox.Granted(grants.Paths, place) {
-			return nil, fmt.Errorf("salt.grains: %s lies outside the repository, and the operator has not granted it", place)
+			return nil, fmt.Errorf("salt.grains: %s lies outside the repository, and the operator has not granted it",
+				place)
 		}
 		return findOutside(ctx, places[0])
 	}
@@ -153,7 +154,8 @@ func (m *minion) build() (id string, grains *value.Value, err error) {
 func (m *minion) grains() (string, *value.Value, *engine.Problem) {
 	id, saved, err := m.build()
 	if lineErr, ok := errors.AsType[*value.LineError](err); ok {
-		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + lineErr.Message, File: m.file, Line: lineErr.Line}
+		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + lineErr.Message,
+			File: m.file, Line: lineErr.Line}
 	}
 	if err != nil {
 		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.file}

@@ -131,7 +131,9 @@ const (
 	reportFile
 )
 
-var kindByKey = map[string]resultKind{"format_version": planFile, "host": pccFile, "verdict": reportFile, "targets": reportFile}
+var kindByKey = map[string]resultKind{
+	"format_version": planFile, "host": pccFile, "verdict": reportFile, "targets": reportFile,
+}
 
 // kindOf tells a file's kind by its first telling key. Whatever has none is left to the plan reader to explain.
 func kindOf(data []byte) resultKind {

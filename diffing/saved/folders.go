@@ -68,7 +68,8 @@ func readHostFile(ctx context.Context, path string) side {
 	}
 	read.settleAlone()
 	if len(read.hosts) != 1 {
-		return side{err: fmt.Errorf("%s: it holds %d hosts; compare it as a file, not in a folder", path, len(read.hosts))}
+		return side{err: fmt.Errorf("%s: it holds %d hosts; compare it as a file, not in a folder",
+			path, len(read.hosts))}
 	}
 	return side{file: read, text: read.hosts[0].Value}
 }

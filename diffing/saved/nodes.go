@@ -18,7 +18,8 @@ const noteHidden = "Secrets were hidden when the file was saved, so a change to 
 func readNodes(top *dump.Document) (*file, error) {
 	members := top.Members
 	switch {
-	case members.Get("__reclass__") != nil && members.Get("nodes").Kind() == '{' && members.Get("classes").Kind() == '{':
+	case members.Get("__reclass__") != nil &&
+		members.Get("nodes").Kind() == '{' && members.Get("classes").Kind() == '{':
 		return &file{format: nodes, hosts: members.Get("nodes").Members()}, nil
 	case isNode(members):
 		name := members.Get("__reclass__").Members().Get("name").Text()

@@ -15,7 +15,8 @@ const saltMask = "**********"
 
 const (
 	noteEmpty  = "A saved pillar is empty. Salt prints the same for a minion that did not answer in time."
-	noteMasked = "Some values are `" + saltMask + "`. If they were masked when the file was saved, a change cannot be seen."
+	noteMasked = "Some values are `" + saltMask + "`. If they were masked when the file was saved, " +
+		"a change cannot be seen."
 )
 
 // minionSnapshot reads a minion's answer, given the one on the other side, if any.
@@ -26,7 +27,8 @@ func minionSnapshot(answer, other dump.JSON, isAfter bool) (*engine.Snapshot, er
 	}
 	otherPillar, _ := dump.Answer(other)
 	if isAfter && pillar.IsEmpty() && otherPillar != nil && !otherPillar.IsEmpty() {
-		return nil, errors.New("the minion's pillar is now empty, which is also what Salt prints for one that did not " +
+		return nil, errors.New("the minion's pillar is now empty, which is also what Salt prints " +
+			"for one that did not " +
 			"answer in time; save it again")
 	}
 	snapshot, err := pillarSnapshot(pillar)
@@ -70,7 +72,8 @@ func isFailedAnswer(v *value.Value) bool {
 // isPartOfCatalog finds the marks of secrets and the resources that a reader of keys would not honour.
 func isPartOfCatalog(v *value.Value) bool {
 	isResource := v.Get("title") != nil && v.Get("type") != nil &&
-		(v.Get("sensitive_parameters") != nil || v.Get("exported") != nil || v.Get("parameters") != nil && isCapitalised(v))
+		(v.Get("sensitive_parameters") != nil || v.Get("exported") != nil ||
+			v.Get("parameters") != nil && isCapitalised(v))
 	return isResource || v.Get("__ptype").Str() == "Sensitive"
 }
 

@@ -175,7 +175,8 @@ func readReport(data []byte) (*report.Report, error) {
 		return nil, fmt.Errorf("the report is damaged: %w", value.JSONError(data, err))
 	}
 	if result.Version != report.Version {
-		return nil, fmt.Errorf("the report has version %d, and this fleetdiff reads only version %d", result.Version, report.Version)
+		return nil, fmt.Errorf("the report has version %d, and this fleetdiff reads only version %d",
+			result.Version, report.Version)
 	}
 	if result.Targets == nil || !result.Verdict.Pass && len(result.Verdict.Reasons) == 0 ||
 		slices.ContainsFunc(result.Failures, func(failure report.Failure) bool { return len(failure.Targets) == 0 }) ||

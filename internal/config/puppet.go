@@ -52,7 +52,8 @@ type Puppet struct {
 var (
 	puppetName = regexp.MustCompile(`^\w+$`)
 	// reservedPaths are what the sandbox itself needs.
-	reservedPaths = regexp.MustCompile(`^/(etc(/puppetlabs(/code(/environments(/.*)?)?)?)?|tmp|var|(usr|bin|sbin|lib(32|64)?|proc|dev|fleetdiff)(/.*)?)?$`)
+	reservedPaths = regexp.MustCompile(`^/(etc(/puppetlabs(/code(/environments(/.*)?)?)?)?|tmp|var|` +
+		`(usr|bin|sbin|lib(32|64)?|proc|dev|fleetdiff)(/.*)?)?$`)
 )
 
 func (p *Puppet) validate() error {
@@ -90,14 +91,16 @@ func (p *Puppet) validate() error {
 
 func mountable(key, dir string) error {
 	if !path.IsAbs(dir) || reservedPaths.MatchString(path.Clean(dir)) {
-		return fmt.Errorf("%s: %q must be an absolute folder that the sandbox does not need itself, such as /etc/puppet/hieradata", key, dir)
+		return fmt.Errorf("%s: %q must be an absolute folder that the sandbox does not need itself, "+
+			"such as /etc/puppet/hieradata", key, dir)
 	}
 	return nil
 }
 
 // Places returns every file and folder that the settings name, apart from the root.
 func (p *Puppet) Places() []string {
-	places := slices.Concat([]string{p.Facts, p.HieraConfig, p.Preload}, p.ModulePath, p.RubyLib, p.ENC[:min(len(p.ENC), 1)],
+	places := slices.Concat([]string{p.Facts, p.HieraConfig, p.Preload}, p.ModulePath, p.RubyLib,
+		p.ENC[:min(len(p.ENC), 1)],
 		slices.Sorted(maps.Values(p.Paths)), slices.Sorted(maps.Values(p.FileMounts)))
 	return slices.DeleteFunc(places, func(name string) bool { return name == "" || name == "$basemodulepath" })
 }

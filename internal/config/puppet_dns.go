@@ -60,7 +60,8 @@ func validateDNSRecords(names map[string][]string) error {
 		}
 		for _, record := range names[name] {
 			if _, _, valid := SplitDNSRecord(record); !valid {
-				return fmt.Errorf("puppet.dns: %q must be an address, or PTR, CNAME, NS, MX, SRV or TXT and its data", record)
+				return fmt.Errorf("puppet.dns: %q must be an address, or PTR, CNAME, NS, MX, SRV or TXT and its data",
+					record)
 			}
 		}
 	}

@@ -83,7 +83,8 @@ func (a *assignments) read(n name) int {
 		a.readElement(n, scope)
 		return 0
 	}
-	if n.key.secrecy >= suspect && a.at(n.start-1) == '[' && (n.column == 1 || n.column == 2 && a.at(n.start-2) == '[') {
+	if n.key.secrecy >= suspect && a.at(n.start-1) == '[' &&
+		(n.column == 1 || n.column == 2 && a.at(n.start-2) == '[') {
 		a.readSection(n, scope)
 	}
 	separator, at := a.separatorAfter(n)
@@ -117,7 +118,8 @@ func (a *assignments) separatorAfter(n name) (string, int) {
 	if n.leads && a.hasPrefix(next, ":: ") { // LDIF's base64
 		return ":", next + len(":: ")
 	}
-	if a.hasPrefix(next, "==") || a.hasPrefix(next, "::") || a.hasPrefix(next, "://") || a.hasPrefix(next, "=~") && next > i {
+	if a.hasPrefix(next, "==") || a.hasPrefix(next, "::") || a.hasPrefix(next, "://") ||
+		a.hasPrefix(next, "=~") && next > i {
 		return "", 0
 	}
 	for _, separator := range []string{"=>", ":=", "?=", "||=", "=", ":", ",", "("} {
@@ -241,7 +243,8 @@ func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 		return after != '{' && (n.leads || after == ';' || isPassword || looksGenerated(text))
 	}
 	switch {
-	case isOneOf(text[0], "-|<>&;([") || isQuote(a.at(n.end)) || outcomes[strings.ToLower(strings.TrimRight(text, ".!"))]:
+	case isOneOf(text[0], "-|<>&;([") || isQuote(a.at(n.end)) ||
+		outcomes[strings.ToLower(strings.TrimRight(text, ".!"))]:
 		return false
 	case a.isQuoted && everydayWords[strings.ToLower(n.key.name)] && isPlain(text): // "Token usage"
 		return false
@@ -251,7 +254,8 @@ func (a *assignments) isGivenAfterSpace(n name, place span, quoted bool) bool {
 		return true
 	}
 	hasDigit := strings.ContainsAny(text, "0123456789")
-	return looksGenerated(text) || n.key.secrecy >= token && hasDigit && !isPlain(text) && !strings.ContainsAny(text, "=/(")
+	return looksGenerated(text) ||
+		n.key.secrecy >= token && hasDigit && !isPlain(text) && !strings.ContainsAny(text, "=/(")
 }
 
 // goesOn reports whether more than a comment or the end of a string follows on the line.

@@ -159,7 +159,8 @@ func (s *scanner) readAnyCommand(words []span, texts []string) {
 
 func (t tool) applies(arguments []string) bool {
 	return t.needs == "" || slices.ContainsFunc(arguments, func(word string) bool {
-		bundled := t.needs[0] == '-' && len(word) <= 6 && strings.HasPrefix(word, "-") && strings.Contains(word, t.needs[1:])
+		bundled := t.needs[0] == '-' && len(word) <= 6 && strings.HasPrefix(word, "-") &&
+			strings.Contains(word, t.needs[1:])
 		return word == t.needs || bundled
 	})
 }
@@ -198,7 +199,8 @@ func (s *scanner) readOptions(t tool, words []span, texts []string) {
 		words, texts = words[:own], texts[:own]
 	}
 	for _, option := range slices.Concat(t.options, t.spaced, t.joined) {
-		place := s.argumentOf(option, words, texts, !slices.Contains(t.joined, option), !slices.Contains(t.spaced, option))
+		place := s.argumentOf(option, words, texts,
+			!slices.Contains(t.joined, option), !slices.Contains(t.spaced, option))
 		text := s.textOf(place)
 		if isPorts := strings.Contains(text, ":") && smallNumbers.MatchString(text); !isPorts {
 			s.judge(place, certain)

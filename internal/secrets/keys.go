@@ -124,7 +124,8 @@ func keyWords(key string) []string {
 
 // appendWord joins "pass phrase", and takes "passwordfile" apart.
 func appendWord(words []string, word string) []string {
-	if last := len(words) - 1; last >= 0 && words[last] == "pass" && (word == "phrase" || word == "word" || word == "code") {
+	last := len(words) - 1
+	if last >= 0 && words[last] == "pass" && (word == "phrase" || word == "word" || word == "code") {
 		words[last] += word
 		return words
 	}
@@ -147,7 +148,8 @@ func secrecyOfWord(words []string, i int) secrecy {
 	if i > 0 {
 		previous = words[i-1]
 	}
-	if owner, found := strings.CutSuffix(word, "key"); found && privateKeyAfter[owner] && !hasEnding(word, secretEndings) {
+	owner, found := strings.CutSuffix(word, "key")
+	if found && privateKeyAfter[owner] && !hasEnding(word, secretEndings) {
 		word, previous = "key", owner
 	}
 	isKey := word == "key" || word == "keys"
@@ -238,7 +240,8 @@ func isAbsolute(key string) bool { return strings.HasPrefix(key, "/") || strings
 
 // secrecyOfFile says what the name of a file suggests of its content.
 func secrecyOfFile(name string) secrecy {
-	if strings.HasPrefix(name, "/etc/passwd") || strings.Contains(name, "/pam.d/") || strings.Contains(name, "/sudoers") {
+	if strings.HasPrefix(name, "/etc/passwd") || strings.Contains(name, "/pam.d/") ||
+		strings.Contains(name, "/sudoers") {
 		return harmless
 	}
 	switch level := secrecyOf(strings.TrimLeft(path.Base(name), "/")); {

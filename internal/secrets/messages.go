@@ -53,7 +53,8 @@ func (r *Redactor) SecretsInSource(file, source string) []string {
 	for _, f := range r.scan(r.ctx, source, byStructure) {
 		quoted := isQuote(byteAt(source, f.start-1))
 		// An expression is no secret, and its names are what an error must tell.
-		isExpression := !quoted && codeFiles[path.Ext(file)] || strings.Contains(f.secret, "{{ ") || strings.Contains(f.secret, "${")
+		isExpression := !quoted && codeFiles[path.Ext(file)] ||
+			strings.Contains(f.secret, "{{ ") || strings.Contains(f.secret, "${")
 		if f.secret != "" && !isExpression && !commonWords[f.secret] {
 			found = append(found, f.secret)
 		}

@@ -56,7 +56,8 @@ func (r *Redactor) mask(v *value.Value, scope Scope, found []finding) *value.Val
 		if v.Kind == value.Sensitive || !isWeak(v.Text) { // Learn sees enough of a weak one's map to judge it
 			r.Learn(v, nil, scope)
 		}
-		return &value.Value{Kind: value.Sensitive, Text: standIn(string(v.AppendJSON(nil))), Items: []*value.Value{value.Nil}}
+		return &value.Value{Kind: value.Sensitive, Text: standIn(string(v.AppendJSON(nil))),
+			Items: []*value.Value{value.Nil}}
 	case v.Kind == value.String || v.Kind == value.Number && (len(v.Text) >= MinCopyLength || found != nil):
 		masked := replaceSpans(v.Text, r.secretsIn(v.Text, inValue, found), standIn)
 		if masked == v.Text {

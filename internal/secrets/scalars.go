@@ -39,7 +39,8 @@ func (s *scanner) quoted(i int, multiline bool) (span, bool) {
 }
 
 // wrapper matches what may stand before a string: Erlang's <<, Python's b, a YAML tag or anchor, Sensitive(.
-var wrapper = regexp.MustCompile(`^(<<|[bru]|(![\w!]+ +|&\w+ +)+|(?i:(sensitive(\.new)?|password|string|str|\w*decode\w*|\w*encode\w*)\( *)+)`)
+var wrapper = regexp.MustCompile(`^(<<|[bru]|(![\w!]+ +|&\w+ +)+|` +
+	`(?i:(sensitive(\.new)?|password|string|str|\w*decode\w*|\w*encode\w*)\( *)+)`)
 
 // call matches the start of an expression that fetches a secret from elsewhere.
 var call = regexp.MustCompile(`^(\$?[A-Za-z_][\w.:]*[(\[] *(['"$)]|[a-z_.]+[,)])|![a-zA-Z_]+ )`)
@@ -51,7 +52,8 @@ const lookAhead = 64
 func (a *assignments) scalar(n name, separator string, i int) (span, bool) {
 	opening := a.text[i:min(i+lookAhead, len(a.text))]
 	inner := i + len(wrapper.FindString(opening))
-	closesOuterString := isQuote(a.at(i)) && a.at(i) == a.at(n.start-1) && !isQuote(a.at(n.end)) && !isAlphanumeric(a.at(i+1))
+	closesOuterString := isQuote(a.at(i)) && a.at(i) == a.at(n.start-1) &&
+		!isQuote(a.at(n.end)) && !isAlphanumeric(a.at(i+1))
 	if closesOuterString { // prompt("Password: ")
 		return span{}, false
 	}

@@ -41,7 +41,9 @@ const (
 func (s *scanner) readTokens() {
 	for start := 0; len(s.text)-start >= minTokenLength && s.ctx.Err() == nil; {
 		end := min(start+windowLength, len(s.text))
-		end = skip(s.text[:min(end+maxTokenLength, len(s.text))], end, func(c byte) bool { return isBase64(c) || c == '.' })
+		end = skip(s.text[:min(end+maxTokenLength, len(s.text))], end, func(c byte) bool {
+			return isBase64(c) || c == '.'
+		})
 		s.readWindow(span{start, end})
 		if end == len(s.text) {
 			return

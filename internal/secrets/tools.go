@@ -94,7 +94,8 @@ func byName(groups map[string]tool) map[string]tool {
 // toolNamed looks up the program that word runs. /var/lib/mysql is a folder, and runs none.
 func toolNamed(word string) (tool, bool) {
 	slash := strings.LastIndexByte(word, '/')
-	if folder := word[:slash+1]; folder != "" && folder != "./" && !hasEnding(folder, []string{"bin/", "plugins/", "$/"}) {
+	folder := word[:slash+1]
+	if folder != "" && folder != "./" && !hasEnding(folder, []string{"bin/", "plugins/", "$/"}) {
 		return tool{}, false
 	}
 	t, found := tools[strings.TrimSuffix(word[slash+1:], ".exe")]

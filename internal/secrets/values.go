@@ -14,21 +14,26 @@ var (
 	nameServices = regexp.MustCompile(`^((db|sss|cache) +)*(files|compat)` +
 		`( +(files|compat|sss|systemd|ldap|nis|winbind|db|cache|mymachines|altfiles|extrausers|\[\S+\]))*$`)
 	publicKey = regexp.MustCompile(
-		`^\s*(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|sk-(ssh|ecdsa)-|AAAA[BCE][23]|-----BEGIN (PGP PUBLIC|PUBLIC KEY|CERTIFICATE))`)
+		`^\s*(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|sk-(ssh|ecdsa)-|AAAA[BCE][23]|` +
+			`-----BEGIN (PGP PUBLIC|PUBLIC KEY|CERTIFICATE))`)
 	systemPath = regexp.MustCompile(
-		`^((hash:|regexp:|pcre:|lmdb:|exec:|unix:)?/(etc|var|run|opt|srv|home|root|usr|tmp|mnt|dev|data|s?bin)|~|(file|puppet|salt):/{1,2}[\w.-]*)(/[\w.@-]*)+$`)
+		`^((hash:|regexp:|pcre:|lmdb:|exec:|unix:)?/(etc|var|run|opt|srv|home|root|usr|tmp|mnt|dev|data|s?bin)|` +
+			`~|(file|puppet|salt):/{1,2}[\w.-]*)(/[\w.@-]*)+$`)
 	// fileName matches a file that may hold a secret, wherever it is kept.
 	fileName = regexp.MustCompile(`^[\w./\\:%${}@-]+\.(key|pem|crt|p12|jks|keytab|json|ya?ml|conf|txt|env)$`)
 	// version matches that of a package, such as passwd.
 	version  = regexp.MustCompile(`^(\d:)?\d{1,2}\.\d{1,2}\.\d{1,2}(-\d[\w.+~]*)?$`)
 	location = regexp.MustCompile(`^(/[a-z_.][\w.@-]*(/[\w.@-]*)+|[a-z]+://[^@\s]*)$`)
 	// reference matches what stands for a secret in a shell, a template or a program.
-	reference = regexp.MustCompile(`^(\$\{[\w.]+(::?\w[\w.-]*)*\}|\$[A-Z_]+|\$\d|\$[a-z_:]*(pass|pw|secret|token|key)[a-z_]*|` +
-		`\$\([\w /.<-]+\)|%\{[^{}]*\}|%\(\w+\)s|%s|%[A-Z_]+%|\{\{ *[\w.$]+(\.get\([^,]*\)|\[[^,]*\])*( *\| *\w+)* *\}\}|<%=[^"']*%>|` +
+	reference = regexp.MustCompile(`^(\$\{[\w.]+(::?\w[\w.-]*)*\}|\$[A-Z_]+|\$\d|` +
+		`\$[a-z_:]*(pass|pw|secret|token|key)[a-z_]*|` +
+		`\$\([\w /.<-]+\)|%\{[^{}]*\}|%\(\w+\)s|%s|%[A-Z_]+%|` +
+		`\{\{ *[\w.$]+(\.get\([^,]*\)|\[[^,]*\])*( *\| *\w+)* *\}\}|<%=[^"']*%>|` +
 		`(var|local|data|module|self|process\.env|random_password)\.[a-zA-Z_][\w.]*|\*{3,}|<[a-zA-Z_ -]+>|` +
 		`\{[A-Z][A-Z\d_-]*\}|arn:aws[\w:/+=.@*-]+|alias/[a-z/-]+|\$\{\w+:\?[\w ]*\}|\$\{\{ *[\w.]+ *\}\}|` +
 		`\$__(file|env)\{[\w./-]+\}|\{\{resolve:[\w:/.-]+\}\}|(vault:|(sdb|op|ref\+\w+)://)[\w.-]+/[\w./#-]+|` +
-		`\{\{ *(salt\[['"][\w.]+['"]\]\(|lookup\(['"][\w.]+['"], *)['"][\w:/.-]+['"]\) *\}\}|<%= *ENV\[['"]\w+['"]\] *%>|` +
+		`\{\{ *(salt\[['"][\w.]+['"]\]\(|lookup\(['"][\w.]+['"], *)['"][\w:/.-]+['"]\) *\}\}|` +
+		`<%= *ENV\[['"]\w+['"]\] *%>|` +
 		`\$\((cat|openssl rand|pwgen|head) [^()]*\)|` + "`(cat|openssl rand|pwgen|head) [^`]*`)$")
 	mailAddress  = regexp.MustCompile(`^[\w.+-]+@[a-z\d-]+(\.[a-z\d-]+)+$`)
 	smallNumbers = regexp.MustCompile(`^\d{1,5}([:., /-]\d{1,5})*[a-z]?$`)

@@ -63,7 +63,8 @@ func alikeButForBlanks(a, b *value.Value) bool {
 		}
 		return true
 	}
-	return isBlank(a) && isBlank(b) || value.Equal(a, b) || a.Is(value.List) && b.Is(value.List) && slices.EqualFunc(a.Items, b.Items, alikeButForBlanks)
+	return isBlank(a) && isBlank(b) || value.Equal(a, b) ||
+		a.Is(value.List) && b.Is(value.List) && slices.EqualFunc(a.Items, b.Items, alikeButForBlanks)
 }
 
 // withoutBlanks drops the null members of maps, and at the top also the empty and unknown ones.
