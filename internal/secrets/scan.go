@@ -152,6 +152,7 @@ func (r *Rules) scanWithin(ctx context.Context, text string, how depth, encoding
 	s.readAssignments()
 	s.readCommands(span{0, len(text)})
 	s.readShapes()
+	s.readTables()
 	s.readStrings()
 	if how == withTokens {
 		s.readTokens()

@@ -39,6 +39,8 @@ var shapes = []shape{
 	newShape("sqlplus", password, `\bsqlplus(?: -\w+)* ["']?\w+/([^\s@"']+)`),
 	newShape("pdp ", password, `\b(?:ex|im)pdp ["']?\w+/([^\s@"']+)`),
 	newShape("authorization", password, `(?i)\bauthorization["']?[:=, ]+["']?(?:basic|bearer|token|apikey) ([\w.~+/=-]{8,})`),
+	newShape("cookie", likely, `(?i)\bcookie["']?[:=, ]+["']?[\w.-]+=([^\s;"']+)`+
+		strings.Repeat(`(?:; *[\w.-]+=([^\s;"']+))?`, 7)),
 	newShape("bearer ", likely, `\bBearer ([\w.~+/=-]{8,})`),
 	newShape("hooks", aboutSecret, `https://[\w.-]+(?:/[\w-]+)*/(?:web)?hooks/([\w/-]+)`),
 

@@ -338,3 +338,9 @@
 - {test: [CMD, mysqladmin, ping, -pXXX]}
 - {test: [CMD, redis-cli, -a, XXX, ping]}
 - private_keys: {deploy: XXX}
+- "user,password,role\napp,XXX,admin\n"
+- "\uFEFF\"User\";\"API token\"\r\n\"app\";\"XXX\"\r\n"
+- "# host\tpasswd\ndb1\tXXX\n"
+- INSERT INTO users (name, password) VALUES ('app', 'XXX');
+- "insert into `app`.`users` (`id`, `note`, `pass`)\n values (1, 'a, (b', 'x'),\n (now(), 'it''s', crypt('XXX', gen_salt('bf')));"
+- "password,user\n\n# for the shop\nXXX,app\n"

@@ -36,3 +36,5 @@
 - "/usr/lib/nagios/plugins/check_mysql_query -u a -p XXX"
 - "backup.sh -u admin -p XXX"
 - "rman target sys/XXX@db"
+- 'curl -H "Cookie: lang=en; sessionid=XXX" https://example.org'
+- 'Set-Cookie: sid=XXX; Path=/; HttpOnly'

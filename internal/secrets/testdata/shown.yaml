@@ -276,3 +276,8 @@
 - "# Set the token below"
 - arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-a1B2c3
 - '{"title": "Password logins", "desc": "Token usage"}'
+- "user,password_file,role\napp,/etc/app/pw,admin\n"
+- "Rotate the key, then the password, and restart.\nFirst stop, then wait, then start.\n"
+- INSERT INTO users (name, password, role) VALUES ('app', NULL, 'admin');
+- 'Cookie: lang=en; theme=dark'
+- "# Set password, restart\nlisten 127.0.0.1\nallow monitor1, monitor2\n"
