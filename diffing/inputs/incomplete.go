@@ -20,6 +20,10 @@ func (r *Records) KeepIncomplete(settings string, targets []string) {
 }
 
 func (r *Records) incompleteKey(settings string) string {
-	tree := r.digestPaths("the whole tree", []engine.Input{{Kind: engine.Folder, Path: "."}})
-	return "incomplete/" + digest.Of(format, r.engine, settings, tree)
+	files := r.tree.Under(".")
+	parts := append(make([]string, 0, 3+2*len(files)), format, r.engine, settings)
+	for _, file := range files {
+		parts = append(parts, file.Path, engine.FilePart(file).ID)
+	}
+	return "incomplete/" + digest.Of(parts...)
 }

@@ -190,7 +190,10 @@ func (e *evaluator) readFacts(ctx context.Context, in engine.Input) ([]engine.Pa
 		return nil, err
 	}
 	part := engine.Part{File: h.file, Name: "its facts", ID: h.digest}
-	if text, err := h.facts(); err == nil && names != "" { // otherwise they count as a whole
+	if names == "" {
+		return []engine.Part{part}, nil
+	}
+	if text, err := h.facts(); err == nil { // otherwise they count as a whole
 		if sum, ok := facts.Digest(text, splitKey(names), h.reported); ok {
 			part.ID = sum
 		}

@@ -91,7 +91,7 @@ func (e *Engine) newInventory(ctx context.Context, tree *git.Tree, o *options) (
 		}
 	}
 	shared := &library{session: ctx}
-	shared.merged.Limit = 4 * remembered
+	shared.merged.Limit, shared.families.Limit = 4*remembered, rememberedFamilies
 	inv, err := newInventory(tree, o, shared)
 	if err == nil {
 		e.opened = append(e.opened, inv)

@@ -7,19 +7,21 @@ import (
 )
 
 // rememberedFamilies bounds memory: a family holds about one resolved pillar.
-const rememberedFamilies = 48
+const rememberedFamilies = 96
 
 // A family is the hosts with the same classes whose own files set the same
 // keys. A reference then leads to the same place for all of them, so whatever
-// one resolves without reading a value of its own holds for the others too.
+// one resolves without reading a value of its own holds for the others too,
+// in any tree that has those very classes.
 type family struct {
-	seen   atomic.Bool
+	// first is the name of the first host that was resolved.
+	first  atomic.Pointer[string]
 	common atomic.Pointer[resolutions]
 }
 
 type familyKey struct {
-	lineage *lineage
-	keys    string
+	mapped, own sections
+	keys        string
 }
 
 // resolutions are what a resolver has worked out. An entry is zero while in progress.
@@ -39,7 +41,8 @@ func newResolutions() resolutions {
 }
 
 func (h *host) family() *family {
-	key := familyKey{h.lineage, string(appendKeys(nil, h.file.parameters))}
+	mapped, own := h.lineage.merged()
+	key := familyKey{mapped, own, string(appendKeys(nil, h.file.parameters))}
 	return h.inventory.families.Get(key, func() *family { return &family{} })
 }
 
@@ -56,8 +59,8 @@ func appendKeys(out []byte, n *node) []byte {
 }
 
 // learn keeps what a host's resolver found for everyone. A family of one never pays for it.
-func (f *family) learn(r *resolver) {
-	if f.common.Load() != nil || !f.seen.Swap(true) {
+func (f *family) learn(host string, r *resolver) {
+	if f.first.CompareAndSwap(nil, &host); f.common.Load() != nil || *f.first.Load() == host {
 		return
 	}
 	common := resolutions{maps.Clone(r.own.shapes), maps.Clone(r.own.values)}

@@ -131,7 +131,7 @@ func (h *host) snapshot() *engine.Snapshot {
 	if len(r.faults) > 0 {
 		return &engine.Snapshot{Problems: h.problems(r.faults, tracer)}
 	}
-	family.learn(r)
+	family.learn(h.name, r)
 	return &engine.Snapshot{Origins: tracer.origins, Items: []engine.Item{
 		{Address: "parameters", Role: engine.Keys, Value: parameters.Value},
 		{Address: "exports", Role: engine.Keys, Value: exported.Value},

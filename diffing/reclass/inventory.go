@@ -26,7 +26,8 @@ type library struct {
 	sources memo.Map[sourceKey, *source]
 	serials atomic.Uint32
 	// merged is keyed by the serials of a run of files.
-	merged memo.Map[string, sections]
+	merged   memo.Map[string, sections]
+	families memo.Map[familyKey, *family]
 	// readErr is the first failure of git itself, which is no fault of any host.
 	readErr atomic.Pointer[error]
 	// session ends when the results are no longer wanted. Work that all nodes share has no other context.
@@ -52,7 +53,6 @@ type inventory struct {
 	problem *engine.Problem
 
 	lineages memo.Map[string, *lineage]
-	families memo.Map[familyKey, *family]
 	answers  memo.Map[string, answer]
 	batches  memo.Map[int, [][]byte]
 	peers    func() []peer
@@ -61,7 +61,7 @@ type inventory struct {
 func newInventory(tree *git.Tree, o *options, shared *library) (*inventory, error) {
 	inv := &inventory{options: o, library: shared, tree: tree}
 	inv.lineages.Limit, inv.answers.Limit, inv.peers = remembered, remembered, sync.OnceValue(inv.loadPeers)
-	inv.families.Limit, inv.batches.Limit = rememberedFamilies, rememberedBatches
+	inv.batches.Limit = rememberedBatches
 	var patterns pyregexp.Set
 	for _, line := range o.ClassMappings {
 		m, err := parseMapping(&patterns, line)

@@ -3,6 +3,7 @@ package cache
 import (
 	"bytes"
 	"compress/gzip"
+	"io"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -24,6 +25,8 @@ var compressors = sync.Pool{New: func() any {
 	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed)
 	return writer
 }}
+
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 // Put stores data under key.
 func (c Compressed) Put(key string, data []byte) {
@@ -48,8 +51,13 @@ func (c Compressed) Get(key string) ([]byte, bool) {
 	if !found {
 		return nil, false
 	}
-	data, err := input.Unzip(packed)
-	return data, err == nil
+	reader, _ := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(reader)
+	if reader.Reset(bytes.NewReader(packed)) != nil {
+		return nil, false
+	}
+	data, err := io.ReadAll(io.LimitReader(reader, input.MaxSize+1))
+	return data, err == nil && len(data) <= input.MaxSize
 }
 
 // PutJSON stores v under key.

@@ -9,12 +9,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"fleetdiff/internal/input"
 )
 
 // A Repo is an open repository, bare or not. It is safe for concurrent use.
@@ -73,8 +76,9 @@ func command(ctx context.Context, dir string, env []string, args ...string) *exe
 // without the final newline. The error quotes git's own message.
 func Run(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	cmd := command(ctx, dir, env, args...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	var stderr bytes.Buffer
+	stdout := &input.Buffer{Limit: math.MaxInt}
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	err := cmd.Run()
 	switch {
 	case err == nil:

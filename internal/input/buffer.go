@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"strings"
 	"sync"
 )
 
@@ -50,6 +51,18 @@ func (b *Buffer) Len() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.size
+}
+
+// String returns what was kept.
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var text strings.Builder
+	text.Grow(b.size)
+	for _, chunk := range b.chunks {
+		text.Write(chunk)
+	}
+	return text.String()
 }
 
 // Bytes returns what was kept.

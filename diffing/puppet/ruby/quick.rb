@@ -26,6 +26,14 @@ module Fleetdiff
     end
     Puppet::Pops::Parser::EvaluatingParser::EvaluatingEppParser.prepend(Templates)
 
+    # Puppet copies the whole catalog again to drop its virtual resources, though most have none left.
+    module Filter
+      def filter(catalog)
+        catalog.resources.any?(&:virtual?) ? super : catalog
+      end
+    end
+    Puppet::Resource::Catalog::Compiler.prepend(Filter)
+
     # No gem is installed while the worker runs.
     module Gems
       def gem_directories
