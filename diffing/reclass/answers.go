@@ -28,7 +28,7 @@ func (inv *inventory) loadPeers() []peer {
 		if h.problem != nil {
 			p.problem = h.problem.String()
 		} else if h.hasExports() {
-			r, exports := h.newResolver()
+			r, exports := h.newResolver(nil)
 			r.ask = nil
 			p.exports = r.value(exports).Value
 			r.release()

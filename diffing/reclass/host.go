@@ -95,12 +95,21 @@ func (h *host) preset() *node {
 func (h *host) hasExports() bool { return h.lineage.hasExports || len(h.file.exports.keys) > 0 }
 func (h *host) hasQuery() bool   { return h.lineage.hasQuery || h.file.hasQuery }
 
-var resolvers = sync.Pool{New: func() any { return newResolver() }}
+// A resolver that its family helps needs only small maps, which are quicker to clear.
+var (
+	resolvers       = sync.Pool{New: func() any { return newResolver() }}
+	helpedResolvers = sync.Pool{New: func() any { return newResolver() }}
+)
 
-// newResolver returns a resolver for the host's merged parameters, and its merged exports.
-func (h *host) newResolver() (r *resolver, exports *node) {
+// newResolver returns a resolver for the host's merged parameters, and its merged exports. common may be nil.
+func (h *host) newResolver(common *resolutions) (r *resolver, exports *node) {
 	mapped, own := h.lineage.merged()
-	r = resolvers.Get().(*resolver)
+	if common == nil {
+		r = resolvers.Get().(*resolver)
+	} else {
+		r = helpedResolvers.Get().(*resolver)
+		r.common = *common
+	}
 	r.options, r.ask = h.inventory.options, h.answer
 	r.root = mergeAll([]*node{mapped.parameters, h.preset(), own.parameters, h.file.parameters})
 	return r, mergeAll([]*node{mapped.exports, own.exports, h.file.exports})
@@ -110,21 +119,22 @@ func (r *resolver) release() {
 	clear(r.own.shapes)
 	clear(r.own.values)
 	clear(r.followed)
+	pool := &resolvers
+	if r.common.values != nil {
+		pool = &helpedResolvers
+	}
 	*r = resolver{own: r.own, followed: r.followed}
-	resolvers.Put(r)
+	pool.Put(r)
 }
 
 func (h *host) snapshot() *engine.Snapshot {
 	if h.problem != nil {
 		return &engine.Snapshot{Problems: []engine.Problem{*h.problem}}
 	}
-	r, exports := h.newResolver()
+	family := h.family()
+	r, exports := h.newResolver(family.common.Load())
 	defer r.release()
 	tracer := &tracer{host: h, root: r.root, exports: exports}
-	family := h.family()
-	if common := family.common.Load(); common != nil {
-		r.common = *common
-	}
 	parameters := r.value(r.root)
 	r.ask = nil
 	exported := r.value(exports)

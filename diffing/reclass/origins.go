@@ -71,7 +71,7 @@ func (t *tracer) throughQueries(n *node, path []string) {
 		if peer.problem != nil {
 			continue
 		}
-		r, exports := peer.newResolver()
+		r, exports := peer.newResolver(nil)
 		theirs := &tracer{host: peer, root: r.root, exports: exports}
 		r.release()
 		t.found = append(t.found, theirs.origins("exports", slices.Concat(q.selects, path[1:]), nil)...)
