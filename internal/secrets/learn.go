@@ -42,18 +42,13 @@ func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 		seen = &value.Value{}
 	}
 	relabelled := r.isRelabelled(v, seen)
-	next := 0
-	for i, item := range v.Items {
-		key := v.Keys[i]
-		for next < len(seen.Keys) && seen.Keys[next] != key && seen.Keys[next] < key {
-			next++
+	for key, pair := range value.Zip(seen, v) {
+		item, counterpart := pair.After, pair.Before
+		if item == nil {
+			continue
 		}
-		var counterpart *value.Value
-		if next < len(seen.Keys) && seen.Keys[next] == key {
-			if !holdsArguments(key) && (!relabelled || !r.heedsLabels(key, item, scope)) {
-				counterpart = seen.Items[next]
-			}
-			next++
+		if counterpart != nil && (holdsArguments(key) || relabelled && r.heedsLabels(key, item, scope)) {
+			counterpart = nil
 		}
 		if isSeen(item, counterpart) {
 			continue

@@ -73,7 +73,7 @@ func PythonEqual(a, b *Value) bool {
 		return a == b
 	}
 	if a.Kind == b.Kind && a.Text == b.Text {
-		return slices.Equal(a.Keys, b.Keys) && slices.EqualFunc(a.Items, b.Items, PythonEqual)
+		return SameKeys(a, b) && slices.EqualFunc(a.Items, b.Items, PythonEqual)
 	}
 	x, y := a.rational(), b.rational()
 	return x != nil && y != nil && x.Cmp(y) == 0

@@ -33,7 +33,7 @@ func cosmeticReason(before, after *value.Value) string {
 		return ""
 	case before.Kind == value.List && !hasUnknown(after) && compare.IsShuffle(before, after):
 		return "the same elements are in another order"
-	case before.Kind != value.List && before.Kind != value.Map || !slices.Equal(before.Keys, after.Keys):
+	case before.Kind != value.List && before.Kind != value.Map || !value.SameKeys(before, after):
 		return ""
 	}
 	reason := ""
