@@ -303,3 +303,17 @@ func TestWhatAHostSharesWithTheLastIsLearntIfItsSiblingsMakeItASecret(t *testing
 		}
 	}
 }
+
+func TestASharedValueIsLearntUnderEachOfItsKeys(t *testing.T) {
+	redactor := newRedactor()
+	shared := parse(t, "{eu: Qz71hV7kLm2x}")
+	var last *value.Value
+	for _, key := range []string{"regions", "passwords"} {
+		next := value.NewMap(map[string]*value.Value{key: shared})
+		redactor.Learn(next, last, secrets.Scope{})
+		last = next
+	}
+	if got := redactor.Known.All(); len(got) != 1 {
+		t.Errorf("learnt %q", got)
+	}
+}
