@@ -151,8 +151,9 @@ func (r *Rules) scanWithin(ctx context.Context, text string, how depth, encoding
 	s := &scanner{ctx: ctx, rules: r, text: text, budget: maxReadsPerByte*len(text) + 1<<12}
 	s.readAssignments()
 	s.readCommands(span{0, len(text)})
-	s.readShapes()
-	s.readTables()
+	lower := lowerASCII(text)
+	s.readShapes(lower)
+	s.readTables(lower)
 	s.readStrings()
 	if how == withTokens {
 		s.readTokens()
@@ -193,7 +194,7 @@ func (s *scanner) readStrings() {
 		}
 		inner := &scanner{ctx: s.ctx, rules: s.rules, text: text, isQuoted: true, budget: s.budget}
 		inner.readAssignments()
-		inner.readShapes()
+		inner.readShapes(lowerASCII(text))
 		s.budget = inner.budget
 		for _, f := range inner.found {
 			s.found = append(s.found, finding{span{inside.start + f.start, inside.start + f.end}, f.secret})

@@ -96,13 +96,13 @@ var pemKey = regexp.MustCompile(`(?s)-----BEGIN (?:[A-Z0-9 ]*PRIVATE KEY[A-Z ]*|
 // digestName ends the name before a digest, a public key's fingerprint or an address.
 var digestName = regexp.MustCompile(`(?i)(sha\d*|md5|h1|mailto|\barn):$`)
 
-func (s *scanner) readShapes() {
+// readShapes looks for the clues in lower, which is the text in lower case.
+func (s *scanner) readShapes(lower string) {
 	if strings.Contains(s.text, "-----BEGIN ") {
 		for _, at := range pemKey.FindAllStringIndex(s.text, -1) {
 			s.judge(span{at[0], at[1]}, certain)
 		}
 	}
-	lower := lowerASCII(s.text)
 	for _, shape := range shapes {
 		for from := 0; s.ctx.Err() == nil; {
 			at := strings.Index(lower[from:], shape.clue)

@@ -12,8 +12,8 @@ var columnName = regexp.MustCompile(`^[A-Za-z_][\w.-]*( [\w.-]+)?$`)
 // insertInto matches an SQL statement up to the bracket before its columns.
 var insertInto = regexp.MustCompile(`(?i)\binto\s+[^\s(]+\s*\(`)
 
-// readTables finds the values of columns whose names call them secret.
-func (s *scanner) readTables() {
+// readTables finds the values of columns whose names call them secret. lower is the text in lower case.
+func (s *scanner) readTables(lower string) {
 	for start := 0; ; { // the header is the first line that is no comment, or one of those before it
 		line, _, hasRows := strings.Cut(s.text[start:], "\n")
 		header := strings.TrimLeft(line, "\ufeff# ")
@@ -25,7 +25,7 @@ func (s *scanner) readTables() {
 		}
 		start += len(line) + 1
 	}
-	if strings.Contains(s.text, "into") || strings.Contains(s.text, "INTO") {
+	if strings.Contains(lower, "into") {
 		for _, at := range insertInto.FindAllStringIndex(s.text, -1) {
 			s.readInsert(at[1])
 		}

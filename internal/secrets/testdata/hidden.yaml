@@ -344,3 +344,4 @@
 - INSERT INTO users (name, password) VALUES ('app', 'XXX');
 - "insert into `app`.`users` (`id`, `note`, `pass`)\n values (1, 'a, (b', 'x'),\n (now(), 'it''s', crypt('XXX', gen_salt('bf')));"
 - "password,user\n\n# for the shop\nXXX,app\n"
+- Insert Into users (name, password) Values ('app', 'XXX');
