@@ -2,13 +2,11 @@ package puppet
 
 import (
 	"context"
-	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/inputs"
 	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
 )
@@ -34,9 +32,14 @@ type outerUse struct {
 	use  string
 }
 
+func (e *evaluator) outside(ctx context.Context) (inputs.Outside, error) {
+	files, err := e.workspace.repositories.Files(ctx, e.tree)
+	return inputs.Outside{Repositories: files, Granted: e.setup.Grants.Paths}, err
+}
+
 // readOuter digests the uses of an outerInput, each a kind of path, a space and the path.
 func (e *evaluator) readOuter(ctx context.Context, in engine.Input) ([]engine.Part, error) {
-	listings, err := e.workspace.repositories.Files(ctx, e.tree)
+	outside, err := e.outside(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -44,69 +47,22 @@ func (e *evaluator) readOuter(ctx context.Context, in engine.Input) ([]engine.Pa
 	for _, use := range splitKey(in.Key) {
 		states = append(states, e.outerStates.Get(outerUse{e.tree, use}, func() string {
 			kind, name, _ := strings.Cut(use, " ")
-			name = path.Clean(name)
-			return listedState(listings, kind, name) + installedState(e.setup.Grants.Paths, kind, name)
+			if kind == "modules" {
+				return digestModules(outside, name)
+			}
+			return outside.Digest(engine.Kind(kind), name)
 		}))
 	}
 	return []engine.Part{{Name: "what it reads outside the repository", ID: digest.Of(states...)}}, nil
 }
 
-// loadedFromModules is what Puppet reads of every module, used or not.
-var loadedFromModules = []string{"lib", "metadata.json", "hiera.yaml"}
-
-func listedState(files []git.File, kind, name string) string {
-	search := func(name string) (int, bool) {
-		return slices.BinarySearchFunc(files, name, func(file git.File, name string) int {
-			return strings.Compare(file.Path, name)
-		})
-	}
-	if at, isFile := search(name); isFile && kind == "exists" {
-		return "file"
-	} else if isFile {
-		return engine.FilePart(files[at]).ID
-	}
-	from, _ := search(name + "/")
-	to, _ := search(name + "0") // the byte after '/'
+// digestModules stands for what Puppet reads of every module in a folder, used or not.
+func digestModules(outside inputs.Outside, dir string) string {
 	var state []string
-	for _, file := range files[from:to] {
-		module, rest, _ := strings.Cut(file.Path[len(name)+1:], "/")
-		switch {
-		case kind == "exists", kind == "file":
-			return "folder"
-		case kind == "listing":
-			state = append(state, file.Path)
-		case kind == "modules" && !slices.ContainsFunc(loadedFromModules, holds(rest)):
-			state = append(state, module)
-		default:
-			state = append(state, file.Path, engine.FilePart(file).ID)
-		}
-	}
-	if kind == "modules" {
-		slices.Sort(state)
-	}
-	return digest.Of(slices.Compact(state)...)
-}
-
-// installedState looks at nothing but what is granted, since the name comes from the code.
-func installedState(granted []string, kind, name string) string {
-	if !slices.ContainsFunc(granted, holds(name)) {
-		return ""
-	}
-	info, err := os.Stat(name)
-	switch {
-	case err != nil:
-		return "absent"
-	case kind == "exists":
-		return info.Mode().Type().String()
-	case kind != "modules":
-		return digest.Installed(name)
-	}
-	modules, _ := os.ReadDir(name)
-	var state []string
-	for _, module := range modules {
-		state = append(state, module.Name())
-		for _, part := range loadedFromModules {
-			state = append(state, digest.Installed(filepath.Join(name, module.Name(), part)))
+	for _, module := range outside.Entries(dir) {
+		state = append(state, module)
+		for _, part := range []string{"lib", "metadata.json", "hiera.yaml"} {
+			state = append(state, outside.Digest(engine.Folder, path.Join(dir, module, part)))
 		}
 	}
 	return digest.Of(state...)

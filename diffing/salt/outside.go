@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/inputs"
 	"fleetdiff/internal/digest"
-	"fleetdiff/internal/git"
 	"fleetdiff/internal/sandbox"
 )
 
@@ -33,25 +33,16 @@ type repository struct {
 }
 
 func (e *evaluator) readOutside(ctx context.Context, in engine.Input) ([]engine.Part, error) {
-	if in.Kind != grantedInput {
-		files, err := e.repositories.Files(ctx, e.tree)
-		return onePart("what the operator's repositories hold", files), err
+	if in.Kind == grantedInput {
+		id := inputs.Outside{Granted: e.setup.Grants.Paths}.Digest(engine.Folder, in.Key)
+		return []engine.Part{{Name: "what `" + in.Key + "` holds", ID: id}}, nil
 	}
-	isGranted := func(place string) bool { return sandbox.Granted(e.setup.Grants.Paths, place) }
-	folder, err := git.Installed(in.Key, isGranted)
-	var files []git.File
-	if folder != nil {
-		files = folder.Under(".")
-	}
-	return onePart("what `"+in.Key+"` holds", files), err
-}
-
-func onePart(name string, files []git.File) []engine.Part {
+	files, err := e.repositories.Files(ctx, e.tree)
 	var ids []string
-	for _, file := range files {
-		ids = append(ids, file.Path, file.ID)
+	for _, own := range e.setup.Grants.Salt.Repositories {
+		ids = append(ids, inputs.Outside{Repositories: files}.Digest(engine.Folder, own.Path))
 	}
-	return []engine.Part{{Name: name, ID: digest.Of(ids...)}}
+	return []engine.Part{{Name: "what the operator's repositories hold", ID: digest.Of(ids...)}}, err
 }
 
 // showOutside makes the operator's repositories and granted paths visible where the master has them, which may be
