@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/bot/internal/store"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/git"
 	"fleetdiff/reporters"
@@ -152,7 +153,7 @@ func (b *Bot) conclude(ctx context.Context, w *workspace, session *diffing.Sessi
 // evaluate returns an error, so that the job is retried, if a target is unchecked through a fault of this machine.
 func (w *workspace) evaluate(
 	ctx context.Context, session *diffing.Session, plan *diffing.Selection, tasks []diffing.Task,
-) (*diffing.Findings, error) {
+) (*findings.Findings, error) {
 	part, err := session.Evaluate(ctx, plan, tasks)
 	if err == nil && part.LacksAny() {
 		err = w.ownFault(ctx)

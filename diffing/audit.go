@@ -41,7 +41,7 @@ func (s *Session) Audit(ctx context.Context) (audit Audit, err error) {
 		}
 	}
 	if err != nil {
-		return audit, s.redactError(err)
+		return audit, s.sources.HideInError(err)
 	}
 	return audit, nil
 }

@@ -11,13 +11,15 @@ import (
 	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/compare/plan"
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/diffing/report"
+	"fleetdiff/internal/parallel"
 )
 
 // Evaluate compares the two sides of some of a selection's work. It fails only
 // if ctx ends: whatever goes wrong with a target is part of the result.
-func (s *Session) Evaluate(ctx context.Context, selection *Selection, tasks []Task) (*Findings, error) {
+func (s *Session) Evaluate(ctx context.Context, selection *Selection, tasks []Task) (*findings.Findings, error) {
 	within := ctx
 	if budget := s.job.Settings.TimeBudget; budget > 0 {
 		var cancel context.CancelFunc
@@ -29,23 +31,23 @@ func (s *Session) Evaluate(ctx context.Context, selection *Selection, tasks []Ta
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return s.secrets.addTo(found), nil
+	return s.withSecrets(found), nil
 }
 
 func (s *Session) evaluate(
 	ctx context.Context, selection *Selection, tasks []Task, progress func(done, total int),
-) *Findings {
+) *findings.Findings {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	for _, e := range s.engines {
 		if round := selection.Rounds.Engines[e.info.Name]; round != nil && round.State.Asking {
 			e.holdFleet(round)
-			e.views = round.State.Views(e.views)
+			e.views.Update(round.State)
 		}
 	}
 	var mu sync.Mutex
-	all, done := newCollector(), 0
-	_ = inParallel(s.job.Workers(), tasks, func(task Task) error {
+	all, done := findings.NewCollector(), 0
+	parallel.Each(s.job.Workers(), tasks, func(task Task) {
 		one := &evaluation{session: s, task: task, idleWorkers: 2*len(tasks) <= s.job.Workers()}
 		if round := selection.Rounds.Engines[task.Engine]; round != nil {
 			one.topics, one.baseSettled = round.State.Topics, round.State.BaseSettled
@@ -54,22 +56,21 @@ func (s *Session) evaluate(
 		found, told := one.findings(ctx, err), one.told(ctx, err)
 		mu.Lock()
 		defer mu.Unlock()
-		switch all.add(told); {
+		switch all.Add(told); {
 		case task.Quiet:
 		case err == nil && (one.waits || one.Target.Asks):
-			all.addProvisional(found)
+			all.AddProvisional(found)
 		default:
-			all.add(found)
+			all.Add(found)
 		}
 		if done++; progress != nil {
 			progress(done, len(tasks))
 		}
-		if all.size > s.options.Room {
+		if all.Size() > s.options.Room {
 			stop(s.options.TooLarge())
 		}
-		return nil
 	})
-	return all.findings()
+	return all.Findings()
 }
 
 // An evaluation is one task in hand.
@@ -82,7 +83,7 @@ type evaluation struct {
 	// neighbours are what an added host was compared with.
 	neighbours      []*engine.Snapshot
 	read, maybeRead []string
-	gaps            []Gap
+	gaps            []findings.Gap
 	warnings        []report.Warning
 
 	// These are the fleet as the round has it.
@@ -97,7 +98,7 @@ type evaluation struct {
 	blame func()
 }
 
-func (ev *evaluation) findings(ctx context.Context, err error) *Findings {
+func (ev *evaluation) findings(ctx context.Context, err error) *findings.Findings {
 	if err != nil {
 		ev.Target, ev.Differences, ev.Failures, ev.Effects = ev.task.target(), nil, nil, nil
 		ev.Fail(report.Unchecked, engine.Problem{Message: cmp.Or(context.Cause(ctx), err).Error()})
@@ -107,7 +108,7 @@ func (ev *evaluation) findings(ctx context.Context, err error) *Findings {
 		return waiting(ev.task)
 	}
 	compare.ExplainEffects(ev.Effects, ev.Differences)
-	found := &Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures,
+	found := &findings.Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures,
 		Effects: ev.Effects, Warnings: ev.warnings, Gaps: ev.gaps, Read: ev.read}
 	for _, text := range ev.Notes {
 		// What a plan leaves out depends on how it was made, and is never routine.

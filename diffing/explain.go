@@ -45,7 +45,7 @@ func (s *Session) ExplainKey(ctx context.Context, engineName, target, key string
 		return nil, err
 	}
 	snapshot, err := e.evaluateHead(ctx, target, e.views[fleet.Head].Ask)
-	redactor := newLearner(s.newRedactor()).learn(snapshot)
+	redactor := s.secrets.Redactor(snapshot)
 	if err != nil {
 		return nil, fmt.Errorf("%s does not render:\n%s", target, redactor.Message(err.Error()))
 	}

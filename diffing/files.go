@@ -14,10 +14,10 @@ func isSettings(name string) bool { return slices.Contains(config.FileNames, nam
 
 // account says of every changed file whether it was read. A file that is also
 // reached through symlinks is listed once, and is read if it is under any name.
-func (s *Session) account(read map[string]bool) (files []report.File) {
+func (s *Session) account(isRead func(path string) bool) (files []report.File) {
 	readAs := map[string]bool{}
 	for _, file := range s.change.Files {
-		if read[file.Path] || isSettings(file.Path) {
+		if isRead(file.Path) || isSettings(file.Path) {
 			readAs[s.ownPath(file)] = true
 		}
 	}

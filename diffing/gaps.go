@@ -5,72 +5,44 @@ import (
 	"slices"
 
 	"fleetdiff/diffing/engine"
-	"fleetdiff/diffing/report"
-	"fleetdiff/internal/words"
+	"fleetdiff/diffing/findings"
 )
 
-// A Gap is one of an engine's that the change may act through.
-type Gap struct {
-	engine.Gap
-	Engine  string
-	Targets []string
-	// Files are the changed files that lead into it.
-	Files []string
-	// Placeholder is set for the gap of a target that is listed only if the gap counts.
-	Placeholder bool
-}
-
 // gapsHit returns those of a target's gaps that changed files lead into.
-func (s *Session) gapsHit(ctx context.Context, e *openEngine, target string, gaps []engine.Gap) (hit []Gap) {
+func (s *Session) gapsHit(ctx context.Context, e *openEngine, target string, gaps []engine.Gap) (hit []findings.Gap) {
 	for _, gap := range gaps {
 		if files := s.changedFiles(ctx, e, gap.Through); len(files) > 0 {
-			hit = append(hit, Gap{Gap: gap, Engine: e.info.Name, Targets: []string{target}, Files: files})
+			hit = append(hit, findings.Gap{Gap: gap, Engine: e.info.Name, Targets: []string{target}, Files: files})
 		}
 	}
 	return hit
 }
 
-// applyGaps makes targets unchecked. It comes last, since only the whole run tells which files nobody read.
-// A target that blocks anyway, or goes away, keeps its state. What was seen of the others stays in the report.
-func (c *collector) applyGaps() {
-	if len(c.gaps) == 0 {
-		return
-	}
-	index := make(map[[2]string]int, len(c.targets))
-	for i, target := range c.targets {
-		index[[2]string{target.Engine, target.Name}] = i
-	}
-	for _, gap := range inOrder(c.gaps) {
-		files := slices.DeleteFunc(slices.Clone(gap.Files), func(file string) bool {
-			return gap.Through.Maybe && c.read[file]
-		})
-		if len(files) == 0 {
+// weighGaps returns the gaps of both sides of a target that has been compared.
+//
+// A part that only one side fails to evaluate has come or gone by the change, whatever files that edits. If it was
+// the base's and the target shows edits, the change has mended or removed it in plain sight, which must not block.
+func (ev *evaluation) weighGaps() (gaps []engine.Gap) {
+	before, after := ev.Before, ev.After
+	bothRender := before != nil && after != nil && !before.Failed() && !after.Failed()
+	for _, snapshot := range slices.Compact([]*engine.Snapshot{before, after}) {
+		if snapshot == nil {
 			continue
 		}
-		message := "The change edits " + words.Names(files, 3) + ". " + gap.Message
-		if gap.Harmless {
-			c.addNote(report.Note{Text: message, Targets: gap.Targets})
-			continue
+		other := before
+		if snapshot == before {
+			other = after
 		}
-		for _, name := range gap.Targets {
-			key := [2]string{gap.Engine, name}
-			if _, listed := index[key]; !listed && gap.Placeholder {
-				index[key], c.targets = len(c.targets), append(c.targets, report.Target{Name: name, Engine: gap.Engine})
-			} else if !listed {
-				continue
+		for _, gap := range snapshot.Gaps {
+			isSame := func(its engine.Gap) bool { return its.Part == gap.Part }
+			if gap.Part != "" && bothRender && !slices.ContainsFunc(other.Gaps, isSame) {
+				gap.Through = engine.Input{Kind: engine.Folder, Path: "."}
+				if snapshot == before {
+					gap.Message, gap.Harmless = "Before the change: "+gap.Message, ev.Target.Changed > 0
+				}
 			}
-			target := &c.targets[index[key]]
-			if target.State == report.Broken || target.State == report.Removed {
-				continue
-			}
-			if !target.Touched {
-				target.Touched, target.Reason = true, "it may depend on "+words.Names(files, 1)+", which changed"
-			}
-			if target.State != report.Failing {
-				target.State = report.Unchecked
-				c.addFailure(report.Failure{Engine: gap.Engine, State: report.Unchecked, Targets: []string{name},
-					Message: message})
-			}
+			gaps = append(gaps, gap)
 		}
 	}
+	return gaps
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 )
 
@@ -101,16 +102,16 @@ func TestAnySharingOfTheWorkGivesTheSameBytes(t *testing.T) {
 			t.Fatal(err)
 		}
 		random.Shuffle(len(plan.Work), func(i, j int) { plan.Work[i], plan.Work[j] = plan.Work[j], plan.Work[i] })
-		var parts []*diffing.Findings
+		var parts []*findings.Findings
 		for tasks := range slices.Chunk(plan.Work, 1+random.IntN(5)) {
 			part, err := session.Evaluate(t.Context(), plan, tasks)
-			stored := &diffing.Findings{}
+			stored := &findings.Findings{}
 			if err != nil || json.Unmarshal([]byte(asJSON(t, part)), stored) != nil {
 				t.Fatal(err)
 			}
 			parts = append(parts, stored)
 		}
-		join := func(plan diffing.Selection, parts ...*diffing.Findings) *report.Report {
+		join := func(plan diffing.Selection, parts ...*findings.Findings) *report.Report {
 			if err := session.Next(t.Context(), &plan, parts...); err != nil {
 				t.Fatal(err)
 			}

@@ -1,7 +1,7 @@
 // Package diffing runs a comparison: it selects the targets that a change
 // touches, evaluates both sides, and has the differences judged and reported.
 //
-// The stages are packages of their own: inputs, compare, gate, redact and group.
+// The stages are packages of their own: inputs, fleet, compare, findings, gate, learn, redact and group.
 // Nothing here knows an engine by name, or about GitLab or Gerrit.
 package diffing
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/gate"
 	"fleetdiff/diffing/group"
 	"fleetdiff/diffing/redact"
@@ -22,23 +23,22 @@ func (s *Session) Join(selection *Selection) *report.Report {
 }
 
 // draft gathers all that goes into the report.
-func (s *Session) draft(selection *Selection) (*redact.Draft, *Findings, error) {
+func (s *Session) draft(selection *Selection) (*redact.Draft, *findings.Findings, error) {
 	if len(selection.Work)+len(selection.Known.Provisional) > 0 {
 		return nil, nil, errors.New("the run ended before its last round")
 	}
-	all := newCollector()
-	all.targets = make([]report.Target, 0, len(selection.Known.Targets)+len(selection.LeftOut))
-	all.add(selection.Known)
-	all.targets = append(all.targets, selection.LeftOut...)
-	all.applyGaps()
-	slices.SortFunc(all.targets, func(a, b report.Target) int {
+	all := findings.NewCollector()
+	all.Add(selection.Known)
+	all.AddTargets(selection.LeftOut...)
+	all.ApplyGaps()
+	found := all.Findings()
+	slices.SortFunc(found.Targets, func(a, b report.Target) int {
 		return cmp.Or(strings.Compare(a.Engine, b.Engine), strings.Compare(a.Name, b.Name))
 	})
-	found := all.findings()
 
 	draft := &redact.Draft{
 		Change: s.job.Change, Targets: found.Targets, Differences: found.Differences, Failures: found.Failures,
-		Effects: found.Effects, Files: s.account(all.read), Errors: slices.Clone(selection.Errors),
+		Effects: found.Effects, Files: s.account(all.IsRead), Errors: slices.Clone(selection.Errors),
 	}
 	draft.Warnings = withoutReadFiles(found.Warnings, draft.Files)
 	for _, e := range s.engines {
@@ -50,7 +50,7 @@ func (s *Session) draft(selection *Selection) (*redact.Draft, *Findings, error) 
 	}
 	draft.Notes = append(draft.Notes, found.Notes...)
 	for i, text := range draft.Errors {
-		draft.Errors[i] = s.sources.changed().Hide(text)
+		draft.Errors[i] = s.sources.HideChanged(text)
 	}
 	s.nameRepositories(draft)
 	return draft, found, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/group"
 	"fleetdiff/diffing/redact"
 	"fleetdiff/diffing/report"
@@ -66,19 +67,19 @@ func JoinFleets(runs ...Settled) *report.Report {
 		}
 		return Failed(first.job.Change, err, first.job.Settings.Gate)
 	}
-	drafts, findings := make([]*redact.Draft, len(runs)), make([]*Findings, len(runs))
+	drafts, finds := make([]*redact.Draft, len(runs)), make([]*findings.Findings, len(runs))
 	for i, run := range runs {
 		var err error
-		if drafts[i], findings[i], err = run.Session.draft(run.Selection); err != nil {
+		if drafts[i], finds[i], err = run.Session.draft(run.Selection); err != nil {
 			return failed(err)
 		}
 	}
 	shareReadFiles(drafts)
-	ctx := first.secrets.ctx
+	ctx := first.ctx
 	results := make([]*report.Report, len(runs))
 	for i, run := range runs {
-		found := *findings[i]
-		for _, other := range slices.Concat(findings[:i], findings[i+1:]) {
+		found := *finds[i]
+		for _, other := range slices.Concat(finds[:i], finds[i+1:]) {
 			found.OtherSecrets = slices.Concat(found.OtherSecrets, other.Secrets, other.OtherSecrets)
 		}
 		publisher, steady := run.Session.publishers(drafts[i], &found)

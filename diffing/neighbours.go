@@ -10,6 +10,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/internal/align"
+	"fleetdiff/internal/parallel"
 )
 
 const (
@@ -33,7 +34,7 @@ func (s *Session) findNeighbours(e *openEngine, candidates []*candidate) {
 			added = append(added, c)
 		}
 	}
-	_ = inParallel(s.job.Workers(), added, func(c *candidate) error {
+	parallel.Each(s.job.Workers(), added, func(c *candidate) {
 		pool := kept
 		if len(added)*len(kept) > maxPairs {
 			at, _ := slices.BinarySearchFunc(kept, c.Name, func(c *candidate, name string) int {
@@ -42,7 +43,6 @@ func (s *Session) findNeighbours(e *openEngine, candidates []*candidate) {
 			pool = kept[max(at-nearByName, 0):min(at+nearByName, len(kept))]
 		}
 		c.Neighbours = mostSimilar(c, pool)
-		return nil
 	})
 }
 

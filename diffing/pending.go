@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
@@ -35,12 +36,13 @@ func Pending(ctx context.Context, job *Job, repo *git.Repo, planner engine.Finde
 	if err != nil {
 		return nil, err
 	}
-	known := newCollector()
-	known.add(selection.Known)
+	known := findings.NewCollector()
+	known.Add(selection.Known)
 	for _, target := range selection.LeftOut {
-		known.add(undone(Task{Engine: target.Engine, Name: target.Name, Kind: target.Kind}, "fleetdiff cannot plan it"))
+		bare := report.Target{Engine: target.Engine, Name: target.Name, Kind: target.Kind}
+		known.Add(findings.Unchecked(bare, "fleetdiff cannot plan it"))
 	}
-	selection.Known, selection.LeftOut = known.findings(), nil
+	selection.Known, selection.LeftOut = known.Findings(), nil
 	if err := session.Settle(ctx, selection); err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func (ev *evaluation) evaluateOnce(ctx context.Context) (err error) {
 		return err
 	}
 	ev.After = ev.Before
-	for _, file := range ev.session.discreet(e.base, ev.session.job.Base).filesRead(ctx, ev.Before) {
+	for _, file := range e.base.FilesRead(ctx, ev.Before) {
 		ev.Edited = append(ev.Edited, engine.Part{File: file})
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/diffing/redact"
+	"fleetdiff/internal/parallel"
 	"fleetdiff/internal/secrets"
 	"fleetdiff/internal/selector"
 	"fleetdiff/internal/value"
@@ -45,9 +46,8 @@ func (s *Session) Render(ctx context.Context, names selector.Set, showSecrets bo
 		for i, slot := range batch {
 			slot.JSON = buffers[i][:0]
 		}
-		_ = inParallel(s.job.Workers(), batch, func(slot *renderSlot) error {
+		parallel.Each(s.job.Workers(), batch, func(slot *renderSlot) {
 			s.render(ctx, slot, names, showSecrets)
-			return nil
 		})
 		for i, slot := range batch {
 			if !slot.skipped {
@@ -131,7 +131,7 @@ func (s *Session) render(ctx context.Context, slot *renderSlot, names selector.S
 	}
 	if err != nil {
 		if slot.Error = err.Error(); !showSecrets {
-			slot.Error = newLearner(s.newRedactor()).learn(snapshot).Message(slot.Error)
+			slot.Error = s.secrets.Redactor(snapshot).Message(slot.Error)
 		}
 		return
 	}
@@ -143,7 +143,7 @@ func (s *Session) render(ctx context.Context, slot *renderSlot, names selector.S
 	}
 	data := value.NewMap(items)
 	if !showSecrets {
-		redactor := newLearner(s.newRedactor()).learn(snapshot)
+		redactor := s.secrets.Redactor(snapshot)
 		redactor.LearnShapes(data)
 		data = redact.Value(redactor, data, secrets.Scope{})
 	}

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/fleet"
-	"fleetdiff/diffing/report"
 	"fleetdiff/internal/memory"
+	"fleetdiff/internal/packed"
 )
 
 // Rounds holds, by engine, the targets that may read from each other. It is private, like Findings.
@@ -21,10 +22,18 @@ type Round struct {
 }
 
 // MarshalText uses gob, since exports may hold any bytes.
-func (r *Rounds) MarshalText() ([]byte, error) { return pack(r.Engines) }
+func (r *Rounds) MarshalText() ([]byte, error) { return packed.Marshal(r.Engines) }
 
 // UnmarshalText undoes MarshalText.
-func (r *Rounds) UnmarshalText(text []byte) error { return unpack(text, &r.Engines) }
+func (r *Rounds) UnmarshalText(text []byte) error { return packed.Unmarshal(text, &r.Engines) }
+
+func (r *Rounds) states() findings.States {
+	states := findings.States{}
+	for name, round := range r.Engines {
+		states[name] = round.State
+	}
+	return states
+}
 
 // newRound returns nil for an engine whose targets do not read from each other.
 func (s *Session) newRound(e *openEngine, candidates []*candidate) *Round {
@@ -54,20 +63,9 @@ func (s *Session) newRound(e *openEngine, candidates []*candidate) *Round {
 	return round
 }
 
-// planner takes up the views where the engine's last planner left them.
 func (s *Session) planner(e *openEngine, round *Round) *fleet.Planner {
 	e.holdFleet(round)
-	return &fleet.Planner{State: round.State, Views: e.views, Recall: e.recallExports,
-		Each: func(n int, do func(int)) {
-			numbers := make([]int, n)
-			for i := range numbers {
-				numbers[i] = i
-			}
-			_ = inParallel(s.job.Workers(), numbers, func(i int) error {
-				do(i)
-				return nil
-			})
-		}}
+	return &fleet.Planner{State: round.State, Views: &e.views, Recall: e.recallExports, Workers: s.job.Workers()}
 }
 
 // holdFleet has memory spared from when targets ask, since their exports then stay for the whole run.
@@ -89,16 +87,14 @@ func (r *Round) tasks(needs []fleet.Need) (work []Task) {
 
 // firstRound adds what the fleet needs to the targets that the change touches. Those
 // that read from others wait until the base has settled, and then the fleet asks for them.
-func (s *Session) firstRound(ctx context.Context, e *openEngine, round *Round, touched []Task, known *collector) []Task {
-	planner := s.planner(e, round)
-	needs := planner.Next(ctx)
-	e.views = planner.Views
+func (s *Session) firstRound(ctx context.Context, e *openEngine, round *Round, touched []Task, known *findings.Collector) []Task {
+	needs := s.planner(e, round).Next(ctx)
 	var work []Task
 	taken := map[string]bool{}
 	for _, task := range touched {
 		if m := round.State.Member(task.Name); m.Asks() && !round.State.BaseSettled {
 			m.Head = nil
-			known.addProvisional(waiting(task))
+			known.AddProvisional(waiting(task))
 		} else {
 			work, taken[task.Name] = append(work, task), true
 		}
@@ -108,46 +104,40 @@ func (s *Session) firstRound(ctx context.Context, e *openEngine, round *Round, t
 
 // Next takes in the findings of all of the selection's work, and leaves the next round's work in it.
 // The run is done when there is none. A task that no part holds is unchecked. It fails only if ctx ends.
-func (s *Session) Next(ctx context.Context, selection *Selection, parts ...*Findings) error {
-	all := newCollector()
-	all.add(selection.Known)
-	for _, part := range parts {
-		all.add(part)
+func (s *Session) Next(ctx context.Context, selection *Selection, parts ...*findings.Findings) error {
+	all := findings.NewCollector()
+	all.Add(selection.Known)
+	for _, part := range slices.Concat(parts, undone(selection.Work, parts)) {
+		all.Add(part)
 	}
-	all.addUndone(selection.Work, parts)
 	selection.Work = nil
-	for _, update := range all.updates {
-		selection.Rounds.Engines[update.Engine].State.Apply(update.Update, all.blobs)
-	}
-	all.updates, all.blobs = nil, nil
+	all.ApplyUpdates(selection.Rounds.states())
 	for _, name := range slices.Sorted(maps.Keys(selection.Rounds.Engines)) {
 		e, err := s.engine(name)
 		if err != nil {
 			return err
 		}
 		round := selection.Rounds.Engines[name]
-		planner := s.planner(e, round)
-		selection.Work = append(selection.Work, round.tasks(planner.Next(ctx))...)
-		e.views = planner.Views
+		selection.Work = append(selection.Work, round.tasks(s.planner(e, round).Next(ctx))...)
 	}
 	if len(selection.Work) == 0 {
 		s.endRounds(ctx, selection, all)
 	}
-	selection.Known = all.findings()
+	selection.Known = all.Findings()
 	selection.order()
 	return context.Cause(ctx)
 }
 
 // endRounds makes the last results of the targets that read from others final.
-func (s *Session) endRounds(ctx context.Context, selection *Selection, all *collector) {
+func (s *Session) endRounds(ctx context.Context, selection *Selection, all *findings.Collector) {
 	for _, e := range s.engines {
 		if round := selection.Rounds.Engines[e.info.Name]; round != nil {
 			for _, doubt := range s.planner(e, round).Doubts(ctx) {
-				all.doubt(e.info.Name, doubt)
+				all.Doubt(e.info.Name, doubt)
 			}
 		}
 	}
-	all.finalise(selection.Rounds)
+	all.Finalise(selection.Rounds.states())
 }
 
 // Settle does all the rounds of a selection on this machine.
@@ -164,18 +154,12 @@ func (s *Session) Settle(ctx context.Context, selection *Selection) error {
 }
 
 // waiting returns what a target comes to if no later round evaluates it.
-func waiting(task Task) *Findings { return undone(task, "its turn never came; run again") }
-
-func undone(task Task, why string) *Findings {
-	target := task.target()
-	target.State = report.Unchecked
-	return &Findings{Targets: []report.Target{target}, Failures: []report.Failure{{
-		Engine: task.Engine, State: report.Unchecked, Targets: []string{task.Name}, Message: why,
-	}}}
+func waiting(task Task) *findings.Findings {
+	return findings.Unchecked(task.target(), "its turn never came; run again")
 }
 
-// addUndone explains the tasks that should have been evaluated and were not.
-func (c *collector) addUndone(work []Task, parts []*Findings) {
+// undone explains the tasks that should have been evaluated, and that no part holds.
+func undone(work []Task, parts []*findings.Findings) (missing []*findings.Findings) {
 	const why = "its share of the run did not finish; run again"
 	done := make(map[[2]string]bool, len(work))
 	for _, part := range parts {
@@ -190,11 +174,14 @@ func (c *collector) addUndone(work []Task, parts []*Findings) {
 		if done[[2]string{task.Engine, task.Name}] {
 			continue
 		}
+		found := &findings.Findings{}
 		if !task.Quiet {
-			c.add(undone(task, why))
+			found = findings.Unchecked(task.target(), why)
 		}
 		if task.InFleet {
-			c.updates = append(c.updates, Update{task.Engine, fleet.Update{Name: task.Name, Lost: why}})
+			found.Updates = []findings.Update{{Engine: task.Engine, Update: fleet.Update{Name: task.Name, Lost: why}}}
 		}
+		missing = append(missing, found)
 	}
+	return missing
 }

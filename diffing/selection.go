@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/selector"
 )
@@ -19,7 +20,7 @@ type Selection struct {
 	// LeftOut are the other targets, as the report will list them.
 	LeftOut []report.Target
 	// Known is what sources, records and earlier rounds have told.
-	Known  *Findings
+	Known  *findings.Findings
 	Rounds *Rounds
 	Notes  []string
 	Errors []string
@@ -54,7 +55,7 @@ func (t Task) target() report.Target {
 
 // Select decides which targets to evaluate. It fails only if no engine can list its targets.
 func (s *Session) Select(ctx context.Context) (*Selection, error) {
-	selection, known := &Selection{Rounds: &Rounds{Engines: map[string]*Round{}}}, newCollector()
+	selection, known := &Selection{Rounds: &Rounds{Engines: map[string]*Round{}}}, findings.NewCollector()
 	matched := make([]bool, len(s.job.Selectors))
 	failures := slices.Clone(s.failures)
 	for _, e := range s.engines {
@@ -73,7 +74,7 @@ func (s *Session) Select(ctx context.Context) (*Selection, error) {
 		return nil, context.Cause(ctx)
 	}
 	if len(failures) == len(s.failures)+len(s.engines) {
-		return nil, s.redactError(s.blameMissing(errors.Join(failures...)))
+		return nil, s.sources.HideInError(s.blameMissing(errors.Join(failures...)))
 	}
 	for _, err := range failures {
 		selection.Errors = append(selection.Errors, "One engine could not run. "+err.Error())
@@ -84,7 +85,7 @@ func (s *Session) Select(ctx context.Context) (*Selection, error) {
 		}
 	}
 	selection.Errors = append(selection.Errors, s.parseUnread(ctx, known)...)
-	selection.Known = s.secrets.addTo(known.findings())
+	selection.Known = s.withSecrets(known.Findings())
 	selection.order()
 	s.checkOtherFiles(selection)
 	return selection, nil
@@ -109,7 +110,7 @@ func (s *Selection) Touched() (tasks []Task) {
 
 // selectAmong adds one engine's candidates to the selection.
 func (s *Session) selectAmong(
-	ctx context.Context, e *openEngine, candidates []*candidate, selection *Selection, known *collector,
+	ctx context.Context, e *openEngine, candidates []*candidate, selection *Selection, known *findings.Collector,
 ) {
 	var work []Task
 	selection.LeftOut = slices.Grow(selection.LeftOut, len(candidates))
@@ -118,17 +119,17 @@ func (s *Session) selectAmong(
 		// What is known of a target that reads from others holds only until a round reaches it.
 		own, provisional := known, c.Asks && c.InFleet && !c.unevaluable()
 		if provisional {
-			own = newCollector()
+			own = findings.NewCollector()
 		}
-		own.addRead(c.read)
+		own.AddRead(c.read)
 		if wanted {
 			work = append(work, c.Task)
 			continue
 		}
 		switch target, listed := s.leaveOut(ctx, e, c, own); {
 		case provisional:
-			own.targets = []report.Target{target}
-			known.addProvisional(own.findings())
+			own.AddTargets(target)
+			known.AddProvisional(own.Findings())
 		case listed:
 			selection.LeftOut = append(selection.LeftOut, target)
 		}
@@ -173,7 +174,7 @@ func (s *Session) isWanted(c *candidate) bool {
 
 // leaveOut adds what is known of a target that is not evaluated, and returns it as the report lists it, if at all.
 func (s *Session) leaveOut(
-	ctx context.Context, e *openEngine, c *candidate, known *collector,
+	ctx context.Context, e *openEngine, c *candidate, known *findings.Collector,
 ) (_ report.Target, listed bool) {
 	target, gaps := c.target(), s.gapsHit(ctx, e, c.Name, c.gaps)
 	if !c.unevaluable() {
@@ -183,17 +184,17 @@ func (s *Session) leaveOut(
 		for i := range gaps {
 			gaps[i].Placeholder = true
 		}
-		known.addGaps(gaps)
+		known.AddGaps(gaps)
 		return target, false
 	}
 	if c.Touched {
 		target.State = report.Unchecked
 		target.Reason = "the change may touch it, but the selectors leave it out; add `auto` to them"
-		known.addFailure(report.Failure{Engine: c.Engine, State: report.Unchecked, Targets: []string{c.Name},
+		known.AddFailure(report.Failure{Engine: c.Engine, State: report.Unchecked, Targets: []string{c.Name},
 			Message: target.Reason})
 	}
-	known.addGaps(gaps)
-	known.addNotes(c.Name, c.notes)
+	known.AddGaps(gaps)
+	known.AddNotes(c.Name, c.notes)
 	return target, true
 }
 

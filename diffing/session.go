@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/diffing/inputs"
+	"fleetdiff/diffing/learn"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/cache"
 	"fleetdiff/internal/git"
@@ -30,11 +30,13 @@ func Run(ctx context.Context, job *Job, finders ...engine.Finder) (*report.Repor
 // among machines: one Select, then rounds of an Evaluate for each share of the work and one Next, and one Join.
 // They must not overlap in one session.
 type Session struct {
+	// ctx is the one that the session was opened with. It ends the making of the report too.
+	ctx     context.Context
 	job     *Job
 	change  *inputs.Change
 	options *compare.Options
-	secrets *knownSecrets
-	sources *sourceSecrets
+	secrets *learn.Secrets
+	sources *learn.Sources
 	engines []*openEngine
 	// failures say why other engines could not start.
 	failures []error
@@ -46,10 +48,10 @@ type Session struct {
 type openEngine struct {
 	engine.Engine
 	info       engine.Info
-	base, head engine.Evaluator
+	base, head *learn.Evaluator
 	comparer   *inputs.Comparer
 	records    *inputs.Records
-	secrets    *knownSecrets
+	secrets    *learn.Secrets
 	// gapFiles holds the changed files that lead into each gap.
 	gapFiles memo.Map[engine.Input, []string]
 	// ownsMissing holds whether a missing submodule is among the engine's files.
@@ -80,15 +82,15 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 	} else {
 		trees = []*git.Tree{own.Base, own.Head}
 	}
-	s := &Session{job: &own, change: inputs.NewChange(own.Base, own.Head)}
+	s := &Session{ctx: ctx, job: &own, change: inputs.NewChange(own.Base, own.Head)}
 	s.options = &compare.Options{
 		Secrets: secrets.NewRules(own.Settings.Secrets), Lines: compare.NewEditedLines(s.change),
 		Ignore: own.Settings.Ignore, Protected: own.Settings.Gate.ProtectedResources, KeepItems: own.KeepItems,
 		Room: cmp.Or(own.Room, compare.DefaultRoom()),
 	}
 	s.missing = s.findMissing()
-	s.secrets = &knownSecrets{ctx: ctx, rules: s.options.Secrets}
-	s.sources = newSourceSecrets(s.secrets, s.change)
+	s.secrets = learn.NewSecrets(ctx, s.options.Secrets, own.Grants.Environment())
+	s.sources = learn.NewSources(s.secrets, s.change)
 	setup := &engine.Setup{Settings: own.Settings, Grants: own.Grants, Workers: own.Workers(),
 		Downloads: cache.Compressed{Store: own.Cache}}
 	for _, find := range finders {
@@ -106,23 +108,23 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 	case len(s.engines) > 0:
 		return s, nil
 	case len(s.failures) > 0:
-		return nil, s.redactError(s.blameMissing(errors.Join(s.failures...)))
+		return nil, s.sources.HideInError(s.blameMissing(errors.Join(s.failures...)))
 	}
-	return nil, s.redactError(s.blameMissing(ErrNothingToCompare))
+	return nil, s.sources.HideInError(s.blameMissing(ErrNothingToCompare))
 }
 
-func (s *Session) open(ctx context.Context, found engine.Engine) (err error) {
+func (s *Session) open(ctx context.Context, found engine.Engine) error {
 	e := &openEngine{Engine: found, info: found.Info(), secrets: s.secrets}
 	e.neighbours.Limit = 2 * maxNeighbours
-	e.base, err = found.Open(ctx, s.job.Base, s.job.Base)
-	if e.head = e.base; err == nil && s.job.Head != s.job.Base {
-		e.head, err = found.Open(ctx, s.job.Head, s.job.Base)
+	for _, tree := range slices.Compact([]*git.Tree{s.job.Base, s.job.Head}) {
+		evaluator, err := found.Open(ctx, tree, s.job.Base)
+		if err != nil {
+			e.close()
+			return err
+		}
+		e.head = s.sources.Wrap(evaluator, tree)
+		e.base = cmp.Or(e.base, e.head)
 	}
-	if err != nil {
-		e.close()
-		return err
-	}
-	e.base, e.head = s.discreet(e.base, s.job.Base), s.discreet(e.head, s.job.Head)
 	e.views = fleet.Views{fleet.NewView(e.base), fleet.NewView(e.head)}
 	e.comparer = inputs.NewComparer(s.change, e.base, e.head)
 	e.records = inputs.NewRecords(s.job.Cache, s.recordsName(e.info.Name), s.job.Base, e.base)
@@ -141,7 +143,7 @@ func (s *Session) Close() {
 
 // close drops errors, since the report does not depend on them.
 func (e *openEngine) close() {
-	for _, evaluator := range []engine.Evaluator{e.base, e.head} {
+	for _, evaluator := range []*learn.Evaluator{e.base, e.head} {
 		if evaluator != nil {
 			_ = evaluator.Close()
 		}
@@ -159,25 +161,4 @@ func (s *Session) engine(name string) (*openEngine, error) {
 		}
 	}
 	return nil, fmt.Errorf("this job has no %s engine; do all workers have the same version and grants?", name)
-}
-
-// inParallel calls do for each item, starting them in order, and returns the first error.
-func inParallel[T any](workers int, items []T, do func(T) error) error {
-	queue := make(chan T, len(items))
-	for _, item := range items {
-		queue <- item
-	}
-	close(queue)
-	var group errgroup.Group
-	for range min(workers, len(items)) {
-		group.Go(func() (first error) {
-			for item := range queue {
-				if err := do(item); first == nil {
-					first = err
-				}
-			}
-			return first
-		})
-	}
-	return group.Wait()
 }

@@ -69,7 +69,7 @@ func (e *openEngine) evaluateBase(
 	snapshot, err := e.base.Evaluate(ctx, engine.Request{Target: target, Ask: log.Ask})
 	visit := fleet.Visit{Asked: log.Asked()}
 	if err == nil && e.info.Cached {
-		visit.Key = e.records.Keep(ctx, target, snapshot, visit.Asked, e.secrets.of(snapshot))
+		visit.Key = e.records.Keep(ctx, target, snapshot, visit.Asked, e.secrets.Of(snapshot))
 	}
 	if visit.Key != "" && len(e.info.Topics) > 0 {
 		e.records.KeepExports(visit.Key, exportsOf(snapshot, e.info.Topics))

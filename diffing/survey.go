@@ -39,7 +39,7 @@ func (s *Session) Survey(ctx context.Context) (surveys []Survey, problems []erro
 		surveys = append(surveys, survey)
 	}
 	for i, problem := range problems {
-		problems[i] = s.redactError(problem)
+		problems[i] = s.sources.HideInError(problem)
 	}
 	return surveys, problems
 }
@@ -74,13 +74,13 @@ func (s *Session) Try(ctx context.Context, survey Survey) (trial Trial, err erro
 		return trial, err
 	}
 	if trial.Version, err = e.Check(ctx); err != nil {
-		return trial, s.redactError(err)
+		return trial, s.sources.HideInError(err)
 	}
 	tried := min(maxTried, len(survey.Targets))
 	for i := range tried {
 		name := survey.Targets[i*len(survey.Targets)/tried]
 		if snapshot, err := s.evaluateAlone(ctx, e, name, func(err error) bool { return err != nil }); err != nil {
-			first, _, _ := strings.Cut(newLearner(s.newRedactor()).learn(snapshot).Message(err.Error()), "\n")
+			first, _, _ := strings.Cut(s.secrets.Redactor(snapshot).Message(err.Error()), "\n")
 			trial.Failed = append(trial.Failed, fmt.Errorf("%s: %s", name, first))
 		} else {
 			trial.Worked = append(trial.Worked, name)

@@ -3,21 +3,15 @@ package diffing
 import (
 	"context"
 	"slices"
-	"strings"
 
-	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/engine"
-	"fleetdiff/diffing/fleet"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 )
 
-const (
-	// maxThrough is how many of the hosts that reach another are named. Each of thousands may reach all others.
-	maxThrough = 20
-	// maxCauses is how many of a target's causes are passed on to those that read from it.
-	maxCauses = 10
-)
+// maxThrough is how many of the hosts that reach another are named. Each of thousands may reach all others.
+const maxThrough = 20
 
 // findThrough notes the other targets whose exports make this one's answers differ.
 func (ev *evaluation) findThrough(ctx context.Context) {
@@ -75,72 +69,14 @@ func (ev *evaluation) blameOthers(through []string, onlyThrough bool) {
 // ownCauses returns the edited places that reach the target directly, for those that read from it.
 func (ev *evaluation) ownCauses() (causes []report.Cause) {
 	for _, d := range ev.Differences {
-		if d.Attribution.ByChange() && len(causes) < maxCauses {
+		if d.Attribution.ByChange() && len(causes) < findings.MaxCauses {
 			causes = report.JoinCauses(causes, d.Causes)
 		}
 	}
 	if len(causes) == 0 && len(ev.Edited) > 0 {
 		causes = ev.Causes("", nil)
 	}
-	return causes[:min(len(causes), maxCauses)]
-}
-
-// A tracer follows what came through other targets back to the lines that the change edits.
-type tracer struct {
-	rounds *Rounds
-	// exported holds the targets' own differences by engine and address, without the mark of an export.
-	exported map[string][]*compare.Difference
-}
-
-func newTracer(rounds *Rounds, differences []*compare.Difference) *tracer {
-	t := &tracer{rounds: rounds, exported: map[string][]*compare.Difference{}}
-	for _, d := range differences {
-		if d.Attribution == report.Caused && len(d.Through) == 0 && rounds.Engines[d.Engine] != nil {
-			key := targetKey(d.Engine, strings.TrimPrefix(d.Address, engine.ExportMark))
-			t.exported[key] = append(t.exported[key], d)
-		}
-	}
-	return t
-}
-
-func (t *tracer) trace(found *Findings) {
-	for _, d := range found.Differences {
-		d.Causes = report.JoinCauses(d.Causes, t.causes(d.Engine, d.Address, d.Through))
-	}
-	for i := range found.Failures {
-		failure := &found.Failures[i]
-		failure.Causes = report.JoinCauses(failure.Causes, t.causes(failure.Engine, "", failure.Through))
-	}
-	compare.ExplainEffects(found.Effects, found.Differences)
-}
-
-// causes prefers those of the exporter's own item, and goes on along a chain of targets.
-func (t *tracer) causes(engineName, address string, through []string) (causes []report.Cause) {
-	seen := map[string]bool{}
-	for queue := slices.Clone(through); len(queue) > 0 && len(causes) < maxCauses; queue = queue[1:] {
-		m := t.rounds.Engines[engineName].State.Member(queue[0])
-		if m == nil || seen[m.Name] {
-			continue
-		}
-		seen[m.Name] = true
-		if own := t.itemCauses(engineName, address, m); len(own) > 0 {
-			causes = report.JoinCauses(causes, own)
-		} else {
-			causes, queue = report.JoinCauses(causes, m.Causes), append(queue, m.Through...)
-		}
-	}
-	return causes
-}
-
-func (t *tracer) itemCauses(engineName, address string, m *fleet.Member) (causes []report.Cause) {
-	for _, d := range t.exported[targetKey(engineName, address)] {
-		for _, reached := range (report.Blame{Targets: d.Targets, Causes: d.Causes, Reach: d.Reach}).Spelled() {
-			if slices.Contains(reached.Targets, m.Name) {
-				causes = report.JoinCauses(causes, []report.Cause{reached.Cause})
-			}
-		}
-	}
-	return causes
+	return causes[:min(len(causes), findings.MaxCauses)]
 }
 
 // applyOrder returns the planned targets that reach each other, each after those that it reads from.

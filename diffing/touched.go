@@ -11,6 +11,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/diffing/inputs"
+	"fleetdiff/internal/parallel"
 )
 
 const (
@@ -70,31 +71,28 @@ func (s *Session) decideByBounds(ctx context.Context, e *openEngine, all []*cand
 		return err
 	}
 	var exports atomic.Bool
-	err := inParallel(s.job.Workers(), suspects, func(c *candidate) error {
+	parallel.Each(s.job.Workers(), suspects, func(c *candidate) {
 		for _, target := range []*engine.Target{c.before, c.after} {
 			if c.Touched && target != nil && target.Source != nil {
 				source, err := target.Source(c.Name)
 				exports.CompareAndSwap(false, source.Exports || err != nil)
 			}
 		}
-		return ctx.Err()
 	})
-	if err != nil || !exports.Load() {
-		return err
+	if !exports.Load() {
+		return ctx.Err()
 	}
 	return s.decideEach(ctx, e, others)
 }
 
 func (s *Session) decideEach(ctx context.Context, e *openEngine, candidates []*candidate) error {
-	return inParallel(s.job.Workers(), candidates, func(c *candidate) error {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if s.decide(ctx, e, c) != nil { // evaluating will meet the same error, and report it for this target
+	parallel.Each(s.job.Workers(), candidates, func(c *candidate) {
+		// Evaluating will meet the same error, and report it for this target.
+		if ctx.Err() == nil && s.decide(ctx, e, c) != nil {
 			c.Decided, c.Touched, c.Reason = false, true, "what it reads could not be told"
 		}
-		return nil
 	})
+	return ctx.Err()
 }
 
 // decide takes a target's inputs from its source, or else from a record.
@@ -146,7 +144,7 @@ func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidat
 	if e.info.Cached && c.InBase {
 		if record := e.records.Find(ctx, c.Name, nil); record != nil {
 			c.visit, c.Asks = &fleet.Visit{Asked: record.Asked, Key: record.SnapshotKey}, len(record.Asked) > 0
-			s.secrets.addCached(record.Secrets.All())
+			s.secrets.AddCached(record.Secrets.All())
 			c.Cost, c.Kind = float64(record.Size), cmp.Or(record.Kind, c.Kind)
 			return s.decideBy(ctx, e, c, &engine.Snapshot{
 				Inputs: record.Inputs, Gaps: record.Gaps, Notes: record.Notes, Contents: record.Contents,
@@ -160,7 +158,7 @@ func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidat
 	c.Requested = true
 	if !c.InBase {
 		snapshot, err := e.head.Evaluate(ctx, engine.Request{Target: c.Name, Ask: e.views[fleet.Head].Ask})
-		s.secrets.add(&s.secrets.others, snapshot)
+		s.secrets.AddOthers(snapshot)
 		c.Requested = err != nil || snapshot.Failed() || s.selects(snapshot.Contents)
 		return nil
 	}
@@ -169,7 +167,7 @@ func (s *Session) decideByRecord(ctx context.Context, e *openEngine, c *candidat
 		return err
 	}
 	c.visit, c.Asks = &visit, len(visit.Asked) > 0
-	s.secrets.add(&s.secrets.others, snapshot)
+	s.secrets.AddOthers(snapshot)
 	return s.decideBy(ctx, e, c, snapshot)
 }
 

@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"context"
 
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/fleet"
 )
 
-// An Update is what evaluating a target told of its part in the fleet.
-type Update struct {
-	Engine string
-	fleet.Update
-}
-
 // told returns what the evaluation tells of the target's part in the fleet.
-func (ev *evaluation) told(ctx context.Context, err error) *Findings {
+func (ev *evaluation) told(ctx context.Context, err error) *findings.Findings {
 	if !ev.task.InFleet && !ev.task.Quiet {
-		return &Findings{}
+		return &findings.Findings{}
 	}
 	update := fleet.Update{Name: ev.task.Name, Quiet: ev.task.Quiet}
 	blobs := map[string][]byte{}
@@ -24,7 +19,7 @@ func (ev *evaluation) told(ctx context.Context, err error) *Findings {
 	if err != nil {
 		update.Head, update.Lost = nil, cmp.Or(context.Cause(ctx), err).Error()
 	}
-	return &Findings{Updates: []Update{{ev.task.Engine, update}}, Blobs: blobs}
+	return &findings.Findings{Updates: []findings.Update{{Engine: ev.task.Engine, Update: update}}, Blobs: blobs}
 }
 
 func (ev *evaluation) fillUpdate(update *fleet.Update, blobs map[string][]byte) (err error) {

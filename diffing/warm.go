@@ -14,7 +14,7 @@ func (s *Session) Warm(ctx context.Context) error {
 			continue
 		}
 		if err := s.warm(ctx, e); err != nil {
-			return s.redactError(err)
+			return s.sources.HideInError(err)
 		}
 	}
 	return ctx.Err()
@@ -38,9 +38,9 @@ func (s *Session) warm(ctx context.Context, e *openEngine) (first error) {
 	if round != nil {
 		selection.Rounds.Engines[e.info.Name] = round
 		if len(work) == 0 {
-			work = s.rest(ctx, e, round)
+			work = s.nextForBase(ctx, e, round)
 		} else if round.State.Asking {
-			s.rest(ctx, e, round) // so that those without a record see what the others export
+			s.nextForBase(ctx, e, round) // so that those without a record see what the others export
 		}
 	}
 	for len(work) > 0 && ctx.Err() == nil {
@@ -54,18 +54,15 @@ func (s *Session) warm(ctx context.Context, e *openEngine) (first error) {
 			for _, update := range found.Updates {
 				round.State.Apply(update.Update, found.Blobs)
 			}
-			work = s.rest(ctx, e, round)
+			work = s.nextForBase(ctx, e, round)
 		}
 	}
 	return first
 }
 
-// rest returns the work that takes the base a round nearer to settling.
-func (s *Session) rest(ctx context.Context, e *openEngine, round *Round) []Task {
-	planner := s.planner(e, round)
-	needs := planner.Rest(ctx)
-	e.views = planner.Views
-	return round.tasks(needs)
+// nextForBase returns the work that takes the base a round nearer to settling.
+func (s *Session) nextForBase(ctx context.Context, e *openEngine, round *Round) []Task {
+	return round.tasks(s.planner(e, round).NextForBase(ctx))
 }
 
 // recordedFleet returns the base as the cache's records have it, whether or not that has settled.
@@ -75,7 +72,7 @@ func (s *Session) recordedFleet(ctx context.Context, e *openEngine) (*fleet.View
 		if err != nil {
 			return nil, err
 		}
-		s.rest(ctx, e, s.newRound(e, candidates))
+		s.nextForBase(ctx, e, s.newRound(e, candidates))
 	}
 	return e.views[fleet.Base], nil
 }

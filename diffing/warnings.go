@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/fleet"
 	"fleetdiff/diffing/report"
 )
@@ -21,7 +22,7 @@ func (ev *evaluation) sortFaults(ctx context.Context) []engine.Problem {
 	for _, snapshot := range ev.precedents(ctx) {
 		oldFaults, oldWarnings = append(oldFaults, snapshot.Faults...), append(oldWarnings, snapshot.Warnings...)
 	}
-	head := ev.session.discreet(ev.engine.head, ev.session.job.Head)
+	head := ev.engine.head
 	if ev.Before.Failed() { // it stopped before it could show which data is lacking on both sides
 		for _, fault := range after.Faults {
 			if _, changed := ev.session.change.File(fault.File); fault.MayLackData && !changed {
@@ -38,10 +39,10 @@ func (ev *evaluation) sortFaults(ctx context.Context) []engine.Problem {
 				return !changed
 			})
 		}
-		ev.warn(report.OldFault, head.hide(ctx, after, kept))
-		ev.warn(report.NewWarning, head.hide(ctx, after, warnings))
+		ev.warn(report.OldFault, head.Hide(ctx, after, kept))
+		ev.warn(report.NewWarning, head.Hide(ctx, after, warnings))
 	}
-	return head.hide(ctx, after, added)
+	return head.Hide(ctx, after, added)
 }
 
 // precedents returns the target as the base has it or, for one that is added, its neighbours there.
@@ -90,21 +91,11 @@ func newWarning(engineName string, kind report.WarningKind, problem engine.Probl
 	}
 }
 
-func (c *collector) addWarnings(warnings []report.Warning) {
-	for _, w := range warnings {
-		w.Targets = slices.Clone(w.Targets)
-		identity := fmt.Sprintf("%s\x00%s\x00%s\x00%09d\x00%s", w.Engine, w.Kind, w.File, w.Line, w.Message)
-		gather(c.warnings, identity, &w, func(group, other *report.Warning) {
-			group.Targets = append(group.Targets, other.Targets...)
-		})
-	}
-}
-
 // parseUnread has the engines parse the changed files that no target is known to read yet, and returns what failed.
-func (s *Session) parseUnread(ctx context.Context, known *collector) (failures []string) {
+func (s *Session) parseUnread(ctx context.Context, known *findings.Collector) (failures []string) {
 	var files []string
 	for _, file := range s.change.Files {
-		if !known.read[file.Path] && s.job.Head.Has(file.Path) && !s.isInert(file.Path) {
+		if !known.IsRead(file.Path) && s.job.Head.Has(file.Path) && !s.isInert(file.Path) {
 			files = append(files, file.Path)
 		}
 	}
@@ -120,7 +111,7 @@ func (s *Session) parseUnread(ctx context.Context, known *collector) (failures [
 	return failures
 }
 
-func (s *Session) parse(ctx context.Context, e *openEngine, files []string, known *collector) error {
+func (s *Session) parse(ctx context.Context, e *openEngine, files []string, known *findings.Collector) error {
 	problems, err := e.info.Parse(ctx, s.job.Head, files)
 	if err != nil || len(problems) == 0 {
 		return err
@@ -133,12 +124,12 @@ func (s *Session) parse(ctx context.Context, e *openEngine, files []string, know
 	if err != nil {
 		return err
 	}
-	for _, problem := range s.discreet(e.head, s.job.Head).hide(ctx, &engine.Snapshot{}, problems) {
+	for _, problem := range e.head.Hide(ctx, &engine.Snapshot{}, problems) {
 		kind := report.Unparsable
 		if slices.ContainsFunc(old, func(other engine.Problem) bool { return other.File == problem.File }) {
 			kind = report.OldFault
 		}
-		known.addWarnings([]report.Warning{newWarning(e.info.Name, kind, problem)})
+		known.AddWarnings([]report.Warning{newWarning(e.info.Name, kind, problem)})
 	}
 	return nil
 }

@@ -38,7 +38,11 @@ func eachSource(t *testing.T, check func(name string, source []byte)) {
 func TestImportsPointOneWay(t *testing.T) {
 	layer := func(path string) int { return slices.Index(layers, strings.Split(path, "/")[0]) }
 	isEngine := regexp.MustCompile(`^diffing/(command|puppet|reclass|salt|terraform)(/|$)`).MatchString
-	isCore := regexp.MustCompile(`^diffing/(\w+\.go|(engine|inputs|compare|gate|redact|group|report)/)|^(bot|reporters)/`).MatchString
+	isCore := func(name string) bool {
+		// These read what the engines' tools have saved, or wire the engines up.
+		knowsEngines := strings.HasPrefix(name, "diffing/saved/") || strings.HasPrefix(name, "cmd/")
+		return !isEngine(name) && !knowsEngines
+	}
 	eachSource(t, func(name string, source []byte) {
 		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
 		if err != nil {

@@ -21,7 +21,7 @@ func (p *Planner) Doubts(ctx context.Context) (doubts []Doubt) {
 		return nil
 	}
 	// The selectors may have left out every target that asks, so that no round has looked at their answers.
-	if p.Views = p.State.Views(p.Views); !p.Live {
+	if p.Views.Update(p.State); !p.Live {
 		p.moved(ctx, Head)
 	}
 	// unseen holds the targets whose exports on the head are anybody's guess.

@@ -3,6 +3,8 @@ package fleet
 import (
 	"context"
 	"slices"
+
+	"fleetdiff/internal/parallel"
 )
 
 // MaxRounds is how often the answers of one side may move before the fleet counts as not settling.
@@ -18,12 +20,12 @@ type Need struct {
 // A Planner takes a State from one round to the next.
 type Planner struct {
 	*State
-	// Views are those of the last round, and after Next those of the coming one.
-	Views Views
+	// Views are those of the last round. The planner brings them up to date for the coming one.
+	Views *Views
 	// Recall returns what a snapshot in the cache exports under the topics, or nil if the cache has lost it.
 	Recall func(ctx context.Context, m *Member, topics []string) map[string][]byte
-	// Each calls do for each number below n, perhaps several at a time.
-	Each func(n int, do func(int))
+	// Workers is how many members are looked at at once.
+	Workers int
 }
 
 // Next returns the targets that the fleet needs evaluated. There are none once it has settled.
@@ -35,7 +37,7 @@ func (p *Planner) Next(ctx context.Context) []Need {
 		if !p.Asking {
 			return nil
 		}
-		p.Views = p.State.Views(p.Views)
+		p.Views.Update(p.State)
 		return p.again(Head, p.members(func(m *Member) bool { return m.Wanted && p.movedLive(ctx, m) }))
 	case !p.Asking:
 		return nil
@@ -46,8 +48,8 @@ func (p *Planner) Next(ctx context.Context) []Need {
 	return p.settleHead(ctx)
 }
 
-// Rest settles the base alone, and returns the targets that it needs evaluated.
-func (p *Planner) Rest(ctx context.Context) []Need {
+// NextForBase is Next for a job that has no change, and settles the base alone.
+func (p *Planner) NextForBase(ctx context.Context) []Need {
 	if !p.Asking {
 		return nil
 	}
@@ -108,7 +110,7 @@ func (p *Planner) gatherBase() (needs []Need) {
 // It must be safe for concurrent use.
 func ask[T any](p *Planner, question func(*Member) T) []T {
 	answers := make([]T, len(p.Members))
-	p.Each(len(answers), func(i int) {
+	parallel.Times(p.Workers, len(answers), func(i int) {
 		if p.Members[i].active() {
 			answers[i] = question(p.Members[i])
 		}
@@ -131,7 +133,7 @@ func (p *Planner) members(pick func(*Member) bool) (picked []*Member) {
 func (p *Planner) moved(ctx context.Context, side Side) []*Member {
 	for {
 		p.recall(ctx)
-		p.Views = p.State.Views(p.Views)
+		p.Views.Update(p.State)
 		moved := p.members(func(m *Member) bool { return !p.Views[side].Holds(ctx, m.asked(side)) })
 		known := len(p.Topics)
 		p.Topics = slices.Compact(slices.Sorted(slices.Values(append(p.Views[side].missedTopics(), p.Topics...))))
@@ -146,7 +148,7 @@ func (p *Planner) recall(ctx context.Context) {
 	// In batches, since hosts of a role mostly export the same, which is then held once.
 	for batch := range slices.Chunk(lacking, 64) {
 		found := make([]map[string][]byte, len(batch))
-		p.Each(len(batch), func(i int) { found[i] = p.Recall(ctx, batch[i], p.Topics) })
+		parallel.Times(p.Workers, len(batch), func(i int) { found[i] = p.Recall(ctx, batch[i], p.Topics) })
 		for i, m := range batch {
 			if found[i] == nil {
 				m.Base.Key = ""

@@ -50,22 +50,20 @@ func NewView(answerer Answerer) *View {
 	return v
 }
 
-// Views returns the state's two sides. It keeps one of old that has the same exports, with its answers.
-func (s *State) Views(old Views) (views Views) {
-	for _, side := range []Side{Base, Head} {
+// Update moves the views on to a state. A side whose exports are the same keeps its answers.
+func (views *Views) Update(s *State) {
+	for side, old := range views {
 		topics := map[string]engine.Topic{}
 		for _, name := range s.Topics {
-			if topic, gathered := s.topic(side, name); gathered {
+			if topic, gathered := s.topic(Side(side), name); gathered {
 				topics[name] = topic
 			}
 		}
-		views[side] = old[side]
-		if !maps.EqualFunc(topics, old[side].topics, func(a, b engine.Topic) bool { return a.ID == b.ID }) {
-			views[side] = NewView(old[side].answerer)
+		if !maps.EqualFunc(topics, old.topics, func(a, b engine.Topic) bool { return a.ID == b.ID }) {
+			views[side] = NewView(old.answerer)
 			views[side].topics = topics
 		}
 	}
-	return views
 }
 
 func (s *State) topic(side Side, name string) (topic engine.Topic, gathered bool) {

@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/bot/internal/links"
 	"fleetdiff/diffing"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 )
@@ -148,7 +149,7 @@ func (s *Store) Report(ctx context.Context, id string) (*report.Report, error) {
 }
 
 // AddPart stores one shard's result and queues jobs. The first result counts.
-func (s *Store) AddPart(ctx context.Context, id string, shard int, part *diffing.Findings, jobs ...Job) error {
+func (s *Store) AddPart(ctx context.Context, id string, shard int, part *findings.Findings, jobs ...Job) error {
 	packed, err := pack(part)
 	if err != nil {
 		return err
@@ -164,17 +165,17 @@ func (s *Store) AddPart(ctx context.Context, id string, shard int, part *diffing
 }
 
 // Parts returns the result of every shard of the run's round in order, or nil if any is missing.
-func (s *Store) Parts(ctx context.Context, run *Run) ([]*diffing.Findings, error) {
+func (s *Store) Parts(ctx context.Context, run *Run) ([]*findings.Findings, error) {
 	var count int
 	err := s.db.QueryRowContext(ctx, "SELECT count(*) FROM parts WHERE run = $1 AND shard >= $2",
 		run.ID, run.FirstShard).Scan(&count)
 	if err != nil || count < run.Shards {
 		return nil, err
 	}
-	parts := make([]*diffing.Findings, run.Shards)
+	parts := make([]*findings.Findings, run.Shards)
 	for shard := range parts {
 		var err error
-		parts[shard], err = fetch[diffing.Findings](ctx, s.db,
+		parts[shard], err = fetch[findings.Findings](ctx, s.db,
 			"SELECT part FROM parts WHERE run = $1 AND shard = $2", run.ID, run.FirstShard+shard)
 		if err != nil {
 			return nil, err

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"fleetdiff/bot/forge"
-	"fleetdiff/diffing"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/bottest"
 )
@@ -145,12 +145,12 @@ func oneResult(t *testing.T, url string) {
 
 func fanIn(t *testing.T, url string) {
 	run := &Run{ID: "A", Shards: 24}
-	var joined atomic.Pointer[[]*diffing.Findings]
+	var joined atomic.Pointer[[]*findings.Findings]
 	s := work(t, url, func(ctx context.Context, s *Store, attempt Attempt) error {
 		if attempt.Task == "shard" {
-			part, join := &diffing.Findings{Secrets: []string{fmt.Sprint(attempt.Shard)}}, Job{Task: "join", Queue: "q"}
+			part, join := &findings.Findings{Secrets: []string{fmt.Sprint(attempt.Shard)}}, Job{Task: "join", Queue: "q"}
 			return errors.Join(s.AddPart(ctx, run.ID, attempt.Shard, part, join),
-				s.AddPart(ctx, run.ID, attempt.Shard, &diffing.Findings{}))
+				s.AddPart(ctx, run.ID, attempt.Shard, &findings.Findings{}))
 		}
 		parts, err := s.Parts(ctx, run)
 		if parts != nil {

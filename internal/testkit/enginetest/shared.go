@@ -8,6 +8,7 @@ import (
 
 	"fleetdiff/diffing"
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
 )
 
@@ -17,7 +18,7 @@ func Shared(t *testing.T, job *diffing.Job, find engine.Finder, size int) (resul
 	t.Helper()
 	selection := Select(t, job, find)
 	for result == nil {
-		var parts []*diffing.Findings
+		var parts []*findings.Findings
 		for tasks := range slices.Chunk(selection.Work, size) {
 			withSession(t, job, find, func(session *diffing.Session) error {
 				part, err := session.Evaluate(t.Context(), travelled(t, selection), tasks)

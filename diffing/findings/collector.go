@@ -1,9 +1,6 @@
-package diffing
+package findings
 
 import (
-	"bytes"
-	"encoding/base64"
-	"encoding/gob"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,57 +10,9 @@ import (
 	"fleetdiff/internal/secrets"
 )
 
-// Findings are what evaluating some tasks gave: only the differences, each once.
-// They survive a trip through JSON. They hold secrets, and must be kept private.
-type Findings struct {
-	Targets     []report.Target
-	Differences []*compare.Difference
-	Failures    []report.Failure
-	Effects     []report.Effect
-	Warnings    []report.Warning
-	Notes       []report.Note
-	Gaps        []Gap
-	// Read are the changed files that some target read.
-	Read []string
-	// Secrets are those of the targets that have something to report, and OtherSecrets those of the rest.
-	Secrets, OtherSecrets []string
-
-	// Provisional are the results that a later round may replace, and Deltas those of their differences.
-	Provisional []Provisional
-	Deltas      map[compare.Identity][]compare.Delta
-	// Updates say what the targets asked and exported, and Blobs holds each export once.
-	Updates []Update
-	Blobs   map[string][]byte
-}
-
-// LacksAny reports whether some task's target could not be evaluated.
-func (f *Findings) LacksAny() bool {
-	return slices.ContainsFunc(f.Targets, func(t report.Target) bool { return t.State == report.Unchecked }) ||
-		slices.ContainsFunc(f.Updates, func(u Update) bool { return u.Lost != "" })
-}
-
-// plainFindings lacks the methods of Findings, so that gob looks at its fields.
-type plainFindings Findings
-
-// MarshalText uses gob, since values and paths may hold bytes that JSON cannot.
-func (f *Findings) MarshalText() ([]byte, error) { return pack((*plainFindings)(f)) }
-
-// UnmarshalText undoes MarshalText.
-func (f *Findings) UnmarshalText(text []byte) error { return unpack(text, (*plainFindings)(f)) }
-
-func pack(v any) ([]byte, error) {
-	var packed bytes.Buffer
-	err := gob.NewEncoder(&packed).Encode(v)
-	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
-}
-
-func unpack(text []byte, v any) error {
-	return gob.NewDecoder(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(text))).Decode(v)
-}
-
-// A collector keeps each difference, failure, note and gap once, with all its targets.
+// A Collector keeps each difference, failure, note and gap once, with all its targets.
 // The order in which things are added makes no difference to what it holds.
-type collector struct {
+type Collector struct {
 	targets     []report.Target
 	differences map[string]*compare.Difference
 	failures    map[string]*report.Failure
@@ -76,23 +25,23 @@ type collector struct {
 	deltas      map[compare.Identity][]compare.Delta
 	updates     []Update
 	blobs       map[string][]byte
-	// size is about how many bytes the differences take.
-	size int
+	size        int
 
 	secrets, otherSecrets secrets.Set
 }
 
-func newCollector() *collector {
-	return &collector{differences: map[string]*compare.Difference{}, failures: map[string]*report.Failure{},
+// NewCollector returns an empty one.
+func NewCollector() *Collector {
+	return &Collector{differences: map[string]*compare.Difference{}, failures: map[string]*report.Failure{},
 		warnings: map[string]*report.Warning{}, notes: map[string]*report.Note{},
 		gaps: map[string]*Gap{}, read: map[string]bool{}, effects: map[string]*report.Effect{},
 		provisional: map[string]*Provisional{}, deltas: map[compare.Identity][]compare.Delta{},
 		blobs: map[string][]byte{}}
 }
 
-// add leaves found as it is. Its results replace the provisional ones of the same targets.
-func (c *collector) add(found *Findings) {
-	c.targets = append(c.targets, found.Targets...)
+// Add leaves found as it is. Its results replace the provisional ones of the same targets.
+func (c *Collector) Add(found *Findings) {
+	c.AddTargets(found.Targets...)
 	for i := 0; len(c.provisional) > 0 && i < len(found.Targets); i++ {
 		delete(c.provisional, targetKey(found.Targets[i].Engine, found.Targets[i].Name))
 	}
@@ -118,17 +67,23 @@ func (c *collector) add(found *Findings) {
 		gather(c.differences, string(identity[:]), &own, (*compare.Difference).Absorb)
 	}
 	for _, failure := range found.Failures {
-		c.addFailure(failure)
+		c.AddFailure(failure)
 	}
 	for _, note := range found.Notes {
 		c.addNote(note)
 	}
-	c.addWarnings(found.Warnings)
-	c.addGaps(found.Gaps)
-	c.addRead(found.Read)
+	c.AddWarnings(found.Warnings)
+	c.AddGaps(found.Gaps)
+	c.AddRead(found.Read)
 	c.secrets.Add(found.Secrets...)
 	c.otherSecrets.Add(found.OtherSecrets...)
 }
+
+// AddTargets is for those that have nothing else to report.
+func (c *Collector) AddTargets(targets ...report.Target) { c.targets = append(c.targets, targets...) }
+
+// Size is about how many bytes the differences take.
+func (c *Collector) Size() int { return c.size }
 
 func gather[T any](groups map[string]*T, identity string, one *T, absorb func(group, other *T)) {
 	if group := groups[identity]; group != nil {
@@ -138,7 +93,8 @@ func gather[T any](groups map[string]*T, identity string, one *T, absorb func(gr
 	}
 }
 
-func (c *collector) addFailure(f report.Failure) {
+// AddFailure joins a failure to those that say the same.
+func (c *Collector) AddFailure(f report.Failure) {
 	f.Targets, f.Reach = slices.Clone(f.Targets), slices.Clip(f.Reach)
 	identity := fmt.Sprintf("%s\x00%s\x00%s\x00%d\x00%s\x00%s", f.Engine, f.State, f.File, f.Line, f.Key, f.Message)
 	gather(c.failures, identity, &f, func(group, other *report.Failure) {
@@ -147,14 +103,14 @@ func (c *collector) addFailure(f report.Failure) {
 	})
 }
 
-// addNotes is for a target that the change does not touch.
-func (c *collector) addNotes(target string, texts []string) {
+// AddNotes is for a target that the change does not touch.
+func (c *Collector) AddNotes(target string, texts []string) {
 	for _, text := range texts {
 		c.addNote(report.Note{Text: text, Targets: []string{target}, Routine: true})
 	}
 }
 
-func (c *collector) addNote(note report.Note) {
+func (c *Collector) addNote(note report.Note) {
 	note.Targets = slices.Clone(note.Targets)
 	gather(c.notes, note.Text, &note, func(group, other *report.Note) {
 		group.Routine = group.Routine || other.Routine
@@ -162,23 +118,29 @@ func (c *collector) addNote(note report.Note) {
 	})
 }
 
-func (c *collector) addGaps(gaps []Gap) {
-	for _, gap := range gaps {
-		gap.Targets = slices.Clone(gap.Targets)
-		identity := fmt.Sprintf("%s\x00%t%#v", gap.Engine, gap.Placeholder, gap.Gap)
-		gather(c.gaps, identity, &gap, func(group, other *Gap) {
+// AddWarnings joins warnings to those that say the same.
+func (c *Collector) AddWarnings(warnings []report.Warning) {
+	for _, w := range warnings {
+		w.Targets = slices.Clone(w.Targets)
+		identity := fmt.Sprintf("%s\x00%s\x00%s\x00%09d\x00%s", w.Engine, w.Kind, w.File, w.Line, w.Message)
+		gather(c.warnings, identity, &w, func(group, other *report.Warning) {
 			group.Targets = append(group.Targets, other.Targets...)
 		})
 	}
 }
 
-func (c *collector) addRead(files []string) {
+// AddRead takes changed files that some target has read.
+func (c *Collector) AddRead(files []string) {
 	for _, file := range files {
 		c.read[file] = true
 	}
 }
 
-func (c *collector) findings() *Findings {
+// IsRead reports whether some target has read a changed file.
+func (c *Collector) IsRead(file string) bool { return c.read[file] }
+
+// Findings returns all that was added, in an order that does not depend on when.
+func (c *Collector) Findings() *Findings {
 	found := &Findings{Targets: c.targets, Failures: inOrder(c.failures), Notes: inOrder(c.notes),
 		Gaps: inOrder(c.gaps), Effects: inOrder(c.effects), Updates: c.updates, Blobs: c.blobs,
 		Read: slices.Sorted(maps.Keys(c.read)), Secrets: c.secrets.All(), OtherSecrets: c.otherSecrets.All()}

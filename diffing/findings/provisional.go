@@ -1,4 +1,4 @@
-package diffing
+package findings
 
 import (
 	"maps"
@@ -25,8 +25,8 @@ func (p Provisional) key() string {
 
 func targetKey(engineName, target string) string { return engineName + "\x00" + target }
 
-// addProvisional takes found over.
-func (c *collector) addProvisional(found *Findings) {
+// AddProvisional takes found over.
+func (c *Collector) AddProvisional(found *Findings) {
 	p := Provisional{Found: found}
 	for _, d := range found.Differences {
 		identity := d.Identity()
@@ -41,7 +41,7 @@ func (c *collector) addProvisional(found *Findings) {
 }
 
 // keepProvisional fills in found, and leaves out the deltas of results that were replaced.
-func (c *collector) keepProvisional(found *Findings) {
+func (c *Collector) keepProvisional(found *Findings) {
 	found.Deltas = map[compare.Identity][]compare.Delta{}
 	found.Provisional = inOrder(c.provisional)
 	for _, p := range found.Provisional {
@@ -51,28 +51,41 @@ func (c *collector) keepProvisional(found *Findings) {
 	}
 }
 
-// doubt makes a target unchecked. One that blocks anyway, or goes away, keeps its state.
-func (c *collector) doubt(engineName string, doubt fleet.Doubt) {
+// States are where each engine's targets stand between two rounds, by its name.
+type States map[string]*fleet.State
+
+// ApplyUpdates hands the states what the targets asked and exported, and forgets that.
+func (c *Collector) ApplyUpdates(states States) {
+	for _, update := range c.updates {
+		states[update.Engine].Apply(update.Update, c.blobs)
+	}
+	c.updates, c.blobs = nil, map[string][]byte{}
+}
+
+// Doubt makes a target unchecked. One that blocks anyway, or goes away, keeps its state.
+func (c *Collector) Doubt(engineName string, doubt fleet.Doubt) {
 	p, known := c.provisional[targetKey(engineName, doubt.Name)]
 	if !known {
 		return
 	}
 	target := &p.Found.Targets[0]
-	failed := undone(Task{Engine: engineName, Name: doubt.Name, Kind: target.Kind, Asks: true}, doubt.Message)
+	failed := Unchecked(report.Target{Engine: engineName, Name: doubt.Name, Kind: target.Kind, Asks: true},
+		doubt.Message)
 	if !target.Touched {
 		target.Touched, target.Reason = true, "it reads from other targets"
 	}
+	keeps := []report.State{report.Broken, report.Removed, report.Failing, report.Unchecked}
 	switch {
 	case doubt.Void:
 		failed.Targets[0].Touched, failed.Targets[0].Reason = true, target.Reason
-		c.addProvisional(failed)
-	case !slices.Contains([]report.State{report.Broken, report.Removed, report.Failing, report.Unchecked}, target.State):
+		c.AddProvisional(failed)
+	case !slices.Contains(keeps, target.State):
 		target.State, p.Found.Failures = report.Unchecked, append(p.Found.Failures, failed.Failures...)
 	}
 }
 
-// finalise merges the provisional results with the others, once it has traced their causes to other targets.
-func (c *collector) finalise(rounds *Rounds) {
+// Finalise merges the provisional results with the others, once it has traced their causes to other targets.
+func (c *Collector) Finalise(states States) {
 	results := inOrder(c.provisional)
 	clear(c.provisional)
 	if len(results) == 0 {
@@ -82,7 +95,7 @@ func (c *collector) finalise(rounds *Rounds) {
 	for _, p := range results {
 		differences = append(differences, p.Found.Differences...)
 	}
-	tracer := newTracer(rounds, differences)
+	tracer := newTracer(states, differences)
 	for _, p := range results {
 		for i, d := range p.Found.Differences {
 			d.Deltas = c.deltas[p.Identities[i]]
@@ -90,6 +103,6 @@ func (c *collector) finalise(rounds *Rounds) {
 		tracer.trace(p.Found)
 	}
 	for _, p := range results {
-		c.add(p.Found)
+		c.Add(p.Found)
 	}
 }
