@@ -66,9 +66,12 @@ Exit status: 0 may merge, 1 blocked by the gate, 2 could not run.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDemoCommand(), newDiffCommand(), newRenderCommand(), newExplainCommand(), newCompareCommand(),
-		newReportCommand(), newInitCommand(), newCICommand(), newServeCommand(), newWorkerCommand(), newCheckCommand())
-	root.AddCommand(newReplayCommand(), newWaitCommand(), newPendingCommand())
+	root.AddCommand(
+		newDemoCommand(), newInitCommand(), newCheckCommand(),
+		newDiffCommand(), newExplainCommand(), newRenderCommand(), newReplayCommand(), newPendingCommand(),
+		newCompareCommand(), newReportCommand(),
+		newCICommand(), newWaitCommand(), newServeCommand(), newWorkerCommand(),
+	)
 	addCompletions(root)
 	return root
 }

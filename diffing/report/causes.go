@@ -8,6 +8,20 @@ import (
 	"strings"
 )
 
+// A Cause is a place that the change edits.
+type Cause struct {
+	File string `json:"file" redact:"name"`
+	// Line is 0 if only the file is known.
+	Line int `json:"line,omitempty"`
+	// Removed is set if the line is gone, so that Line counts in the base.
+	Removed bool `json:"removed,omitempty"`
+	// Commit brought the line to the branch. It is set in the report of a branch as it stands.
+	Commit string `json:"commit,omitempty" redact:"name"`
+	// Repository is set if the file is in another one than the change, such as a submodule. URL then links to the line.
+	Repository string `json:"repository,omitempty" redact:"name"`
+	URL        string `json:"url,omitempty" redact:"name"`
+}
+
 // SortCauses orders causes by place, with removed lines last, and drops repeats.
 func SortCauses(causes []Cause) []Cause {
 	slices.SortFunc(causes, func(a, b Cause) int {
