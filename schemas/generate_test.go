@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -117,8 +118,11 @@ func allowEmpty(schema *jsonschema.Schema) {
 func reportSchema(t *testing.T) *jsonschema.Schema {
 	reflector := newReflector(t, "diffing/report", "json")
 	reflector.AllowAdditionalProperties = true // a later release may add fields
-	constants := stringConstants(t, "../diffing/report/report.go")
-	maps.Copy(constants, stringConstants(t, "../diffing/report/repositories.go"))
+	constants := map[string][]any{}
+	sources, _ := filepath.Glob("../diffing/report/*.go") // the pattern is well formed
+	for _, source := range sources {
+		maps.Copy(constants, stringConstants(t, source))
+	}
 	reflector.Mapper = func(typ reflect.Type) *jsonschema.Schema {
 		if values := constants[typ.Name()]; values != nil {
 			return &jsonschema.Schema{Type: "string", Enum: values}
@@ -128,7 +132,8 @@ func reportSchema(t *testing.T) *jsonschema.Schema {
 	schema := reflector.Reflect(report.Report{})
 	schema.Title = "fleetdiff report"
 	schema.Properties.Value("version").Const = report.Version
-	schema.Properties.Value("targets").Items.Properties.Value("actions").PropertyNames = &jsonschema.Schema{Enum: constants["Action"]}
+	actions := schema.Properties.Value("targets").Items.Properties.Value("actions")
+	actions.PropertyNames = &jsonschema.Schema{Enum: constants["Action"]}
 	return schema
 }
 
