@@ -9,6 +9,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/internal/value"
 )
 
@@ -88,7 +89,7 @@ func (s story) judged(t *testing.T, first, second string) (decided []string) {
 		return result
 	}
 	before, after := filled(s.before), filled(s.after)
-	plan, err := terraform.ReadPlan([]byte(fill(s.plan)))
+	plan, err := planfile.Read([]byte(fill(s.plan)))
 	if err != nil {
 		t.Fatal(err)
 	}

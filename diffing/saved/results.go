@@ -16,6 +16,7 @@ import (
 	"fleetdiff/diffing/puppet/pcc"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/internal/input"
 	"fleetdiff/internal/value"
 )
@@ -98,7 +99,7 @@ var buriedResult = regexp.MustCompile(`^\s*[^{\s].*\n\s*\{\s*"(?:version|host)"`
 const buriedWithin = 1000
 
 func (r *Results) addPlans(ctx context.Context, file resultFile, data []byte) error {
-	plans, err := terraform.ReadPlans(ctx, data)
+	plans, err := planfile.ReadAll(ctx, data)
 	if err != nil && buriedResult.Match(data[:min(len(data), buriedWithin)]) {
 		return errors.New("it holds JSON below other text, such as a comment or a Markdown fence; save the JSON alone")
 	}

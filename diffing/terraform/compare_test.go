@@ -9,6 +9,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/internal/config"
 )
 
@@ -214,7 +215,7 @@ func TestWhatIsNotAPlanIsRefused(t *testing.T) {
 		whole + "\n" + plan():                        "more than one plan",
 		`{"resource_changes": [{"address": "a.b"}]}`: "no change",
 	} {
-		if _, err := terraform.ReadPlan([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "LEAK") {
+		if _, err := planfile.Read([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "LEAK") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

@@ -1,32 +1,29 @@
-// Package terraform plans Terraform and OpenTofu roots and Terragrunt units, and reads plans made elsewhere.
+// Package terraform plans Terraform and OpenTofu roots and Terragrunt units, and judges plans made elsewhere.
 //
-// It never applies. Plans run in the sandbox, each in a copy of the code that
-// no other plan is using. Snapshots hold secrets, and are never cached, since
-// they depend on live state.
+// Package source tells from the code what a root reads, runner plans it, chain hands its outputs to other roots, and
+// planfile reads the plan. Snapshots hold secrets, and are never cached, since they depend on live state.
 package terraform
 
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"sync"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/terraform/chain"
+	"fleetdiff/diffing/terraform/runner"
+	"fleetdiff/diffing/terraform/source"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 )
 
-var info = engine.Info{Name: "terraform", Noun: "root", Unit: "resource", Plans: true, Topics: []string{outputsTopic}}
+var info = engine.Info{Name: "terraform", Noun: "root", Unit: "resource", Plans: true, Topics: []string{chain.Topic}}
 
 // An Engine plans the roots of one repository.
 type Engine struct {
-	settings config.Terraform
-	inert    config.Patterns
+	loader   *source.Loader
+	runner   *runner.Runner
 	hasUnits bool
-	parser   *parser
-	planner  *planner
 	opened   memo.Map[*git.Tree, opened]
 }
 
@@ -37,19 +34,29 @@ type opened struct {
 
 // Find returns the engine if any tree has a root module. The first tree is the trusted one.
 func Find(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
-	e := &Engine{settings: *cmp.Or(setup.Settings.Terraform, &config.Terraform{}),
-		inert: setup.Settings.Inert, parser: &parser{sources: map[string]*source{}}}
-	e.planner = newPlanner(setup.Grants, e.settings)
+	e, err := find(setup, trees)
+	if e == nil {
+		return nil, err
+	}
+	return []engine.Engine{e}, nil
+}
+
+func find(setup *engine.Setup, trees []*git.Tree) (*Engine, error) {
+	settings := *cmp.Or(setup.Settings.Terraform, &config.Terraform{})
+	e := &Engine{
+		loader: &source.Loader{Settings: settings, Inert: setup.Settings.Inert, Granted: setup.Grants.Env},
+		runner: runner.New(setup.Grants, settings),
+	}
 	for _, tree := range trees {
 		found, err := e.open(tree, trees[0])
 		if err != nil {
 			return nil, err
 		}
-		if len(found.roots) > 0 || len(e.settings.Roots) > 0 {
-			e.hasUnits = slices.ContainsFunc(slices.Collect(maps.Values(found.roots)), func(r *root) bool {
-				return r.unit != nil
-			})
-			return []engine.Engine{e}, nil
+		for _, r := range found.code.Roots {
+			e.hasUnits = e.hasUnits || r.Unit != nil
+		}
+		if len(found.code.Roots) > 0 || len(settings.Roots) > 0 {
+			return e, nil
 		}
 	}
 	return nil, nil
@@ -58,7 +65,7 @@ func Find(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
 // Info describes the engine. Two plans of one root would wait for each other's lock.
 func (e *Engine) Info() engine.Info {
 	own := info
-	own.BothAtOnce = !e.settings.Lock
+	own.BothAtOnce = !e.loader.Settings.Lock
 	return own
 }
 
@@ -73,22 +80,27 @@ func (e *Engine) Open(_ context.Context, tree, trusted *git.Tree) (engine.Evalua
 
 func (e *Engine) open(tree, trusted *git.Tree) (*evaluator, error) {
 	result := e.opened.Get(tree, func() opened {
-		code, err := loadCodebase(tree, e.parser, e.planner.grants.Env)
+		var base *source.Codebase
+		if tree != trusted {
+			found, err := e.open(trusted, trusted)
+			if err != nil {
+				return opened{err: err}
+			}
+			base = found.code
+		}
+		code, err := e.loader.Load(tree, base)
 		if err != nil {
 			return opened{err: err}
 		}
-		made := &evaluator{Engine: e, code: code, checkouts: checkoutPool{tree: tree}}
-		made.trusted, made.claimed = made, sync.OnceValue(made.allInputs)
-		if tree != trusted {
-			if made.trusted, err = e.open(trusted, trusted); err != nil {
-				return opened{err: err}
-			}
-		}
-		made.roots = findRoots(code, made.trusted.code, e.settings)
-		return opened{evaluator: made}
+		return opened{evaluator: &evaluator{
+			runner: e.runner, code: code, trusted: cmp.Or(base, code), checkouts: &runner.Checkouts{Tree: tree},
+		}}
 	})
 	return result.evaluator, result.err
 }
 
+// Check starts the programs as a plan would, and returns their names and versions.
+func (e *Engine) Check(ctx context.Context) (string, error) { return e.runner.Check(ctx, e.hasUnits) }
+
 // Close removes the checkouts of all trees.
-func (e *Engine) Close() error { return e.planner.close() }
+func (e *Engine) Close() error { return e.runner.Close() }

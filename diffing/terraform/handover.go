@@ -20,18 +20,17 @@ func withRepository(saved engine.Finder, plans []string) engine.Finder {
 		if err != nil || slices.Contains(setup.Settings.Disable, info.Name) {
 			return engines, err
 		}
-		found, err := Find(setup, trees...)
-		if err != nil || len(found) == 0 {
+		repository, err := find(setup, trees)
+		if repository == nil {
 			return engines, err
 		}
-		repository, _ := found[0].(*Engine)
 		var roots []string
 		for _, tree := range trees {
-			code, err := repository.open(tree, trees[0])
+			opened, err := repository.open(tree, trees[0])
 			if err != nil {
 				return engines, err
 			}
-			roots = slices.AppendSeq(roots, maps.Keys(code.roots))
+			roots = slices.AppendSeq(roots, maps.Keys(opened.code.Roots))
 		}
 		slices.Sort(roots)
 		return []engine.Engine{&handedOver{engines[0], repository, matchRoots(plans, slices.Compact(roots))}}, nil
@@ -86,33 +85,24 @@ type handedOverTree struct {
 
 func (h *handedOverTree) Targets(ctx context.Context) ([]engine.Target, error) {
 	targets, err := h.plans.Targets(ctx)
-	unplanned := maps.Clone(h.roots)
+	unplanned := maps.Clone(h.code.Roots)
 	for _, root := range h.rootOf {
 		delete(unplanned, root)
 	}
 	for name, r := range unplanned {
-		gaps := []engine.Gap{{Through: engine.Input{Kind: rootInput, Key: name}}, {Through: unreadVariables(r)}}
-		in, err := h.inputsOf(r)
+		inputs, err := r.InputsElsewhere()
 		if err != nil {
 			return nil, err
 		}
-		for _, guess := range in.guesses(r) {
-			if r.unit != nil {
-				gaps = append(gaps, engine.Gap{Through: guess})
-			}
+		var gaps []engine.Gap
+		for _, input := range inputs {
+			gaps = append(gaps, engine.Gap{Through: input,
+				Message: "No plan of this root was handed over; give one, named as in `--plan ROOT=FILE`."})
 		}
-		for i := range gaps {
-			gaps[i].Message = "No plan of this root was handed over; give one, named as in `--plan ROOT=FILE`."
-		}
-		targets = append(targets, engine.Target{Name: name, Kind: path.Dir(r.dir), Unevaluable: true,
+		targets = append(targets, engine.Target{Name: name, Kind: path.Dir(r.Dir), Unevaluable: true,
 			Source: func(string) (engine.Source, error) { return engine.Source{Gaps: gaps}, nil }})
 	}
 	return targets, err
-}
-
-// unreadVariables stands for the variable files that a job may have planned a root with.
-func unreadVariables(r *root) engine.Input {
-	return engine.Input{Kind: globInput, Key: path.Join(r.dir, "**/*.tfvars{,.json}"), Maybe: true}
 }
 
 func (h *handedOverTree) Evaluate(ctx context.Context, request engine.Request) (*engine.Snapshot, error) {
@@ -120,12 +110,12 @@ func (h *handedOverTree) Evaluate(ctx context.Context, request engine.Request) (
 	if err != nil {
 		return nil, err
 	}
-	r := h.roots[h.rootOf[request.Target]]
+	r := h.code.Roots[h.rootOf[request.Target]]
 	if r == nil {
 		snapshot.Inputs = []engine.Input{{Kind: engine.Everything, Maybe: true}}
 		return snapshot, nil
 	}
-	source, err := h.source(r.name)
-	snapshot.Inputs = append(source.Inputs, unreadVariables(r))
+	inputs, err := r.Inputs()
+	snapshot.Inputs = append(inputs, r.UnlistedVariables())
 	return snapshot, err
 }

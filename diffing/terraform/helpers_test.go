@@ -11,6 +11,7 @@ import (
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform"
+	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/testkit/testenv"
@@ -68,7 +69,7 @@ func holds(t *testing.T, text string, parts ...string) {
 
 func readPlan(t *testing.T, text string) *engine.Snapshot {
 	t.Helper()
-	snapshot, err := terraform.ReadPlan([]byte(text))
+	snapshot, err := planfile.Read([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

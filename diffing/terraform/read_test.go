@@ -10,7 +10,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/report"
-	"fleetdiff/diffing/terraform"
+	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -243,7 +243,7 @@ func interleaved(format string, namesAndTexts ...string) string {
 }
 
 func rootsIn(t *testing.T, log string) string {
-	plans, err := terraform.ReadPlans(t.Context(), []byte(log))
+	plans, err := planfile.ReadAll(t.Context(), []byte(log))
 	if err != nil {
 		return err.Error()
 	}
@@ -312,7 +312,7 @@ func FuzzReadPlan(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := terraform.ReadPlan([]byte(text)); err != nil {
+		if _, err := planfile.Read([]byte(text)); err != nil {
 			return
 		}
 		if result := reportOn(t, text, ""); result.Targets[0].State == report.Unchecked {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	"fleetdiff/diffing/terraform/source"
+	"fleetdiff/internal/config"
 	"fleetdiff/internal/testkit/testenv"
 )
 
@@ -30,12 +32,13 @@ module "user" {
 		"prod.tfvars":              "b = \"fish\"\nzone = \"eu-west-1a\"",
 	})
 	tree, _ := testenv.Trees(t, repo, "main", "main")
-	code, err := loadCodebase(tree, &parser{sources: map[string]*source{}}, nil)
+	roots := []config.TerraformRoot{{Path: "db", VarFiles: []string{"../prod.tfvars"}}}
+	code, err := (&source.Loader{Settings: config.Terraform{Roots: roots}}).Load(tree, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	failure := errors.New(`842133770001 first-default from-json-file to-a-module "fish" "europe" "eu-west-1a"`)
-	_, got := code.hideSensitive(&root{dir: "db", module: code.modules["db"], varFiles: []string{"../prod.tfvars"}}, nil, failure)
+	_, got := hideSensitive(code.Roots["db"], nil, failure)
 	if want := `‹secret› ‹secret› ‹secret› ‹secret› "‹secret›" "europe" "eu-west-1a"`; got.Error() != want {
 		t.Errorf("got %q", got)
 	}

@@ -139,3 +139,13 @@ func TriggeredAddress(action, resource string) string { return action + " (for "
 func FailedCheck(address, message string) engine.Problem {
 	return engine.Problem{Message: strings.TrimSuffix("`"+address+"` fails: "+message, ": ")}
 }
+
+// Variables returns the values of the root's variables, by name, if the plan has them.
+func Variables(plan *engine.Snapshot) *value.Value {
+	for _, item := range plan.Items {
+		if item.Planned.Subject == engine.Variables {
+			return item.Value
+		}
+	}
+	return nil
+}
