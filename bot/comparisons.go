@@ -40,6 +40,7 @@ func (w *workspace) comparer(base string, tips []links.Tip) *comparer {
 	return &comparer{workspace: w, fetcher: fetcher, own: own}
 }
 
+// jobs returns an unopened job for a fleet that cannot be had, or that the run has given up on.
 func (c *comparer) jobs(ctx context.Context) ([]*diffing.Job, error) {
 	if len(c.run.Fleets) == 0 {
 		job, err := c.ownJob(ctx)
@@ -48,16 +49,18 @@ func (c *comparer) jobs(ctx context.Context) ([]*diffing.Job, error) {
 	jobs := make([]*diffing.Job, len(c.run.Fleets))
 	for i, use := range c.run.Fleets {
 		var err error
-		if !c.fetcher.Same(use.Fleet, c.run.Key.Project) {
+		if reason, givenUp := c.run.Unopened[use.Fleet]; givenUp {
+			err = errors.New(reason)
+		} else if !c.fetcher.Same(use.Fleet, c.run.Key.Project) {
 			jobs[i], err = c.fleetJob(ctx, use)
 		} else if jobs[i], err = c.ownJob(ctx); err == nil {
 			jobs[i].Fleet = &report.Fleet{Name: use.Fleet, Branch: c.own.Branch, Commit: c.own.Base}
 		}
 		if err != nil {
-			return nil, diffing.InFleet(&report.Fleet{Name: use.Fleet}, err)
+			jobs[i] = diffing.Unopened(use.Fleet, c.run.Change, err)
 		}
 	}
-	return jobs, nil
+	return jobs, ctx.Err()
 }
 
 func (c *comparer) ownJob(ctx context.Context) (*diffing.Job, error) {

@@ -93,7 +93,8 @@ func TestALibrarysChangeGetsOneCommentForTwoFleets(t *testing.T) {
 func TestALibrarysFleetsAreSharedAmongShards(t *testing.T) {
 	t.Parallel()
 	testenv.Sandbox(t)
-	library, fleets := newLibrary(t, "- {projects: [ops/classes], used_by: [ops/east, ops/west]}\n", "east", "west")
+	library, fleets := newLibrary(t, "- {projects: [ops/classes], used_by: [ops/east, ops/gone, ops/west]}\n",
+		"east", "west")
 	library.Env = append(library.Env, "FLEETDIFF_SHARD_SIZE=2")
 	for _, fleet := range fleets {
 		content := scripted(3)
@@ -102,10 +103,39 @@ func TestALibrarysFleetsAreSharedAmongShards(t *testing.T) {
 		fleet.push("main", "Use a command", content)
 	}
 	server := library.Serve()
-	contains(t, library.AwaitResult(library.open("port", sharedClass("port", 81)), "success"), "6 of 6")
+	contains(t, library.AwaitResult(library.open("port", sharedClass("port", 81)), "failed"), "6 of 6",
+		"**Blocks the merge:** In `ops/gone`: Nothing could be checked: the bot cannot read the project")
 	if splits := len(server.Entries("split a run")); splits != 2 {
 		t.Errorf("the run was split %d times", splits)
 	}
+}
+
+func TestAFleetThatCannotBeOpenedBlocksAndTheOthersReport(t *testing.T) {
+	t.Parallel()
+	library, fleets := newLibrary(t, "- {projects: [ops/classes], used_by: [ops/west, ops/east]}\n", "east", "west")
+	west := fleets[1]
+	library.Env = append(library.Env, "FLEETDIFF_POLL=1s")
+	library.GitLab.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasPrefix(r.URL.Path, "/ops/west.git/") {
+			http.Error(w, "down", http.StatusBadGateway)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	library.Serve()
+	mr := library.open("port", sharedClass("port", 81))
+	contains(t, library.AwaitResult(mr, "failed"), "In `ops/west`: Nothing could be checked: fetching",
+		"will try again", "1 of 1 host affected", "http://www:81", "not checked")
+
+	west.push("main", "Only comment", files{".fleetdiff.yml": "{gate: {comment_only: true}, disable: [reclass]}\n"})
+	library.GitLab.Intercept(nil)
+	awaitSummary(t, mr, "In `ops/west`: Nothing could be checked: found no")
+	if contains(t, library.AwaitResult(mr, "failed"), "http://www:81"); mr.Mergeable() {
+		t.Error("a change that one fleet has not checked can merge")
+	}
+
+	west.push("main", "Mend the settings", files{".fleetdiff.yml": "{}\n"})
+	contains(t, library.AwaitResult(mr, "success"), "2 of 2 hosts affected")
 }
 
 func TestADependsOnPairGoesFromBlockedToMerged(t *testing.T) {

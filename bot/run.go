@@ -36,7 +36,7 @@ func (b *Bot) attemptRun(
 	if err != nil {
 		return err
 	}
-	w := &workspace{bot: b, run: new(*run)}
+	w := &workspace{bot: b, run: new(*run), attempt: attempt.Number}
 	if attempt.Number > store.MaxAttempts {
 		return b.fail(ctx, w, errors.New(
 			"the bot's process died again and again during this run; it may be short of memory"), true)
@@ -99,16 +99,35 @@ func (b *Bot) advance(ctx context.Context, w *workspace) error {
 
 // begin selects the work of the job that comes after those which are settled.
 func (b *Bot) begin(ctx context.Context, w *workspace, earlier []*diffing.Selection) error {
-	session, err := w.session(ctx, len(earlier))
+	if err := w.mount(ctx); err != nil {
+		return err
+	}
+	index := len(earlier)
+	session, selection, err := w.selectWork(ctx, index)
+	if err != nil {
+		if err := w.giveUp(ctx, index, err); err != nil {
+			return diffing.InFleet(w.jobs[index].Fleet, err)
+		}
+		session, selection, err = w.selectWork(ctx, index)
+	}
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+	return b.proceed(ctx, w, session, &store.Plan{Selection: *selection, Earlier: earlier})
+}
+
+func (w *workspace) selectWork(ctx context.Context, index int) (*diffing.Session, *diffing.Selection, error) {
+	session, err := w.session(ctx, index)
+	if err != nil {
+		return nil, nil, err
+	}
 	selection, err := session.Select(ctx)
 	if err != nil {
-		return refusal{diffing.InFleet(w.jobs[len(earlier)].Fleet, err)}
+		session.Close()
+		return nil, nil, refusal{err}
 	}
-	return b.proceed(ctx, w, session, &store.Plan{Selection: *selection, Earlier: earlier})
+	return session, selection, nil
 }
 
 // proceed does a plan's rounds here, until one is large enough to be shared.
@@ -164,10 +183,12 @@ func (w *workspace) evaluate(
 // fail ends a run that could not be done. With retry, the change gets a new run later.
 func (b *Bot) fail(ctx context.Context, w *workspace, cause error, retry bool) error {
 	if w.run.Retry = retry; retry {
-		cause = fmt.Errorf("%w. fleetdiff will try again by itself", cause)
+		cause = willRetry(cause)
 	}
 	return b.finish(ctx, w.run, diffing.Failed(w.run.Change, cause, w.failureGate()))
 }
+
+func willRetry(cause error) error { return fmt.Errorf("%w. fleetdiff will try again by itself", cause) }
 
 func (b *Bot) finish(ctx context.Context, run *store.Run, report *report.Report) error {
 	previous, err := b.store.Report(ctx, run.Previous)

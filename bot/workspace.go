@@ -31,6 +31,8 @@ type workspace struct {
 	repo     *git.Repo
 	settings config.Repo
 	remote   *forge.Repository
+	// attempt counts the tries at the step in hand, from 1.
+	attempt int
 	// jobs are the run's, once a session has been opened. fetchers have got other repositories for it.
 	jobs     []*diffing.Job
 	fetchers []*links.Fetcher
@@ -132,8 +134,11 @@ func (w *workspace) branchJob(ctx context.Context) (*diffing.Job, error) {
 	return w.comparer(w.run.Change.Base, nil).ownJob(ctx)
 }
 
-// mount opens the workspace, and makes the jobs of the change merged into its base.
+// mount opens the workspace, and makes the jobs of the change merged into its base, unless it has done so.
 func (w *workspace) mount(ctx context.Context) error {
+	if w.jobs != nil {
+		return nil
+	}
 	if err := w.open(ctx); err != nil {
 		return err
 	}
@@ -159,14 +164,17 @@ func (w *workspace) mount(ctx context.Context) error {
 
 // session opens the engines for one of the run's jobs.
 func (w *workspace) session(ctx context.Context, index int) (*diffing.Session, error) {
-	if w.jobs == nil {
-		if err := w.mount(ctx); err != nil {
-			return nil, err
-		}
+	if err := w.mount(ctx); err != nil {
+		return nil, err
 	}
-	session, err := diffing.Open(ctx, w.jobs[index], w.bot.options.Engines...)
+	job := w.jobs[index]
+	// What was found in a fleet earlier must not be judged without that fleet's settings.
+	if job.Unopened != nil && w.run.Unopened[job.Fleet.Name] == "" {
+		return nil, job.Unopened
+	}
+	session, err := diffing.Open(ctx, job, w.bot.options.Engines...)
 	if err != nil {
-		return nil, refusal{diffing.InFleet(w.jobs[index].Fleet, err)}
+		return nil, refusal{err}
 	}
 	return session, nil
 }

@@ -28,6 +28,8 @@ type Job struct {
 	// NewPlace is where, if the fleet itself has nothing there.
 	Fleet    *report.Fleet
 	NewPlace string
+	// Unopened is why the fleet could not be opened. Such a job has no trees, evaluates nothing, and blocks.
+	Unopened error
 	// Dependencies are the changes in other repositories that belong with this one.
 	Dependencies []report.Dependency
 	// Settings come from a trusted branch, never from the change.

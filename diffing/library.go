@@ -16,13 +16,21 @@ import (
 
 // RunFleets does the jobs of one change, one after the other: that of its own
 // repository, or one for each fleet that uses the library which it edits.
+// It fails only if no fleet can be opened: one that cannot blocks the change, and the others still report.
 func RunFleets(ctx context.Context, jobs []*Job, finders ...engine.Finder) (*report.Report, error) {
 	runs := make([]Settled, len(jobs))
 	for i, job := range jobs {
 		var err error
-		if runs[i], err = settle(ctx, job, finders); err != nil {
+		if runs[i], err = settle(ctx, job, finders); err != nil && len(jobs) > 1 && ctx.Err() == nil {
+			runs[i], err = settle(ctx, Unopened(job.Fleet.Name, job.Change, err), nil)
+		}
+		if err != nil {
 			return nil, InFleet(job.Fleet, err)
 		}
+	}
+	if !slices.ContainsFunc(runs, func(run Settled) bool { return run.Session.job.Unopened == nil }) {
+		first := runs[0].Session.job
+		return nil, InFleet(first.Fleet, first.Unopened)
 	}
 	result := JoinFleets(runs...)
 	if ctx.Err() != nil {
@@ -42,6 +50,12 @@ func settle(ctx context.Context, job *Job, finders []engine.Finder) (Settled, er
 		err = session.Settle(ctx, selection)
 	}
 	return Settled{session, selection}, err
+}
+
+// Unopened returns the job of a library's fleet that could not be opened. It has none of
+// the fleet's settings, so it blocks even if those only comment.
+func Unopened(fleet string, change report.Change, cause error) *Job {
+	return &Job{Change: change, Fleet: &report.Fleet{Name: fleet}, Unopened: cause}
 }
 
 // InFleet says which fleet of a library an error is about, if it is about one.

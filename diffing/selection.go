@@ -56,6 +56,10 @@ func (t Task) target() report.Target {
 // Select decides which targets to evaluate. It fails only if no engine can list its targets.
 func (s *Session) Select(ctx context.Context) (*Selection, error) {
 	selection, known := &Selection{Rounds: &Rounds{Engines: map[string]*Round{}}}, findings.NewCollector()
+	if cause := s.job.Unopened; cause != nil {
+		selection.Known, selection.Errors = known.Findings(), []string{"Nothing could be checked: " + cause.Error()}
+		return selection, nil
+	}
 	matched := make([]bool, len(s.job.Selectors))
 	failures := slices.Clone(s.failures)
 	for _, e := range s.engines {

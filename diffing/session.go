@@ -91,6 +91,9 @@ func Open(ctx context.Context, job *Job, finders ...engine.Finder) (*Session, er
 	s.missing = s.findMissing()
 	s.secrets = learn.NewSecrets(ctx, s.options.Secrets, own.Grants.Environment())
 	s.sources = learn.NewSources(s.secrets, s.change)
+	if own.Unopened != nil {
+		return s, nil
+	}
 	setup := &engine.Setup{Settings: own.Settings, Grants: own.Grants, Workers: own.Workers(),
 		Downloads: cache.Compressed{Store: own.Cache}}
 	for _, find := range finders {

@@ -167,10 +167,18 @@ func (f *changeFlags) changeJobs(
 	}
 	store := f.openCache()
 	jobs := make([]*diffing.Job, len(all))
-	for i, sides := range all {
-		job, err := f.newJob(sides.Base, sides.Head)
+	for i, fleet := range all {
+		var job *diffing.Job
+		sides, err := fleet.sides, fleet.err
+		if err == nil {
+			job, err = f.newJob(sides.Base, sides.Head)
+		}
+		if err != nil && len(f.usedBy) == 0 {
+			return nil, err
+		}
 		if err != nil {
-			return nil, diffing.InFleet(sides.Fleet, err)
+			jobs[i] = diffing.Unopened(fleet.name, change, err)
+			continue
 		}
 		job.Change, job.All, job.Cache, job.Notes = change, f.all, store, slices.Clone(notes)
 		job.Selectors, job.Only = selectors, len(f.askedHosts()) > 0

@@ -76,6 +76,31 @@ func TestALibraryNeedsAPlace(t *testing.T) {
 	usedBy(2, "port", "absent").says("neither a folder nor a URL")
 }
 
+func TestAFleetThatCannotBeOpenedBlocksAndTheOthersReport(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	library := namedRepo(t, home, "classes", webClass("80"))
+	testenv.Branch(t, library, "port", webClass("81"))
+	namedRepo(t, home, "east", twoNodes)
+	namedRepo(t, home, "placeless", twoNodes)
+	namedRepo(t, home, "invalid", with(twoNodes, testenv.Files{".fleetdiff.yml": "gate: [\n"}))
+	namedRepo(t, home, "empty", testenv.Files{".fleetdiff.yml": "gate: {comment_only: true}\n"})
+	for use, reason := range map[string]string{
+		"../absent":          "In `../absent`: Nothing could be checked: it is neither a folder nor a URL",
+		"../placeless":       "In `placeless`: Nothing could be checked: placeless has no submodule",
+		"../invalid:classes": "In `invalid`: Nothing could be checked: .fleetdiff.yml",
+		"../empty:system":    "In `empty`: Nothing could be checked: found no reclass inventory",
+	} {
+		d := runDiffIn(t, library, 1, "--head", "port", "--used-by", use, "--used-by", "../east:classes/system").
+			states("db1=unchanged web1=changed")
+		reasons := d.Verdict.Reasons
+		if len(reasons) != 1 || !strings.HasPrefix(reasons[0], reason) || d.Fleets[0].Pass || !d.Fleets[1].Pass {
+			t.Errorf("with %s, got %q and %+v", use, reasons, d.Fleets)
+		}
+	}
+	runDiffIn(t, library, 2, "--head", "port", "--used-by", "../absent", "--used-by", "../placeless").says("absent")
+}
+
 func clockModule(message string) testenv.Files {
 	return testenv.Files{"manifests/init.pp": "class clock {\n  notify { 'clock': message => '" + message + "' }\n}\n"}
 }

@@ -58,56 +58,63 @@ func (f *engineFlags) commitTree(ctx context.Context, clone *git.Repo, source mo
 	return sides.Head, nil
 }
 
+// A mountedFleet is the trees of a change in one fleet, or why it has none.
+type mountedFleet struct {
+	name  string
+	sides *mount.Sides
+	err   error
+}
+
 // mountSides returns the trees of a change, or with --used-by those of each fleet.
-func (f *changeFlags) mountSides(ctx context.Context, source mount.Change) ([]*mount.Sides, error) {
+func (f *changeFlags) mountSides(ctx context.Context, source mount.Change) ([]mountedFleet, error) {
 	mounter, local, err := f.mounter(ctx, source.Repo)
 	if err != nil {
 		return nil, err
 	}
 	if len(f.usedBy) == 0 {
 		sides, err := mounter.Sides(ctx, source)
-		return []*mount.Sides{sides}, err
+		return []mountedFleet{{sides: sides}}, err
 	}
-	fleets, uses, err := f.fleets(ctx, local)
+	uses, err := f.uses()
 	if err != nil {
 		return nil, err
 	}
+	all, fleets, names := make([]mountedFleet, len(uses)), make([]mount.Change, len(uses)), map[string]int{}
+	for i, use := range uses {
+		all[i].name = git.WithoutCredentials(use.Fleet)
+		if fleets[i], all[i].err = local.Fleet(ctx, use.Fleet); all[i].err == nil {
+			names[fleets[i].Name]++
+		}
+	}
 	_, main, _ := source.MainBranch(ctx)
 	is := mount.Recognise(ctx, source.Repository)
-	all := make([]*mount.Sides, len(fleets))
 	for i, fleet := range fleets {
-		library := &mount.Linked{Change: source, Path: uses[i].Path, Is: is, OnDefault: main == source.Base}
-		if all[i], err = mounter.Sides(ctx, fleet, library); err != nil {
-			return nil, err
+		if all[i].err != nil {
+			continue
 		}
+		// A fleet is called by its own name, or as it was typed if two have the same.
+		if names[fleet.Name] == 1 {
+			all[i].name = fleet.Name
+		}
+		fleet.Name = all[i].name
+		library := &mount.Linked{Change: source, Path: uses[i].Path, Is: is, OnDefault: main == source.Base}
+		all[i].sides, all[i].err = mounter.Sides(ctx, fleet, library)
 	}
 	return all, nil
 }
 
-// fleets opens those of --used-by. Each is called by its own name, or as it was typed if two have the same.
-func (f *changeFlags) fleets(
-	ctx context.Context, local *mount.Local,
-) (fleets []mount.Change, uses []config.Use, _ error) {
-	names := map[string]int{}
+// uses reads --used-by.
+func (f *changeFlags) uses() (uses []config.Use, _ error) {
 	for _, text := range f.usedBy {
 		use, err := config.ParseUse(text)
 		if err != nil {
-			return nil, nil, fmt.Errorf("--used-by: %s", git.WithoutCredentials(err.Error()))
+			return nil, fmt.Errorf("--used-by: %s", git.WithoutCredentials(err.Error()))
 		}
-		fleet, err := local.Fleet(ctx, use.Fleet)
-		if use.Fleet = git.WithoutCredentials(use.Fleet); err != nil {
-			return nil, nil, fmt.Errorf("--used-by %s: %w", use.Fleet, err)
+		name := git.WithoutCredentials(use.Fleet)
+		if slices.ContainsFunc(uses, func(other config.Use) bool { return git.WithoutCredentials(other.Fleet) == name }) {
+			return nil, fmt.Errorf("--used-by names %s twice", name)
 		}
-		if slices.ContainsFunc(uses, func(other config.Use) bool { return other.Fleet == use.Fleet }) {
-			return nil, nil, fmt.Errorf("--used-by names %s twice", use.Fleet)
-		}
-		fleets, uses = append(fleets, fleet), append(uses, use)
-		names[fleet.Name]++
+		uses = append(uses, use)
 	}
-	for i, fleet := range fleets {
-		if names[fleet.Name] > 1 {
-			fleet.Name = uses[i].Fleet
-		}
-	}
-	return fleets, uses, nil
+	return uses, nil
 }

@@ -22,7 +22,7 @@ func FleetRows(result *report.Report) []FleetRow {
 			row.Gate = "passes"
 		}
 		if len(own.Targets) == 0 {
-			row.Effect = "not checked"
+			row.Effect, row.Arrives = "not checked", ""
 		}
 		rows = append(rows, row)
 	}
@@ -48,7 +48,11 @@ func shortCommit(id string) string { return id[:min(7, len(id))] }
 
 // Sentence is the row for where there are no tables.
 func (r FleetRow) Sentence() string {
-	return "`" + r.Name + "` " + r.Gate + ": " + r.Effect + ". That arrives " + r.Arrives + "."
+	sentence := "`" + r.Name + "` " + r.Gate + ": " + r.Effect + "."
+	if r.Arrives != "" {
+		sentence += " That arrives " + r.Arrives + "."
+	}
+	return sentence
 }
 
 // CompanionLead introduces the Companions.

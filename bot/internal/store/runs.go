@@ -30,9 +30,10 @@ type Run struct {
 	MergeBase string
 	// Topic is the Branch of forge.Change.
 	Topic string `json:",omitempty"`
-	// Fleets judge the change, if it is to a library.
-	Fleets       []config.Use `json:",omitempty"`
-	Dependencies []Dependency `json:",omitempty"`
+	// Fleets judge the change, if it is to a library. Unopened says why some could not be opened, by their names there.
+	Fleets       []config.Use      `json:",omitempty"`
+	Unopened     map[string]string `json:",omitempty"`
+	Dependencies []Dependency      `json:",omitempty"`
 	// Tips are the branches of other repositories that the run has read.
 	Tips []links.Tip `json:",omitempty"`
 	// Automatic is set if the run only repeats an earlier one, and nobody asked for it.
