@@ -16,6 +16,7 @@ type Set struct {
 	// unindexed secrets wait for the first search, which many sets never see.
 	unindexed []string
 	index     index
+	phrases   phrases
 }
 
 // Add remembers secrets that are long enough to be told from ordinary text.
@@ -86,10 +87,13 @@ const (
 )
 
 func (s *Set) find(text string, where place) []span {
-	if len(s.secrets) == 0 || len(text) < MinCopyLength {
+	if len(s.secrets) == 0 {
 		return nil
 	}
 	for _, secret := range s.unindexed {
+		if s.phrases.add(secret) {
+			continue
+		}
 		for _, spelling := range spellings(secret) {
 			if len(spelling) >= MinCopyLength && !commonWords[strings.ToLower(spelling)] {
 				s.index.add(spelling)
@@ -97,7 +101,10 @@ func (s *Set) find(text string, where place) []span {
 		}
 	}
 	s.unindexed = nil
-	return s.findWithin(text, where, maxEncodings)
+	if len(text) < MinCopyLength {
+		return s.phrases.find(text)
+	}
+	return append(s.findWithin(text, where, maxEncodings), s.phrases.find(text)...)
 }
 
 func (s *Set) findWithin(text string, where place, encodings int) []span {
