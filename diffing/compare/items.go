@@ -89,7 +89,13 @@ func (c *Comparison) differingItems(before, after []engine.Item) ([]*itemPair, e
 		if item.Role == engine.Keys {
 			before, after = cmp.Or(before, emptyMap), cmp.Or(after, emptyMap)
 		}
-		if deltas := deltasWithin(&room, c.Secrets, before, after, ScopeOf(c.Secrets, &item)); len(deltas) > 0 {
+		deltas := deltasWithin(&room, c.Secrets, before, after, ScopeOf(c.Secrets, &item))
+		if item.OwnMarks {
+			deltas = slices.DeleteFunc(deltas, func(d Delta) bool {
+				return value.Equal(value.Unmarked(d.Before), value.Unmarked(d.After))
+			})
+		}
+		if len(deltas) > 0 {
 			pairs = append(pairs, &itemPair{Item: item, before: before, deltas: deltas})
 		}
 	}

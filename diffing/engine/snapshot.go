@@ -76,6 +76,8 @@ type Item struct {
 	Planned *Planned
 	// Feeds is set for Keys that the other items are made from. A key whose edit shows in those passes through.
 	Feeds bool
+	// OwnMarks is set if the value's sensitive marks are fleetdiff's and not the tool's. They are then not compared.
+	OwnMarks bool
 	// Exporter names the other target that the item was collected from.
 	Exporter string
 }

@@ -32,3 +32,6 @@ func Rewrite(v *Value, change func(*Value) *Value) *Value {
 	}
 	return change(MapItems(v, func(item *Value) *Value { return Rewrite(item, change) }))
 }
+
+// Unmarked returns v without its sensitive marks, at any depth.
+func Unmarked(v *Value) *Value { return Rewrite(v, (*Value).Plain) }
