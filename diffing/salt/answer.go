@@ -1,6 +1,7 @@
 package salt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,6 +30,8 @@ type answer struct {
 	States []state
 	SLS    []string
 	Faults []engine.Problem
+	// Imports holds the other files that each SLS file read.
+	Imports map[string][]string
 
 	// Calls lists what was asked of stubs, each as a map from the function to its arguments.
 	Calls jsontext.Value
@@ -83,7 +86,7 @@ func decode(text jsontext.Value) (*value.Value, error) {
 }
 
 // snapshot returns what a minion gets, without its inputs.
-func (e *evaluator) snapshot(a *answer) (*engine.Snapshot, error) {
+func (e *evaluator) snapshot(m *minion, a *answer) (*engine.Snapshot, error) {
 	snapshot := &engine.Snapshot{Notes: a.notes(), Gaps: a.gaps(), Problems: a.Problems}
 	if a.Untraced != "" {
 		snapshot.Untraced = "its pillar " + a.Untraced
@@ -101,11 +104,18 @@ func (e *evaluator) snapshot(a *answer) (*engine.Snapshot, error) {
 		return nil, fmt.Errorf("reading the pillar: %w", err)
 	}
 	pillar := dump.Pillar(dump.Untag(raw))
-	pillar.Value, pillar.Feeds = markPrivate(pillar.Value, private), true
+	pillar.Value, pillar.Feeds, pillar.OwnMarks = markPrivate(pillar.Value, private), true, true
 	snapshot.Items, snapshot.Faults = []engine.Item{pillar}, a.Faults
-	if err := e.addStates(snapshot, a, pillar.Value); err != nil {
+	hider := newHider(e.rules, e.tree, pillar.Value, func() *value.Value {
+		_, grains, _ := m.grains() // it was rendered with them
+		return cmp.Or(grains, value.Nil)
+	})
+	hider.hideInNames(a)
+	if err := e.addStates(snapshot, a, hider); err != nil {
 		return nil, err
 	}
+	addStubbed(snapshot, calls, hider)
+	snapshot.Secrets = hider.Known.All()
 	snapshot.Exports = func(topic string) []byte { return a.export(topic, raw) }
 	origins := newOrigins(a, e.tree)
 	snapshot.Origins = func(address string, path []string, edited []engine.Part) []engine.Origin {
@@ -114,14 +124,14 @@ func (e *evaluator) snapshot(a *answer) (*engine.Snapshot, error) {
 		}
 		return origins.ofState(address, path, edited)
 	}
-	addStubbed(snapshot, calls)
 	return snapshot, nil
 }
 
 // addStubbed lets a changed question show by itself, since a stub gives the same answer to any.
-func addStubbed(snapshot *engine.Snapshot, calls *value.Value) {
+func addStubbed(snapshot *engine.Snapshot, calls *value.Value, hider *hider) {
 	if len(calls.Elements()) > 0 {
-		snapshot.Items = append(snapshot.Items, engine.Item{Address: "stubbed calls", Value: calls})
+		marked := value.Rewrite(calls, func(v *value.Value) *value.Value { return hider.mark(v) })
+		snapshot.Items = append(snapshot.Items, engine.Item{Address: "stubbed calls", Value: marked, OwnMarks: true})
 	}
 	for _, call := range calls.Elements() {
 		for function := range call.Entries() {

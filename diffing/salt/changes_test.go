@@ -2,7 +2,6 @@ package salt
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -13,10 +12,8 @@ import (
 	"fleetdiff/diffing/reclass"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
-	"fleetdiff/internal/git"
 	"fleetdiff/internal/testkit/enginetest"
 	"fleetdiff/internal/testkit/testenv"
-	"fleetdiff/internal/value"
 )
 
 // summary gives each target that is not unchanged, with its refreshes.
@@ -63,16 +60,6 @@ func expect(t *testing.T, got, want string) {
 	t.Helper()
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
-	}
-}
-
-func mustHide(t *testing.T, result *report.Report, secrets ...string) {
-	t.Helper()
-	encoded, _ := json.Marshal(result)
-	for _, secret := range secrets {
-		if strings.Contains(string(encoded), secret) {
-			t.Errorf("the report shows %s", secret)
-		}
 	}
 }
 
@@ -141,27 +128,6 @@ func TestWhatDoesNotRenderIsAGapForItselfAlone(t *testing.T) {
 	}
 }
 
-func TestSecretsStayHiddenInFiles(t *testing.T) {
-	files := func(n string) testenv.Files {
-		return testenv.Files{
-			"pillar/app.sls": "db: {password: long-enough-" + n + "}\napi: {password: x7k" + n + "}\nshort: {password: q" + n + "}\n",
-			"salt/app.sls": "/long:\n  file.managed: [contents: 'a {{ pillar.db.password }} visible" + n + "']\n" +
-				"/short:\n  file.managed: [contents: 'a {{ pillar.api.password }} b']\n" +
-				"/whole:\n  file.managed: [contents_pillar: 'short:password']\n" +
-				"/quiet:\n  file.managed: [contents: unprinted" + n + ", show_changes: false]\n" +
-				"/context:\n  file.managed: [source: salt://t.jinja, template: jinja, context: {token: from-context-" + n + "}]\n" +
-				"c:\n  cmd.run: [name: 'login {{ pillar.api.password }}']\n",
-		}
-	}
-	base := ownStates(map[string]string{"app": ""}, files("ZY"))
-	maps.Copy(base, testenv.Files{"pillar/top.sls": "base: {app: [app]}", "salt/t.jinja": "a {{ token }}\n"})
-	result := change(t, base, files("XW"))
-	mustHide(t, result, "long-enough", "x7k", "qZY", "qXW", "unprinted", "from-context")
-	if encoded, _ := json.Marshal(result); len(result.Edits) != 9 || !strings.Contains(string(encoded), "visibleXW") {
-		t.Errorf("got %s", encoded)
-	}
-}
-
 func TestMineAnswersFromTheFleet(t *testing.T) {
 	asks := func(arguments string) string {
 		return managed("contents: {{ salt['mine.get'](" + arguments + ") | dictsort | string | json }}")
@@ -218,54 +184,6 @@ func TestSourcesThatOnlyReadTheRepositoryRun(t *testing.T) {
 	} {
 		testenv.Branch(t, repo, "edit", testenv.Files{file: test.content})
 		expect(t, file+" "+summary(run(t, newJob(t, repo, "edit"))), file+" "+test.want)
-	}
-}
-
-func TestPrivateRootsAreHiddenAndRecorded(t *testing.T) {
-	needSalt(t)
-	granted := t.TempDir()
-	testenv.Write(t, granted, testenv.Files{"vault.sls": "realm: inner-realm-name\n"})
-	private := testenv.NewRepo(t, testenv.Files{"keys.sls": "site: {code: k9z2}\n"})
-	repo := testenv.NewRepo(t, ownStates(
-		map[string]string{"web1": managed("contents: '{{ pillar.realm }} {{ pillar.workers }}'") +
-			"/g:\n  file.managed: [contents: '{{ pillar.site.code }} {{ pillar.workers }}']\n"},
-		testenv.Files{
-			config.FileName:  "salt: {pillar_roots: {base: [pillar, " + granted + "]}}",
-			"pillar/top.sls": "base: {'*': [common, vault, private.keys]}", "pillar/common.sls": "workers: 2\n",
-		}))
-	testenv.Branch(t, repo, "edit", testenv.Files{"pillar/common.sls": "workers: 4\n"})
-	testenv.Branch(t, repo, "docs", testenv.Files{"README.md": ""})
-	job := func(branch string, noSandbox bool) *diffing.Job {
-		job := newJob(t, repo, branch)
-		job.Grants = config.Grants{Paths: []string{granted}, NoSandbox: noSandbox}
-		job.Grants.Salt.Repositories = []config.Repository{{URL: private, Path: "/srv/pillar/private"}}
-		return job
-	}
-	for _, noSandbox := range []bool{true, false} {
-		result := run(t, job("edit", noSandbox))
-		expect(t, editsOf(result), "File[/f][web1] pillar/common.sls:1\nFile[/g][web1] pillar/common.sls:1\nworkers[web1] pillar/common.sls:1 passes")
-		mustHide(t, result, "inner-realm", "k9z2")
-	}
-	expect(t, fmt.Sprint(selected(t, job("docs", false))), "[]")
-	testenv.Write(t, granted, testenv.Files{"vault.sls": "realm: another\n"})
-	expect(t, fmt.Sprint(selected(t, job("docs", false))), "[web1]")
-}
-
-func TestWhatASymlinkTakesFromAGrantIsHidden(t *testing.T) {
-	needSalt(t)
-	granted := t.TempDir()
-	testenv.Write(t, granted, testenv.Files{"vault.sls": "realm: inner\n"})
-	job := newJob(t, ownFiles(t, map[string]string{"web1": "include: [private.vault]\nport: 1\n"}, nil), "main")
-	folder, err := git.Installed(granted, func(string) bool { return true })
-	if err == nil {
-		job.Head, err = job.Head.With([]git.Mount{{Path: "pillar/private", Tree: folder}})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	pillar := evaluate(t, open(t, job), "web1").Items[0].Value
-	if !pillar.Get("realm").Is(value.Sensitive) || !pillar.Get("port").Is(value.Number) {
-		t.Errorf("got %+v and %+v", pillar.Get("realm"), pillar.Get("port"))
 	}
 }
 

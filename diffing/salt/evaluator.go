@@ -106,7 +106,7 @@ func (e *evaluator) evaluateMinion(
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := e.snapshot(result)
+	snapshot, err := e.snapshot(m, result)
 	if err != nil {
 		return nil, err
 	}

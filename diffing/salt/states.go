@@ -52,48 +52,47 @@ type piece struct {
 	Hidden bool
 }
 
-func (e *evaluator) addStates(snapshot *engine.Snapshot, a *answer, pillar *value.Value) error {
+func (e *evaluator) addStates(snapshot *engine.Snapshot, a *answer, hider *hider) error {
 	if len(a.States) == 0 {
 		return nil
 	}
-	hider := newHider(e.rules, e.tree, pillar)
 	values, order := make([]*value.Value, len(a.States)), make([]string, len(a.States))
 	for i, s := range a.States {
 		var err error
-		if values[i], err = e.stateValue(s, hider); err != nil {
+		if values[i], err = e.stateValue(&s, hider); err != nil {
 			return fmt.Errorf("reading %s: %w", s.Address, err)
 		}
 		order[i] = s.Address
-		snapshot.Items = append(snapshot.Items, engine.Item{Address: s.Address, Value: values[i]})
+		snapshot.Items = append(snapshot.Items, engine.Item{Address: s.Address, Value: values[i], OwnMarks: true})
 		snapshot.Contents.Types = append(snapshot.Contents.Types, s.Address[:len(s.Module)])
 	}
 	snapshot.Items = append(snapshot.Items,
 		engine.Item{Address: "state order", Role: engine.Uncounted, Value: value.NewString(digest.Of(order...)[:12])})
 	slices.Sort(snapshot.Contents.Types)
 	snapshot.Contents = engine.Contents{Classes: a.SLS, Types: slices.Compact(snapshot.Contents.Types)}
-	snapshot.Secrets = hider.Known.All()
 	snapshot.Graph = func([]engine.Item) *engine.Graph { return newGraph(a.States, values) }
 	return nil
 }
 
 // stateValue returns a state's arguments, with the content behind them under "content" or "files".
-func (e *evaluator) stateValue(s state, hider *hider) (*value.Value, error) {
+func (e *evaluator) stateValue(s *state, hider *hider) (*value.Value, error) {
 	arguments, err := decode(s.Arguments)
 	recipe, recipeErr := decode(s.Recipe)
 	if err := cmp.Or(err, recipeErr); err != nil {
 		return nil, err
 	}
-	isQuiet := hider.readRecipe(arguments, recipe)
+	hider.learnRecipe(s, recipe)
+	isSecret := hider.hidesContent(arguments, recipe)
 	entries, files := maps.Collect(hider.arguments(s, arguments).Entries()), map[string]*value.Value{}
 	for _, p := range s.Pieces {
 		content, err := e.content(p)
 		switch {
 		case err != nil:
 			return nil, err
-		case isQuiet || p.Hidden:
+		case isSecret || p.Hidden:
 			content = value.NewSensitive(content)
 		case p.Text != nil:
-			content = hider.text(content, append([]string{s.File, p.File}, p.Reads...))
+			content = hider.mark(content, append([]string{s.File, p.File}, p.Reads...)...)
 		}
 		if len(p.Keys) == 1 {
 			entries[p.Keys[0]] = content

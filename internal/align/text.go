@@ -37,14 +37,15 @@ func SplitAtWord(text, word string) []string {
 			break
 		}
 		start, end := from+at, from+at+len(word)
-		if from = start + 1; !isAlphanumeric(text, start-1) && !isAlphanumeric(text, end) {
+		if from = start + 1; !IsAlphanumeric(text, start-1) && !IsAlphanumeric(text, end) {
 			parts, done, from = append(parts, text[done:start]), end, end
 		}
 	}
 	return append(parts, text[done:])
 }
 
-func isAlphanumeric(text string, i int) bool {
+// IsAlphanumeric reports whether text has an ASCII letter or digit at i, which may lie outside it.
+func IsAlphanumeric(text string, i int) bool {
 	return i >= 0 && i < len(text) && (text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' || text[i] >= '0' && text[i] <= '9')
 }
 

@@ -53,6 +53,11 @@ class Highstate:
             unread = list(filter(None, [self.tracer.relative(folder)])) if has_folder else []
             (self.findings.add_failed if sls.failed else self.findings.add_unanswered)(subject, render, unread=unread)
 
+    def imports(self) -> dict[str, list[str]]:
+        """Maps each SLS file to the others that it read, unless one is secret."""
+        public = (sls for sls in self.faults.rendered.values() if not sls.render.read_secrets)
+        return {file: sls.render.reads for sls in public if (file := self.tracer.relative(sls.path))}
+
     def compile_template(self, path: Any, *args: Any, **kwargs: Any) -> Any:
         is_top = "rendered_sls" not in kwargs
         # A pillar root may be a file root too, only so that pillars can import from it.

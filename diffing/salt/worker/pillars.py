@@ -32,6 +32,10 @@ def _leaves(data: Any, key: str = "") -> Iterator[tuple[str, Any]]:
         yield key, data
 
 
+def _spells_out(source: str, text: str) -> bool:
+    return bool(source) and text in source and bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", source))
+
+
 class PillarWatcher:
     def __init__(self, opts: Options, findings: Findings) -> None:
         self.opts = opts
@@ -72,7 +76,7 @@ class PillarWatcher:
         """Of what read a secret file, only the values that a public file spells out are public."""
         if render.read_secrets:
             public = Source(path).text.lower() if path and not self.tracer.is_secret(path) else ""
-            self.private += [leaf for leaf in _leaves(data) if not public or str(leaf[1]).lower() not in public]
+            self.private += [leaf for leaf in _leaves(data) if not _spells_out(public, str(leaf[1]).lower())]
 
     def add_errors(self, errors: Any) -> None:
         found = self.findings.problems

@@ -108,6 +108,7 @@ class Minion:
             self.findings.add_gap("The states do not compile here.", states=True, partial=True)
         highstate.add_gaps()
         self.answer["sls"] = sorted({name for _, name in highstate.faults.rendered})
+        self.answer["imports"] = highstate.imports()
 
     def render(self) -> None:
         opts = options.build(self.settings, self.request["minion"], self.scratch)
