@@ -9,6 +9,7 @@ from unittest import mock
 
 import salt.utils.minions
 
+import lookups
 import mine
 import options
 from fence import fenced
@@ -18,6 +19,8 @@ from sourcelines import Source
 
 # Those of Salt's sources that read nothing but the files that they are given.
 FILE_SOURCES = {"file_tree", "makostack", "nodegroups", "pepa", "saltclass", "stack", "varstack"}
+# Those that only decrypt what is in the pillar already.
+DECRYPTERS = {"gpg", "nacl"}
 QUOTED = re.compile(r"""["']([\w.-]+)["']""")
 
 
@@ -54,7 +57,17 @@ class ExtPillars:
         self.installed, self.run = compiler.ext_pillars, compiler._external_pillar_data
         compiler.ext_pillars, compiler._external_pillar_data = AnySource(self.installed), self.data
 
-    def skip(self, name: str, arguments: Any, reads: list[str]) -> None:
+    def keys_of(self, pillar: Any, arguments: Any, name: str) -> set[str] | None:
+        """Returns the keys that a source may give, or None if it may give any."""
+        if own_file := self.own_file(name):
+            return set(QUOTED.findall(Source(own_file).text))
+        nesting_key = arguments.get("nesting_key") if isinstance(arguments, dict) else None
+        if isinstance(nesting_key, str) and nesting_key not in pillar:
+            return {nesting_key}
+        return set() if name in DECRYPTERS else None
+
+    def skip(self, pillar: Any, arguments: Any, name: str, reads: list[str]) -> None:
+        self.findings.add_skipped_keys(name, self.keys_of(pillar, arguments, name))
         paths = (os.path.join(self.tracer.root, path) for path in options.paths_in(arguments))
         self.skipped.setdefault(name, []).extend(filter(None, map(self.tracer.relative, paths)))
         message = f"The `ext_pillar` `{name}` is skipped, since it does not run on the repository alone."
@@ -81,6 +94,7 @@ class ExtPillars:
         draft = copy.deepcopy(pillar)  # a source may edit it in place
         data, ran, failure = None, False, None
         with (
+            lookups.watched_after_skips(pillar, self.findings),
             self.findings.rendering() as render,
             self.knowing_one_minion(pillar, is_own=bool(own_file)),
             fenced(self.tracer, [self.tracer.root, *self.tracer.external], self.findings.cannot_answer),
@@ -91,13 +105,11 @@ class ExtPillars:
                     data, ran = self.run(draft, arguments, name), True
             except Exception as error:
                 failure = error
-        if failure and not render.unanswered:
+        if failure and self.findings.is_own_fault(failure, render):
             fault = self.findings.describe(failure, own_file or os.devnull)
             self.findings.add_fault(fault | {"message": f"the `ext_pillar` `{name}` fails: {fault['message']}"})
         if render.unanswered or not ran:
-            if own_file:
-                self.findings.skipped_words.update(QUOTED.findall(Source(own_file).text))
-            return self.skip(name, arguments, render.reads)
+            return self.skip(pillar, arguments, name, render.reads)
         self.tried.add(name)
         self.gave(self.findings.plain(data), render)
         pillar.clear()
@@ -123,4 +135,4 @@ class ExtPillars:
         own_file = self.own_file(name)
         if own_file or name in FILE_SOURCES:
             return self.attempt(pillar, arguments, name, own_file)
-        return self.skip(name, arguments, [])
+        return self.skip(pillar, arguments, name, [])

@@ -27,8 +27,8 @@ class Render:
     # reads are the repository's paths that it opened or looked for.
     reads: list[str] = dataclasses.field(default_factory=list)
     read_secrets: bool = False
-    # missed holds the keys that it looked for in vain, while a part of the pillar is not known.
-    missed: set[str] = dataclasses.field(default_factory=set)
+    # missed holds the keys that it looked for in vain, in order, while a part of the pillar is not known.
+    missed: list[str] = dataclasses.field(default_factory=list)
     # unanswered names what it asked and got only a placeholder for.
     unanswered: set[str] = dataclasses.field(default_factory=set)
 
@@ -55,8 +55,8 @@ class Findings:
         self.last_output = ""
         self.lacks_grains = self.lacks_pillar = False
         self.wanting: set[str] = set()
-        # skipped_words holds the strings in the code of the tree's own sources that were skipped.
-        self.skipped_words: set[str] = set()
+        # skipped_keys holds the keys that each skipped source may give, or None if it may give any.
+        self.skipped_keys: dict[str, set[str] | None] = {}
         self.current = Render()
 
     def plain(self, value: Any) -> Any:
@@ -87,9 +87,20 @@ class Findings:
         if not self.tracer.loading:
             self.current.unanswered.add(name)
 
+    def add_skipped_keys(self, source: str, keys: set[str] | None) -> None:
+        known = self.skipped_keys.get(source, set())
+        self.skipped_keys[source] = None if keys is None or known is None else known | keys
+
+    def skipped_key(self, render: Render) -> tuple[str, list[str]] | None:
+        """Returns the last key that a render missed and that skipped sources may give, with those sources."""
+        for key in reversed(render.missed):
+            if sources := [name for name, keys in self.skipped_keys.items() if keys is None or key in keys]:
+                return key, sources
+        return None
+
     def is_own_fault(self, error: Exception, render: Render) -> bool:
-        """What fails after it got a placeholder, or missed a key that a skipped source names, may fail for that."""
-        lacks_data = render.unanswered or render.missed & self.skipped_words
+        """What fails after it got a placeholder, or missed a key that a skipped source may give, may fail for that."""
+        lacks_data = render.unanswered or self.skipped_key(render)
         return _is_caused_by(error, jinja2.TemplateSyntaxError) or not lacks_data
 
     def describe(self, error: BaseException, path: str) -> dict[str, Any]:
@@ -109,8 +120,9 @@ class Findings:
     def add_failed(self, subject: str, render: Render, **more: Any) -> None:
         self.unanswered |= render.unanswered
         advice = f"; it depends on {names(render.unanswered)}" if render.unanswered else ""
-        if keys := render.missed & self.skipped_words:
-            advice += f"; a skipped `ext_pillar` may give it {names(keys)}"
+        if skipped := self.skipped_key(render):
+            key, sources = skipped
+            advice += f"; it lacks `{key}`, which may come from the skipped `ext_pillar` {names(sources)}"
             self.notes.append(f"{subject} is not compared{advice}.")
         self.add_gap(f"{subject} does not render here{advice}.", render.reads, partial=True, **more)
 

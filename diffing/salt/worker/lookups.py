@@ -22,13 +22,13 @@ def _maps_in(data: Any) -> Iterator[frozenset[Any]]:
         yield from _maps_in(item)
 
 
-def first_missing(pillar: dict[str, Any], path: str) -> set[str]:
+def first_missing(pillar: dict[str, Any], path: str) -> list[str]:
     """Returns the first key of a:b:c under which the pillar has nothing, if there is one."""
     keys = path.split(":")
     for depth, key in enumerate(keys, 1):
         if salt.utils.data.traverse_dict_and_list(pillar, ":".join(keys[:depth])) in (None, {}, []):
-            return {key}
-    return set()
+            return [key]
+    return []
 
 
 @contextlib.contextmanager
@@ -44,15 +44,15 @@ def watched(pillar: dict[str, Any], findings: Findings) -> Iterator[None]:
         if args and isinstance(args[0], str):
             if inspect.isroutine(function) and function.__name__ == "get":
                 if is_pillars(getattr(function, "__self__", None)) and not function(args[0]):
-                    findings.current.missed.add(args[0])
+                    findings.current.missed.append(args[0])
             elif getattr(function, "name", None) in LOOKUPS:
-                findings.current.missed |= first_missing(pillar, args[0])
+                findings.current.missed += first_missing(pillar, args[0])
         return call(environment, context, function, *args, **kwargs)
 
     def watched_undefined(undefined: Any, *args: Any, **kwargs: Any) -> None:
         undefine(undefined, *args, **kwargs)
         if is_pillars(undefined._undefined_obj):
-            findings.current.missed.add(str(undefined._undefined_name))
+            findings.current.missed.append(str(undefined._undefined_name))
 
     with (
         mock.patch.object(jinja2.sandbox.SandboxedEnvironment, "call", watched_call),
@@ -60,3 +60,8 @@ def watched(pillar: dict[str, Any], findings: Findings) -> Iterator[None]:
         mock.patch.object(findings, "lacks_pillar", True),
     ):
         yield
+
+
+def watched_after_skips(pillar: dict[str, Any], findings: Findings) -> contextlib.AbstractContextManager[None]:
+    """Is for what makes the pillar, and sees only what the sources before it gave."""
+    return watched(pillar, findings) if findings.skipped_keys else contextlib.nullcontext()

@@ -9,6 +9,7 @@ from unittest import mock
 import salt.pillar
 import salt.template
 
+import lookups
 from ext_pillars import ExtPillars
 from findings import Findings, Render
 from options import Options
@@ -44,6 +45,7 @@ class PillarWatcher:
         self.sources: list[dict[str, Any]] = []
         # private holds the values that came from secret folders, each with its key.
         self.private: list[tuple[str, Any]] = []
+        self.compiler: Any = None
 
     def compile_template(self, path: Any, *args: Any, **kwargs: Any) -> Any:
         if not path:  # a top file includes one that does not exist, which Salt allows
@@ -52,8 +54,10 @@ class PillarWatcher:
         source: dict[str, Any] = {"file": file, "top": "saltenv" in kwargs}
         self.sources.append(source)
         subject = f"The pillar's `{file or os.path.basename(path)}`"
+        # With ext_pillar_first, an SLS sees what the sources gave. Salt 3006 keeps that in its options.
+        given = getattr(self.compiler, "pillar_data", None) or self.compiler.opts.get("pillar") or {}
         try:
-            with self.findings.rendering() as render:
+            with lookups.watched_after_skips(given, self.findings), self.findings.rendering() as render:
                 data = salt.template.compile_template(path, *args, **kwargs)
             if isinstance(data, dict) and not source["top"]:
                 source["data"] = self.findings.plain(data)
@@ -66,6 +70,8 @@ class PillarWatcher:
         except Exception as error:
             if not self.findings.is_own_fault(error, render):
                 self.findings.add_failed(subject, render)
+                if skipped := self.findings.skipped_key(render):  # all that the SLS would set is lost with that key
+                    self.findings.add_skipped_keys(skipped[1][0], None)
                 return {}
             self.findings.problems.append(self.findings.describe(error, path))
             raise
@@ -92,6 +98,7 @@ class PillarWatcher:
         if inventory is not None and not any("reclass" in source for source in opts["ext_pillar"]):
             opts["ext_pillar"].append({"reclass": None})
         compiler = salt.pillar.Pillar(opts, opts["grains"], opts["id"], opts["saltenv"], pillarenv=opts["pillarenv"])
+        self.compiler = compiler
         external = ExtPillars(compiler, self.opts, inventory, self.findings, self.note_private)
         with mock.patch.object(salt.pillar, "compile_template", self.compile_template):
             pillar = compiler.compile_pillar()
