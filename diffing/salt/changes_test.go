@@ -211,3 +211,26 @@ func TestAnInventoryGivesPillarAndTop(t *testing.T) {
 		expect(t, editsOf(result), "File[/f][web1] classes/web.yml:3\nport[web1] classes/web.yml:3 passes\nurl[web1] classes/web.yml:3 passes")
 	}
 }
+
+func TestOwnStateModulesConcernOnlyTheirUsers(t *testing.T) {
+	needSalt(t)
+	const done = "def done(name):\n    return 1\n"
+	base := ownStates(map[string]string{
+		"direct": "a: own.done\n", "aliased": "a: virtual.done\n", "through": "a: outer.done\n", "plain": "a: pkg.installed\n",
+		"calls": "tool.done: module.run\n", "template": "a{{ salt.tool.done(1) }}: pkg.installed\n",
+	}, testenv.Files{
+		"salt/_states/own.py": done, "salt/_states/named.py": "__virtualname__ = 'virtual'\n" + done,
+		"salt/_states/outer.py": "def done(name):\n    __salt__['tool.done'](name)\n    return __states__['own.done'](name)\n",
+		"salt/_modules/tool.py": done,
+	})
+	repo := testenv.NewRepo(t, base)
+	for file, want := range map[string]string{
+		"salt/_states/own.py":   "direct:unchecked through:unchecked",
+		"salt/_states/named.py": "aliased:unchecked",
+		"salt/_states/pkg.py":   "plain:unchecked template:unchecked",
+		"salt/_modules/tool.py": "calls:unchecked through:unchecked",
+	} {
+		testenv.Branch(t, repo, "edit", testenv.Files{file: base[file] + "# edited\n"})
+		expect(t, file+" "+summary(run(t, newJob(t, repo, "edit"))), file+" "+want)
+	}
+}

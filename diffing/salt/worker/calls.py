@@ -9,7 +9,6 @@ import copy
 import os
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -22,6 +21,7 @@ from findings import Findings
 from from_grains import FromGrains
 from mine import Mine
 from options import Options
+from own_modules import loads_as
 from placeholders import placeholder
 
 PURE = re.compile(
@@ -101,8 +101,7 @@ class Calls:
             return [module]
         if _is_salts(loader, module):
             return []
-        named = re.compile(rf"""(__virtualname__\s*=|return)\s*["']{re.escape(module)}["']""".encode())
-        return [name for name, path in own.items() if os.path.isfile(path) and named.search(Path(path).read_bytes())]
+        return [name for name, path in own.items() if loads_as(path, module)]
 
     def is_own(self, loader: Any, key: str) -> bool:
         """Loads the tree's module for a function, if it has one. A KeyError says that it is broken or lacks it."""

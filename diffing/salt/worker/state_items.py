@@ -16,6 +16,7 @@ from contents import Contents, Piece, UnmanageableError
 from findings import Render
 from highstate import Highstate
 from lowstate import State
+from own_modules import OwnModules
 
 # The state modules that every Salt has, each in one file.
 CORE_MODULES = {"archive", "cmd", "cron", "file", "git", "group", "mount", "pkg", "service", "test", "user"}
@@ -44,7 +45,7 @@ class Describer:
         self.states = states
         chunks = [state.chunk for state in states]
         self.contents = Contents(highstate.opts, highstate.files, highstate.salts.state.functions, chunks)
-        self.own_modules: dict[str, list[str]] = {}
+        self.own_modules = OwnModules(highstate.opts, self.findings)
 
     def add_fault(self, state: State, message: str, place: dict[str, Any] | None = None, **more: bool) -> None:
         written = self.highstate.faults.place_of_name(state, str(state.chunk.get("source")))
@@ -54,10 +55,8 @@ class Describer:
         """Returns the piece's content, unless it does not render, and whether that is certain."""
         file = self.tracer.relative(piece.path) if piece.path else None
         found: dict[str, Any] = {"keys": piece.keys, "file": file or ""}
-        if (
-            file and not piece.template and not self.tracer.is_secret(piece.path)
-        ):  # fleetdiff reads it, once for all minions
-            self.tracer.note(piece.path)
+        if file and not piece.template and not self.tracer.is_secret(piece.path):
+            self.tracer.note(piece.path)  # the Go side reads it, once for all minions
             return found, True
         text, failure = piece.text, None
         with self.findings.rendering() as render:
@@ -101,24 +100,11 @@ class Describer:
             state.chunk["executable"] = executable
         return [found for found, _ in results if found], certain and all(sure for _, sure in results)
 
-    def own_module(self, module: str) -> list[str]:
-        """Returns the tree's files for a state module. What they do shows only when they run."""
-        if module not in self.own_modules:
-            folders = self.highstate.opts["states_dirs"]
-            places = [f"{folder}/{module}{ending}" for folder in folders for ending in (".py", "")]
-            self.own_modules[module] = list(filter(os.path.exists, places))
-            message = f"That is code which the `{module}` states run on the minion; fleetdiff runs no state."
-            inside = [self.tracer.relative(place) for place in places]
-            paths = [path if path.endswith(".py") else path + "/" for path in inside if path]
-            if self.own_modules[module] or module in CALLERS:
-                opts = self.highstate.opts
-                helpers = map(self.tracer.relative, opts["module_dirs"] + opts["utils_dirs"])
-                self.findings.add_gap(message, paths, unread=list(filter(None, helpers)))
-        return self.own_modules[module]
-
     def describe(self, state: State) -> dict[str, Any]:
         module, function = state.chunk["state"], state.chunk["fun"]
-        if not self.own_module(module) and module in CORE_MODULES and function not in _functions_of(module):
+        if module in CALLERS:
+            self.own_modules.add_called(state.chunk)
+        if not self.own_modules.providers(module) and module in CORE_MODULES and function not in _functions_of(module):
             self.add_fault(state, f"there is no state function `{module}.{function}`")
         pieces, certain = self.pieces(state)
         arguments = state.arguments()
