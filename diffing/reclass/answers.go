@@ -11,7 +11,8 @@ import (
 type peer struct {
 	name        string
 	environment *value.Value
-	exports     *value.Value
+	// exports hold no references. A part whose reference failed has the value failed.
+	exports *node
 	// problem is set if not even its classes can be worked out; unreadable, if its own file is at fault.
 	problem    string
 	unreadable bool
@@ -30,7 +31,7 @@ func (inv *inventory) loadPeers() []peer {
 		} else if h.hasExports() {
 			r, exports := h.newResolver(nil)
 			r.ask = nil
-			p.exports = r.value(exports).Value
+			p.exports = r.ordered(exports, r.value(exports).Value)
 			r.release()
 		}
 		peers = append(peers, p)
@@ -61,7 +62,7 @@ func (h *host) answer(r *resolver, q *query) (*node, *fault) {
 
 func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Value) answer {
 	var names []string
-	var values []*value.Value
+	var values []*node
 	for _, p := range inv.peers() {
 		if p.unreadable && inv.IgnoreFailedNode ||
 			!p.unreadable && !q.allEnvs && !value.Equal(p.environment, environment) {
@@ -71,7 +72,7 @@ func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Va
 			return answer{fault: &fault{message: fmt.Sprintf("`%s` does not render: %s", p.name, p.problem)}}
 		}
 		var broken []string
-		export := func(path []string) *value.Value {
+		export := func(path []string) *node {
 			v, whole := exportAt(p.exports, path)
 			if !whole {
 				broken = path
@@ -80,14 +81,14 @@ func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Va
 		}
 		matches := true
 		for i, t := range q.tests { // left to right, with no precedence
-			v := export(t.export)
+			v := export(t.export).plainValue()
 			if holds := v != nil && value.PythonEqual(v, wanted[i]) != t.negated; t.or {
 				matches = matches || holds
 			} else {
 				matches = matches && holds
 			}
 		}
-		selected := value.NewString(p.name)
+		selected := newScalar(value.NewString(p.name))
 		if q.selects != nil {
 			selected = export(q.selects)
 		}
@@ -101,39 +102,33 @@ func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Va
 		}
 	}
 	if q.selects == nil {
-		return answer{node: fromValue(value.NewList(values...))}
+		return answer{node: &node{kind: list, items: values}}
 	}
-	return answer{node: fromValue(value.NewSortedMap(names, values))}
+	// reclass has the peers in the order in which the master's disk lists their files, which nothing here tells.
+	return answer{node: &node{kind: dict, keys: names, items: values, ranks: make([]int32, len(names))}}
 }
 
 // exportAt returns an export without the parts that failed, and whether none did.
-func exportAt(v *value.Value, path []string) (export *value.Value, whole bool) {
-	for ; v != nil && v != failed && len(path) > 0; path = path[1:] {
-		v = v.Get(path[0])
-	}
-	if v == nil || v == failed {
-		return nil, v == nil
-	}
-	var keys []string
-	var items []*value.Value
-	whole = true
-	for i, item := range v.Items {
-		kept, itemWhole := exportAt(item, nil)
-		if whole = whole && itemWhole; kept != nil {
-			items = append(items, kept)
-		}
-		if kept != nil && v.Kind == value.Map {
-			keys = append(keys, v.Keys[i])
-		}
+func exportAt(n *node, path []string) (export *node, whole bool) {
+	for ; n != nil && !n.hasFailed() && len(path) > 0; path = path[1:] {
+		n = n.child(path[0])
 	}
 	switch {
-	case whole:
-		return v, true
-	case v.Kind == value.Map:
-		return value.NewSortedMap(keys, items), false
+	case n == nil || n.hasFailed():
+		return nil, n == nil
+	case n.kind == scalar:
+		return n, true
 	}
-	return value.NewList(items...), false
+	whole = true
+	export = n.keeping(func(i int) *node {
+		kept, itemWhole := exportAt(n.items[i], nil)
+		whole = whole && itemWhole
+		return kept
+	})
+	return export, whole
 }
+
+func (n *node) hasFailed() bool { return n.fixed.Load() == failed }
 
 type answer struct {
 	node  *node

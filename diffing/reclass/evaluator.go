@@ -120,13 +120,15 @@ func (e *evaluator) exportParts() (parts []engine.Part) {
 			continue
 		}
 		// A part that failed differs from one that is absent, and from any value.
-		exports := value.Rewrite(cmp.Or(p.exports, value.Nil), func(v *value.Value) *value.Value {
+		plain := cmp.Or(p.exports, nullNode)
+		exports := value.Rewrite(plain.plainValue(), func(v *value.Value) *value.Value {
 			if v == failed {
 				return value.NotKnown
 			}
 			return v
 		})
 		seen := value.AppendIdentity(value.AppendIdentity([]byte(p.problem), p.environment), exports)
+		seen = plain.appendJSON(seen) // for the order of its keys
 		parts = append(parts, engine.Part{Name: "what `" + p.name + "` exports", ID: digest.Of(string(seen))})
 	}
 	return parts

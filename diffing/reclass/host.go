@@ -75,19 +75,15 @@ func (h *host) mappedClasses() ([]include, error) {
 // preset returns the parameters that come before the node's classes.
 func (h *host) preset() *node {
 	preset := emptyDict
-	one := func(key string, content *node) *node {
-		return &node{kind: dict, keys: []string{key}, items: []*node{content}, ranks: []int32{0}}
-	}
 	if h.inventory.AutomaticParameters {
 		short, _, _ := strings.Cut(h.name, ".")
 		name := fromValue(value.NewSortedMap([]string{"full", "short"},
 			[]*value.Value{value.NewString(h.name), value.NewString(short)}))
-		preset = one("_reclass_", &node{kind: dict, keys: []string{"environment", "name"},
-			items: []*node{fromValue(h.environment), name}, ranks: []int32{1, 0}})
+		preset = dictOf("_reclass_", merge(dictOf("name", name), dictOf("environment", fromValue(h.environment))))
 	}
 	markPersonal(preset)
 	if key := h.inventory.ScalarParameters; key != "" {
-		preset = merge(preset, markPersonal(one(key, cmp.Or(h.file.parameters.child(key), emptyDict))))
+		preset = merge(preset, markPersonal(dictOf(key, cmp.Or(h.file.parameters.child(key), emptyDict))))
 	}
 	return preset
 }
@@ -142,13 +138,20 @@ func (h *host) snapshot() *engine.Snapshot {
 		return &engine.Snapshot{Problems: h.problems(r.faults, tracer)}
 	}
 	family.learn(h.name, r)
-	return &engine.Snapshot{Origins: tracer.origins, Items: []engine.Item{
+	return &engine.Snapshot{Origins: tracer.origins, Exports: h.export, Items: []engine.Item{
 		{Address: "parameters", Role: engine.Keys, Value: parameters.Value},
 		{Address: "exports", Role: engine.Keys, Value: exported.Value},
 		{Address: "applications", Value: value.NewStrings(h.applications())},
 		{Address: "environment", Value: h.environment},
 		{Address: "classes", Role: engine.Uncounted, Value: h.lineage.classesList()},
 	}}
+}
+
+func (h *host) export(topic string) []byte {
+	if topic != PillarTopic {
+		return nil
+	}
+	return h.pillar()
 }
 
 func (h *host) applications() []string {

@@ -1,8 +1,6 @@
 package reclass
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -139,12 +137,7 @@ func (r *resolver) literal(n *node) string {
 		}
 		return "[" + strings.Join(members, ", ") + "]"
 	}
-	order := make([]int, len(n.items))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(n.ranks[a], n.ranks[b]) })
-	for i, at := range order {
+	for i, at := range n.inOrder() {
 		members[i] = value.PythonQuote(n.keys[at]) + ": " + r.literal(n.items[at])
 	}
 	return "{" + strings.Join(members, ", ") + "}"

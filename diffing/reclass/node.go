@@ -71,6 +71,10 @@ func (n *node) child(key string) *node {
 	return nil
 }
 
+func dictOf(key string, content *node) *node {
+	return &node{kind: dict, keys: []string{key}, items: []*node{content}, ranks: []int32{0}}
+}
+
 // fromValue returns plain data as nodes, so that it can be merged and looked into.
 func fromValue(v *value.Value) *node {
 	if v.Kind != value.List && v.Kind != value.Map {

@@ -234,3 +234,24 @@ func TestOwnStateModulesConcernOnlyTheirUsers(t *testing.T) {
 		expect(t, file+" "+summary(run(t, newJob(t, repo, "edit"))), file+" "+want)
 	}
 }
+
+func TestTemplatesGetAnInventorysMapsInItsOrder(t *testing.T) {
+	needSalt(t)
+	repo := testenv.NewRepo(t, testenv.Files{
+		"nodes/fw1.yml":  "classes: [fw]\napplications: [fw]\nparameters: {rules: {middle: 3, ssh: 4}}\n",
+		"classes/fw.yml": "parameters: {rules: {ssh: 1, deny: 2}}\n",
+		"nodes/lb1.yml":  "applications: [fw]\nparameters: {peers: '$[ exports:ports ]', rules: '${peers:app1}'}\n",
+		"nodes/app1.yml": "exports: {ports: {https: 1, admin: 2}}\n",
+		"salt/fw.sls":    managed("contents: {{ pillar.rules | join(' ') }}"),
+	})
+	testenv.Branch(t, repo, "edit", testenv.Files{
+		"classes/fw.yml": "parameters: {rules: {deny: 2, ssh: 1}}\n",
+		"nodes/app1.yml": "exports: {ports: {admin: 2, https: 1}}\n",
+	})
+	result, err := diffing.Run(t.Context(), newJob(t, repo, "edit"), FindWith(reclass.Find))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, summary(result), "fw1:changed lb1:changed")
+	mustShow(t, result, "ssh deny middle", "deny ssh middle", "https admin", "admin https")
+}

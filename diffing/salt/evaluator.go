@@ -99,7 +99,7 @@ func (e *evaluator) evaluateMinion(
 		}
 		r := request{Minion: id, Grains: grains.AppendJSON(nil), LacksGrains: m.id == "", Afresh: asked.Fresh}
 		if node != nil {
-			askWithNode(&r, m.name, node)
+			askWithNode(&r, node)
 		}
 		line, result, err = e.renderWithMine(ctx, r, asked.Ask)
 	}

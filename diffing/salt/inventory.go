@@ -10,13 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/reclass"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
 )
-
-// inventoryKey is where reclass describes the node in its pillar.
-const inventoryKey = "__reclass__"
 
 // usualStates are where states are looked for beside an inventory, when no setting says.
 var usualStates = []string{"salt", "states"}
@@ -117,15 +115,12 @@ func ownGrains(saved map[string]*minion, node string) *minion {
 }
 
 // askWithNode hands the worker what reclass's ext_pillar and master_tops would give Salt.
-func askWithNode(r *request, name string, node *engine.Snapshot) {
+func askWithNode(r *request, node *engine.Snapshot) {
 	items := map[string]*value.Value{}
 	for _, item := range node.Items {
 		items[item.Address] = item.Value
 	}
-	pillar := maps.Collect(items["parameters"].Entries())
-	pillar[inventoryKey] = value.NewMap(map[string]*value.Value{"nodename": value.NewString(name),
-		"classes": items["classes"], "applications": items["applications"], "environment": items["environment"]})
-	r.Inventory = value.NewMap(pillar).AppendJSON(nil)
+	r.Inventory = node.Exports(reclass.PillarTopic)
 	r.Applications = map[string]jsontext.Value{items["environment"].Str(): items["applications"].AppendJSON(nil)}
 }
 
@@ -138,7 +133,7 @@ func addNode(snapshot, node *engine.Snapshot) {
 	}
 	pillar := &snapshot.Items[0]
 	keys := maps.Collect(pillar.Value.Entries())
-	delete(keys, inventoryKey)
+	delete(keys, reclass.NodeKey)
 	pillar.Value = value.NewMap(keys)
 	own := map[string]bool{}
 	for _, item := range node.Items {
