@@ -107,7 +107,6 @@ func (ev *evaluation) findings(ctx context.Context, err error) *findings.Finding
 	if err == nil && ev.waits {
 		return waiting(ev.task)
 	}
-	compare.ExplainEffects(ev.Effects, ev.Differences)
 	found := &findings.Findings{Targets: []report.Target{ev.Target}, Differences: ev.Differences, Failures: ev.Failures,
 		Effects: ev.Effects, Warnings: ev.warnings, Gaps: ev.gaps, Read: ev.read}
 	for _, text := range ev.Notes {

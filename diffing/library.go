@@ -138,9 +138,6 @@ func (s *Session) nameRepositories(draft *redact.Draft) {
 	for i, failure := range draft.Failures {
 		draft.Failures[i].Causes, draft.Failures[i].Reach = s.locate(failure.Causes), s.locateReach(failure.Reach)
 	}
-	for i, effect := range draft.Effects {
-		draft.Effects[i].Causes = s.locate(effect.Causes)
-	}
 }
 
 func (s *Session) nameFleet(draft *redact.Draft) {

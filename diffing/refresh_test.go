@@ -90,3 +90,19 @@ func TestProtectedRefreshesBlock(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCauseOfARestartBelongsToTheHostsThatItReached(t *testing.T) {
+	before, after := testenv.Files{}, testenv.Files{}
+	for host, text := range map[string]string{"web1": "Fweb1 1 S1", "web2": "Fweb2 1 S1", "db1": "Fweb1 1"} {
+		before["hosts/"+host], after["hosts/"+host] = text+"\nS1 1", strings.Replace(text, " 1", " 2", 1)+"\nS1 1"
+	}
+	effects := run(t, changeJob(t, "", before, after), notifying).Effects
+	if len(effects) != 1 || len(effects[0].Causes) != 2 {
+		t.Fatalf("got %+v", effects)
+	}
+	for _, host := range []string{"web1", "web2"} {
+		if got := effects[0].Blame().On(host); len(got) != 1 || got[0].File != "hosts/"+host {
+			t.Errorf("the restart on %s has the causes %v", host, got)
+		}
+	}
+}

@@ -38,14 +38,31 @@ func TestEffectsComeBeforeTheEditsAndSayWhereTheyComeFrom(t *testing.T) {
 	}
 }
 
+func TestARestartIsNamedWithItsCausesThoughManyCommandsRun(t *testing.T) {
+	a, b := report.Cause{File: "a.yml", Line: 1}, report.Cause{File: "web2.yml", Line: 2}
+	web := []string{"web1", "web2"}
+	result := keyReport()
+	result.Effects = []report.Effect{{Engine: "reclass", Kind: report.Restart, Address: "Service[nginx]", Targets: web,
+		Causes: []report.Cause{a, b}, Reach: report.Reach{{Cause: a, Targets: web}, {Cause: b, Targets: web[1:]}}}}
+	for n := range 30 {
+		result.Effects = append(result.Effects, report.Effect{Engine: "reclass", Kind: report.Run,
+			Address: fmt.Sprintf("Exec[%d]", n), Targets: []string{fmt.Sprint("host", n)}})
+	}
+	for _, text := range everyText(result, reporters.Options{}) {
+		inOrder(t, text, "Restarts Service[nginx] on 2 hosts", "a.yml:1", "web2.yml:2 (on web2)\n", "Runs Exec[0]")
+	}
+}
+
 func TestManyEffectsAreCountedByKind(t *testing.T) {
 	result := keyReport()
+	result.Targets[3].State = report.Removed
 	for n := range 300 {
 		result.Effects = append(result.Effects, report.Effect{Engine: "reclass", Kind: report.EffectKinds[2+n/150],
 			Address: fmt.Sprintf("Item[%d]", n), Targets: []string{fmt.Sprint("host", n)}})
 	}
 	for _, text := range everyText(result, reporters.Options{Budget: 1500})[:2] {
-		inOrder(t, text, "Restarts Item[0] on 1 host", "more\n", "Runs Item[150] on 1 host", "more\n")
+		inOrder(t, text, "Removes 1 host: web2", "Restarts Item[0] on 1 host", "more\n",
+			"Runs Item[150] on 1 host", "more\n")
 	}
 }
 

@@ -164,7 +164,7 @@ func (t *terminal) dangers(lead string, edits []report.Edit) {
 }
 
 func (t *terminal) effects() {
-	lines := outline.EffectLines(t.report, math.MaxInt)
+	lines := outline.EffectLines(t.report, math.MaxInt, math.MaxInt)
 	for _, line := range lines {
 		t.printf("%s %s\n", t.paint(ansiYellow, line.Verb), t.sentence(line.Text))
 		t.causes("  ", line.Causes)

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -86,26 +85,5 @@ func (c *Comparison) addEffect(kind report.EffectKind, address string, triggers 
 		c.Effects = append(c.Effects, report.Effect{
 			Engine: c.Target.Engine, Kind: kind, Address: address, Targets: []string{c.Target.Name}, By: triggers,
 		})
-	}
-}
-
-// ExplainEffects gives one target's effects the causes of the differences that set them off.
-func ExplainEffects(effects []report.Effect, differences []*Difference) {
-	if len(effects) == 0 {
-		return
-	}
-	byAddress := make(map[string]*Difference, len(differences))
-	for _, d := range differences {
-		if d.Attribution == report.Caused {
-			byAddress[d.Address] = d
-		}
-	}
-	for i := range effects {
-		effect := &effects[i]
-		for _, address := range effect.By {
-			d := cmp.Or(byAddress[address], &Difference{})
-			effect.Causes = report.JoinCauses(effect.Causes, d.Causes)
-			effect.Through = report.JoinNames(effect.Through, d.Through)
-		}
 	}
 }

@@ -39,7 +39,6 @@ func (t *tracer) trace(found *Findings) {
 		failure := &found.Failures[i]
 		failure.Causes = report.JoinCauses(failure.Causes, t.causes(failure.Engine, "", failure.Through))
 	}
-	compare.ExplainEffects(found.Effects, found.Differences)
 }
 
 // causes prefers those of the exporter's own item, and goes on along a chain of targets.

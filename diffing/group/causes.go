@@ -25,28 +25,59 @@ func narrowCauses(edit *report.Edit) {
 	}
 }
 
-// narrowEffects leaves each effect the causes that the edits which set it off still have.
-func narrowEffects(effects []report.Effect, edits []report.Edit) {
-	if len(effects) == 0 {
-		return
-	}
-	byAddress := map[[2]string][]report.Cause{}
-	for _, edit := range edits {
-		key := [2]string{edit.Engine, edit.Address}
-		byAddress[key] = append(byAddress[key], edit.Causes...)
-	}
-	for i, effect := range effects {
-		kept, known := map[report.Cause]bool{}, len(effect.By) > 0
+// A trigger is an edit as the targets that have it at one address do.
+type trigger struct {
+	reach            report.Reach
+	targets, through []string
+}
+
+// explainEffects gives each effect the causes of the edits that set it off, each with the targets that it reached.
+// The edits are finished, and the effects not yet joined by their hosts' names.
+func explainEffects(effects []report.Effect, edits []report.Edit) {
+	triggers := findTriggers(effects, edits)
+	for i := range effects {
+		effect := &effects[i]
+		slices.Sort(effect.Targets)
+		happensOn := func(target string) bool {
+			_, found := slices.BinarySearch(effect.Targets, target)
+			return found
+		}
 		for _, address := range effect.By {
-			causes, found := byAddress[[2]string{effect.Engine, address}]
-			known = known && found
-			for _, cause := range causes {
-				kept[cause] = true
+			for _, edit := range triggers[[2]string{effect.Engine, address}] {
+				if slices.ContainsFunc(edit.targets, happensOn) {
+					effect.Reach = append(effect.Reach, edit.reach...)
+					effect.Through = report.JoinNames(effect.Through, edit.through)
+				}
 			}
 		}
-		if known {
-			dropped := func(cause report.Cause) bool { return !kept[cause] }
-			effects[i].Causes = slices.DeleteFunc(slices.Clone(effect.Causes), dropped)
+		effect.Causes, effect.Reach = effect.Blame().Settled()
+	}
+}
+
+// findTriggers returns the edits that set off any of the effects, by engine and address.
+func findTriggers(effects []report.Effect, edits []report.Edit) map[[2]string][]trigger {
+	triggers := map[[2]string][]trigger{}
+	for _, effect := range effects {
+		for _, address := range effect.By {
+			triggers[[2]string{effect.Engine, address}] = nil
 		}
 	}
+	add := func(edit report.Edit, address string, blame report.Blame) {
+		key := [2]string{edit.Engine, address}
+		if known, wanted := triggers[key]; wanted {
+			triggers[key] = append(known, trigger{blame.Spelled(), blame.Targets, edit.Through})
+		}
+	}
+	for _, edit := range edits {
+		switch {
+		case len(triggers) == 0 || edit.Attribution != report.Caused:
+		case edit.PerHost:
+			for _, at := range edit.Locations() {
+				add(edit, at.Address, report.Blame{Targets: []string{at.Target}, Causes: edit.Blame().On(at.Target)})
+			}
+		default:
+			add(edit, edit.Address, edit.Blame())
+		}
+	}
+	return triggers
 }

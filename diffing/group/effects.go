@@ -11,7 +11,8 @@ import (
 )
 
 var effects = kind[report.Effect]{effectIdentity, (*report.Effect).Absorb,
-	func(e *report.Effect) *[]string { return &e.Targets }, func(*report.Effect) {}, generaliseEffect}
+	func(e *report.Effect) *[]string { return &e.Targets },
+	func(e *report.Effect) { e.Causes, e.Reach = e.Blame().Settled() }, generaliseEffect}
 
 func effectIdentity(e report.Effect) string {
 	return fmt.Sprintf("%s\x00%s\x00%t\x00%s", e.Engine, e.Kind, e.PerHost, e.Address)
@@ -19,6 +20,7 @@ func effectIdentity(e report.Effect) string {
 
 func generaliseEffect(e report.Effect, target string) report.Effect {
 	host := report.HostOf(target)
+	e.Causes, e.Reach = e.Blame().On(target), nil
 	e.Address, e.Targets, e.PerHost = compare.Generalise(e.Address, host), []string{target}, true
 	e.By = slices.Clone(e.By)
 	for i, address := range e.By {

@@ -104,14 +104,14 @@ func relabel(r *report.Report, label func(name string) string) {
 		for j, resource := range edit.Resources {
 			edit.Resources[j].Target = label(resource.Target)
 		}
-		each(&edit.Targets)
+		each(&edit.Targets, &edit.Through)
 	}
 	for i := range r.Failures {
 		r.Failures[i].Reach = reach(r.Failures[i].Reach)
-		each(&r.Failures[i].Targets)
+		each(&r.Failures[i].Targets, &r.Failures[i].Through)
 	}
 	for i := range r.Effects {
-		each(&r.Effects[i].Targets, &r.Effects[i].Through)
+		each(&r.Effects[i].Targets)
 	}
 	for i := range r.Warnings {
 		each(&r.Warnings[i].Targets)

@@ -21,8 +21,8 @@ import (
 func Report(ctx context.Context, r *report.Report) {
 	r.Edits = finishEdits(ctx, join(ctx, r.Edits, edits))
 	r.Failures = finishFailures(join(ctx, r.Failures, failures))
+	explainEffects(r.Effects, r.Edits)
 	r.Effects = finishEffects(join(ctx, r.Effects, effects))
-	narrowEffects(r.Effects, r.Edits)
 	for i, message := range r.Errors {
 		r.Errors[i] = shortenMessage(message)
 	}
@@ -31,7 +31,7 @@ func Report(ctx context.Context, r *report.Report) {
 	}
 }
 
-// A kind says how to group edits, or failures.
+// A kind says how to group edits, failures or effects.
 type kind[T any] struct {
 	// identity is equal for those that are one entry.
 	identity func(T) string

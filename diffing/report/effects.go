@@ -12,6 +12,8 @@ type Effect struct {
 	// By are the addresses of edits that set it off: up to five from each target.
 	By     []string `json:"by" redact:"name"`
 	Causes []Cause  `json:"causes,omitempty"`
+	// Reach is set if the targets differ in their causes.
+	Reach Reach `json:"reach,omitempty"`
 	// Through are the other targets that those edits come from.
 	Through []string `json:"through,omitempty" redact:"name"`
 }
@@ -32,9 +34,8 @@ var EffectKinds = []EffectKind{Stop, Remove, Restart, Run}
 
 // Absorb adds the targets and causes of the same effect elsewhere.
 func (e *Effect) Absorb(other Effect) {
-	e.Targets = append(e.Targets, other.Targets...)
+	e.Targets, e.Causes, e.Reach = e.Blame().Join(other.Blame())
 	e.By, e.Through = JoinNames(e.By, other.By), JoinNames(e.Through, other.Through)
-	e.Causes = JoinCauses(e.Causes, other.Causes)
 }
 
 // JoinNames returns the names of two ordered lists, in order, and changes neither.

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// A Reach says which targets each cause of an edit or failure reached. An empty one means that all reached all.
+// A Reach says which targets each cause reached. An empty one means that all reached all.
 type Reach []Reached
 
 // Reached is one cause with the targets that it reached.
@@ -14,7 +14,7 @@ type Reached struct {
 	Targets []string `json:"targets" redact:"name"`
 }
 
-// A Blame is the targets of an edit or failure, and what is known of their causes.
+// A Blame is the targets of an edit, failure or effect, and what is known of their causes.
 type Blame struct {
 	Targets []string
 	Causes  []Cause
@@ -26,6 +26,9 @@ func (e Edit) Blame() Blame { return Blame{e.Targets, e.Causes, e.Reach} }
 
 // Blame returns the failure's targets and causes.
 func (f Failure) Blame() Blame { return Blame{f.Targets, f.Causes, f.Reach} }
+
+// Blame returns the effect's targets and causes.
+func (e Effect) Blame() Blame { return Blame{e.Targets, e.Causes, e.Reach} }
 
 // Join adds other's targets, each with its own causes. It appends to b's lists, and the result must be settled.
 func (b Blame) Join(other Blame) (targets []string, causes []Cause, reach Reach) {

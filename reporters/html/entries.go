@@ -142,7 +142,7 @@ func (b *groupBuilder) effect(effect report.Effect) pageEntry {
 	} else if len(effect.By) > 0 && effect.By[0] != effect.Address {
 		entry.Summary = "for " + outline.WithoutTicks(words.Names(effect.By, 1))
 	}
-	b.addCauses(&entry, effect.Engine, report.Blame{Targets: effect.Targets, Causes: effect.Causes})
+	b.addCauses(&entry, effect.Engine, effect.Blame())
 	return entry
 }
 
@@ -192,9 +192,7 @@ func (b *groupBuilder) addCauses(entry *pageEntry, engine string, blame report.B
 		if targets := reached[cause]; targets != nil && len(targets) < len(blame.Targets) {
 			own.Set = b.fleet.set(engine, targets)
 		}
-		if entry.IsEdit || entry.Address == "" { // an effect's causes are those of edits, which know their reach
-			own.targets[cmp.Or(own.Set, entry.Set)] = true
-		}
+		own.targets[cmp.Or(own.Set, entry.Set)] = true
 		entry.Causes = append(entry.Causes, own)
 	}
 	return entry.Causes

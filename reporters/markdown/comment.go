@@ -153,10 +153,10 @@ func (m *comment) body(shares string) {
 
 // effects says what restarts or goes, with the causes if there is room for them.
 func (m *comment) effects() {
-	list := m.effectList(outline.EffectLines(m.report, outline.MaxListed))
+	list := m.effectList(outline.EffectLines(m.report, outline.MaxListed, outline.MaxListed))
 	for _, names := range []int{outline.MaxListed, 1} {
 		if len(list) > m.budget/4 {
-			list = m.effectList(outline.EffectsByKind(m.report, names))
+			list = m.effectList(outline.EffectLines(m.report, 0, names))
 		}
 	}
 	if list != "" {

@@ -20,46 +20,55 @@ type EffectLine struct {
 }
 
 // EffectLines says what applying the change stops, removes, restarts or runs, the worst first.
-// Past limit lines, each kind has one line.
-func EffectLines(result *report.Report, limit int) []EffectLine {
+// A kind that would take the list past limit lines has one line, which names up to names of its effects.
+func EffectLines(result *report.Report, limit, names int) []EffectLine {
 	var lines []EffectLine
 	removed := Pick(result, func(t report.Target) bool {
 		return t.State == report.Removed && !result.Engine(t.Engine).Plans
 	})
 	if len(removed) > 0 {
-		text := words.Count(len(removed), result.Noun(removed)) + ": " + words.Hosts(TargetNames(removed), 5)
+		text := words.Count(len(removed), result.Noun(removed)) + ": " + words.Hosts(TargetNames(removed), min(names, 5))
 		lines = append(lines, EffectLine{Verb: EffectVerb(report.Remove), Text: text})
 	}
-	groups := GroupInOrder(result.Effects, func(e report.Effect) string {
-		return e.Engine + "\x00" + string(e.Kind) + "\x00" + strings.Join(e.Targets, "\x00")
-	})
-	if len(groups) > limit {
-		return append(lines, EffectsByKind(result, MaxListed)...)
-	}
-	for _, same := range groups {
-		lines = append(lines, effectLine(result, same))
+	for _, ofKind := range byKind(result.Effects) {
+		groups := GroupInOrder(ofKind, func(e report.Effect) string {
+			return e.Engine + "\x00" + strings.Join(e.Targets, "\x00")
+		})
+		if len(lines)+len(groups) > limit {
+			lines = append(lines, kindLine(result, ofKind, names))
+			continue
+		}
+		for _, same := range groups {
+			lines = append(lines, effectLine(result, same))
+		}
 	}
 	return lines
 }
 
+func byKind(effects []report.Effect) [][]report.Effect {
+	return GroupInOrder(effects, func(e report.Effect) string { return string(e.Kind) })
+}
+
+// effectLine is for effects of one kind on the same targets.
 func effectLine(result *report.Report, effects []report.Effect) EffectLine {
+	first := effects[0]
 	var addresses, by, through []string
-	var causes []report.Cause
+	blame := report.Blame{Targets: first.Targets}
 	for _, effect := range effects {
 		addresses = append(addresses, effect.Address)
 		by, through = report.JoinNames(by, effect.By), report.JoinNames(through, effect.Through)
-		causes = report.JoinCauses(causes, effect.Causes)
+		blame.Reach = append(blame.Reach, effect.Blame().Spelled()...)
 	}
-	first := effects[0]
+	blame.Causes, blame.Reach = blame.Settled()
 	text := words.Names(addresses, namesFor(first.Kind, MaxListed)) + " on " + onTargets(result, first)
 	by = slices.DeleteFunc(slices.Clone(by), func(address string) bool { return slices.Contains(addresses, address) })
-	if len(by) > 0 && len(causes) == 0 {
+	if len(by) > 0 && len(blame.Causes) == 0 {
 		text += ", for " + words.Names(by, 1)
 	}
 	if len(through) > 0 {
 		text += ", " + Through(result.Engine(first.Engine), through)
 	}
-	return EffectLine{EffectVerb(first.Kind), text, causesWithTargets(report.Blame{Causes: causes})}
+	return EffectLine{EffectVerb(first.Kind), text, causesWithTargets(blame)}
 }
 
 // namesFor names fewer commands than services, since one change often runs dozens.
@@ -84,18 +93,22 @@ func onTargets(result *report.Report, effect report.Effect) string {
 // EffectsByKind has a line for each kind of effect, which names up to limit of them with their number of targets.
 func EffectsByKind(result *report.Report, limit int) []EffectLine {
 	var lines []EffectLine
-	for _, same := range GroupInOrder(result.Effects, func(e report.Effect) string { return string(e.Kind) }) {
-		var parts []string
-		for _, effect := range same[:min(len(same), namesFor(same[0].Kind, limit))] {
-			count := words.Count(len(effect.Targets), result.Engine(effect.Engine).Noun)
-			parts = append(parts, "`"+effect.Address+"` on "+count)
-		}
-		if rest := len(same) - len(parts); rest > 0 {
-			parts = append(parts, "and "+words.Number(rest)+" more")
-		}
-		lines = append(lines, EffectLine{Verb: EffectVerb(same[0].Kind), Text: strings.Join(parts, ", ")})
+	for _, ofKind := range byKind(result.Effects) {
+		lines = append(lines, kindLine(result, ofKind, limit))
 	}
 	return lines
+}
+
+func kindLine(result *report.Report, effects []report.Effect, limit int) EffectLine {
+	var parts []string
+	for _, effect := range effects[:min(len(effects), namesFor(effects[0].Kind, limit))] {
+		count := words.Count(len(effect.Targets), result.Engine(effect.Engine).Noun)
+		parts = append(parts, "`"+effect.Address+"` on "+count)
+	}
+	if rest := len(effects) - len(parts); rest > 0 {
+		parts = append(parts, "and "+words.Number(rest)+" more")
+	}
+	return EffectLine{Verb: EffectVerb(effects[0].Kind), Text: strings.Join(parts, ", ")}
 }
 
 // Through says which other targets something came by: "through `app3`'s export".
