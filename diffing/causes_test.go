@@ -106,3 +106,11 @@ func TestAnEditCountsItsLeaves(t *testing.T) {
 		t.Errorf("got %v of %d", leaves, result.Targets[0].Changed)
 	}
 }
+
+func TestANoteOfTheSetUpIsRoutine(t *testing.T) {
+	job := changeJob(t, "", testenv.Files{"hosts/a": graph}, testenv.Files{"hosts/b": graph})
+	job.Notes, job.RoutineNotes = []string{"now"}, []string{"always"}
+	if got := fmt.Sprint(run(t, job, notifying).Notes); got != "[{now [] false} {always [] true}]" {
+		t.Errorf("got %s", got)
+	}
+}

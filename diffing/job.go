@@ -50,8 +50,8 @@ type Job struct {
 	KeepItems bool
 	// Room is how many bytes the differences may take before further targets are left unchecked; 0 is the default.
 	Room int
-	// Notes are added to the report's own.
-	Notes []string
+	// Notes are added to the report's own. RoutineNotes are those that every run of this set-up has.
+	Notes, RoutineNotes []string
 	// Progress, if set, is called as targets finish, one call at a time.
 	Progress func(done, total int)
 }

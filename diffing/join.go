@@ -48,6 +48,9 @@ func (s *Session) draft(selection *Selection) (*redact.Draft, *findings.Findings
 	for _, text := range slices.Concat(s.job.Notes, selection.Notes) {
 		draft.Notes = append(draft.Notes, report.Note{Text: text})
 	}
+	for _, text := range slices.Concat(s.job.RoutineNotes, selection.RoutineNotes) {
+		draft.Notes = append(draft.Notes, report.Note{Text: text, Routine: true})
+	}
 	draft.Notes = append(draft.Notes, found.Notes...)
 	for i, text := range draft.Errors {
 		draft.Errors[i] = s.sources.HideChanged(text)

@@ -24,6 +24,8 @@ type Selection struct {
 	Rounds *Rounds
 	Notes  []string
 	Errors []string
+	// RoutineNotes are those that every change to the target branch gets.
+	RoutineNotes []string
 }
 
 // A Task is one target to evaluate.

@@ -110,7 +110,7 @@ func (s *Session) tellMissing(selection *Selection) {
 			selection.Errors = append(selection.Errors,
 				fmt.Sprintf("The change moves the submodule `%s`, which could not be read: %s.", m.path, m.why))
 		} else {
-			selection.Notes = append(selection.Notes, m.String())
+			selection.RoutineNotes = append(selection.RoutineNotes, m.String())
 		}
 	}
 }

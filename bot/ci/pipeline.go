@@ -36,8 +36,8 @@ type Pipeline struct {
 	Head        string
 	Description string
 	FileURL     string
-	// Notes are for the report.
-	Notes []string
+	// Notes are for the report. RoutineNotes are those that every such pipeline has.
+	Notes, RoutineNotes []string
 
 	env func(string) string
 	// base, if set, is the commit that the pipeline has merged the change into.
@@ -123,7 +123,7 @@ const (
 )
 
 func branchPipeline(env func(string) string) (*Pipeline, error) {
-	p := &Pipeline{System: GitLab, ID: forge.ID{Project: env("CI_PROJECT_PATH")}, Notes: []string{assumedNote},
+	p := &Pipeline{System: GitLab, ID: forge.ID{Project: env("CI_PROJECT_PATH")}, RoutineNotes: []string{assumedNote},
 		Target: env("CI_DEFAULT_BRANCH"), Source: cmp.Or(env("CI_COMMIT_BRANCH"), env("CI_COMMIT_REF_NAME")),
 		Head: cmp.Or(env("CI_COMMIT_SHA"), "HEAD"), FileURL: gitlab.FileURL(env("CI_PROJECT_URL"))}
 	if p.Target == "" || p.Source == p.Target || env("CI_COMMIT_TAG") != "" {

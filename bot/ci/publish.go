@@ -28,7 +28,8 @@ func (p *Pipeline) consult(ctx context.Context, f Forge) error {
 		p.Target, p.base, p.train = change.Target, "", ""
 	}
 	p.Description, p.FileURL = change.Description, change.FileURL
-	p.Notes = slices.DeleteFunc(p.Notes, func(note string) bool { return note == truncatedNote || note == assumedNote })
+	p.Notes = slices.DeleteFunc(p.Notes, func(note string) bool { return note == truncatedNote })
+	p.RoutineNotes = slices.DeleteFunc(p.RoutineNotes, func(note string) bool { return note == assumedNote })
 	if p.System != Zuul { // Zuul's base already holds the chain
 		p.Notes = append(p.Notes, change.Notes...)
 		if change.Head == p.Head {

@@ -82,6 +82,7 @@ func (f *ciFlags) diff(cmd *cobra.Command, source mount.Change, change report.Ch
 	}
 	for _, job := range jobs {
 		job.Notes = append(job.Notes, f.pipeline.Notes...)
+		job.RoutineNotes = append(job.RoutineNotes, f.pipeline.RoutineNotes...)
 	}
 	if len(f.plans)+len(f.basePlans) == 0 {
 		return f.out.runFleets(cmd, jobs, engines...)
@@ -94,6 +95,6 @@ func (f *ciFlags) diff(cmd *cobra.Command, source mount.Change, change report.Ch
 		return nil, err
 	}
 	job := jobs[0]
-	job.Notes = append(job.Notes, "Terraform is judged by the plans that the job handed over.")
+	job.RoutineNotes = append(job.RoutineNotes, "Terraform is judged by the plans that the job handed over.")
 	return f.out.run(cmd, job, slices.Concat(enginesBut("terraform"), handedOver)...)
 }

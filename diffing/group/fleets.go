@@ -177,16 +177,18 @@ func byFleet(reports []*report.Report, sentences func(*report.Report) []string) 
 
 // joinNotes names the fleets of a note only where its targets do not, and it is not about all.
 func joinNotes(reports []*report.Report) (notes []report.Note) {
-	general := func(r *report.Report) (texts []string) {
-		for _, note := range r.Notes {
-			if len(note.Targets) == 0 {
-				texts = append(texts, note.Text)
+	for _, routine := range []bool{false, true} {
+		general := func(r *report.Report) (texts []string) {
+			for _, note := range r.Notes {
+				if len(note.Targets) == 0 && note.Routine == routine {
+					texts = append(texts, note.Text)
+				}
 			}
+			return texts
 		}
-		return texts
-	}
-	for _, text := range byFleet(reports, general) {
-		notes = append(notes, report.Note{Text: strings.TrimPrefix(text, inEachFleet)})
+		for _, text := range byFleet(reports, general) {
+			notes = append(notes, report.Note{Text: strings.TrimPrefix(text, inEachFleet), Routine: routine})
+		}
 	}
 	at := map[string]int{}
 	for _, r := range reports {

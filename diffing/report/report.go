@@ -125,6 +125,6 @@ const (
 type Note struct {
 	Text    string   `json:"text"`
 	Targets []string `json:"targets,omitempty" redact:"name"`
-	// Routine is set if the target branch has the note too, so that every run repeats it.
+	// Routine is set if every run repeats the note, since it comes from the target branch or the set-up.
 	Routine bool `json:"routine,omitempty"`
 }
