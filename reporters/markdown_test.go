@@ -2,6 +2,7 @@ package reporters_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,4 +61,11 @@ func TestSince(t *testing.T) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
+}
+
+func TestLongReasonsAreCountedAndNeverAllCut(t *testing.T) {
+	result := keyReport()
+	result.Verdict = report.Verdict{Reasons: slices.Repeat([]string{strings.Repeat("too long ", 200)}, 8)}
+	message := reporters.Gerrit(result, reporters.Options{ReportURL: "https://forge.example/r"})
+	inOrder(t, message, "**Blocks the merge:**\n- too long", "- and 7 more reasons")
 }

@@ -67,10 +67,15 @@ func (m *comment) add(block, what string) bool {
 
 func (m *comment) reasons() {
 	verdict := m.report.Verdict
-	if lead := "**" + sentence(outline.VerdictLead(verdict)) + ":**"; len(verdict.Reasons) == 1 {
+	lead := "**" + sentence(outline.VerdictLead(verdict)) + ":**"
+	if len(verdict.Reasons) == 1 {
 		m.add(lead+" "+sentence(verdict.Reasons[0])+"\n", "the reason")
 	} else if len(verdict.Reasons) > 1 {
-		m.add(lead+"\n"+bullets(verdict.Reasons, outline.MaxListed, "reason"), "the reasons")
+		limit := outline.MaxListed
+		for limit > 1 && len(bullets(verdict.Reasons, limit, "reason")) > m.budget/3 {
+			limit--
+		}
+		m.add(lead+"\n"+bullets(verdict.Reasons, limit, "reason"), "the reasons")
 	}
 }
 
