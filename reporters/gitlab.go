@@ -56,7 +56,7 @@ func GitLabCodeQuality(w io.Writer, result *report.Report) error {
 	issues := []qualityIssue{}
 	seen := map[string]bool{}
 	add := func(check, severity, text string, at report.Cause) {
-		text = outline.Clip(words.Printable(strings.ReplaceAll(text, "`", "")), outline.MaxSentence)
+		text = outline.Clip(words.Printable(outline.WithoutTicks(text)), outline.MaxSentence)
 		// GitLab requires a location. An issue without one is put on the settings file.
 		issue := qualityIssue{Description: text, CheckName: "fleetdiff/" + check, Severity: severity}
 		issue.Location.Path, issue.Location.Lines.Begin = cmp.Or(at.File, config.FileName), 1
@@ -84,7 +84,7 @@ func GitLabCodeQuality(w io.Writer, result *report.Report) error {
 		if severity := failureSeverities[failure.State]; severity != "" {
 			message, _, _ := strings.Cut(failure.Message, "\n")
 			hosts := words.Hosts(failure.Targets, 3)
-			text := fmt.Sprintf("%s: %s: %s", outline.FailureLabels[failure.State], hosts, message)
+			text := fmt.Sprintf("%s: %s: %s", outline.FailureLabel(result, failure.State), hosts, message)
 			at := firstCause(failure.Causes, report.Cause{File: failure.File, Line: failure.Line})
 			add(string(failure.State), severity, text, at)
 		}

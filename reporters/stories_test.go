@@ -175,3 +175,55 @@ func TestACutCommentCountsEverythingAndNamesWhatMattersFirst(t *testing.T) {
 			"120 `File`: remove `File[/etc/ferm/conf.d/00]`", "; add or update 60\n", "9 `Exec`")
 	}
 }
+
+// ownAddresses has a port change in each host's own address, and one host that changes otherwise.
+func ownAddresses(hosts int) *report.Report {
+	result := keyReport()
+	result.Targets = nil
+	for n := range hosts {
+		name, port := fmt.Sprintf("web%03d", n), "4001"
+		if n == hosts-1 {
+			port = "22"
+		}
+		edit := keyEdit(report.Update, "bind", name, report.Cause{File: "a.yml", Line: 4})
+		edit.Fields = []report.Field{{Diff: []report.Line{{Op: report.Minus, Text: fmt.Sprintf("10.0.0.%d:3001", n)},
+			{Op: report.Plus, Text: fmt.Sprintf("10.0.0.%d:%s", n, port)}}}}
+		result.Edits = append(result.Edits, edit)
+		result.Targets = append(result.Targets, report.Target{Name: name, Engine: "reclass", State: report.Changed})
+	}
+	return result
+}
+
+func TestOneChangeInManyValuesIsToldOnceAndTheOddOneApart(t *testing.T) {
+	comment := reporters.Markdown(ownAddresses(200), reporters.Options{})
+	inOrder(t, comment, "<details open>", "On `web[000-198]`",
+		"# this is the value on web000; 198 other hosts have the same change in 198 other values",
+		"+ 10.0.0.0:4001", "On `web199`", "+ 10.0.0.199:22")
+	if n := strings.Count(comment, "@@ bind @@"); n != 2 {
+		t.Errorf("the key shows %d times", n)
+	}
+	if few := reporters.Markdown(ownAddresses(6), reporters.Options{}); strings.Count(few, "@@ bind @@") != 6 {
+		t.Errorf("a few variants are not all shown:\n%s", few)
+	}
+}
+
+func TestABranchAsItStandsIsNotSpokenOfAsAChange(t *testing.T) {
+	result := &report.Report{
+		Verdict: report.Verdict{OnBranch: true},
+		Engines: report.Engines{{Name: "terraform", Noun: "root", Unit: "resource", Plans: true}},
+		Targets: []report.Target{{Name: "a", Engine: "terraform", State: report.Unchanged, Total: 2, Pending: 1},
+			{Name: "b", Engine: "terraform", State: report.Unchanged},
+			{Name: "c", Engine: "terraform", State: report.Failing}},
+		Failures: []report.Failure{{Engine: "terraform", State: report.Failing, Targets: []string{"c"}, Message: "no"}},
+		Edits: []report.Edit{{Engine: "terraform", Action: report.Update, Attribution: report.Pending, Address: "vm.a",
+			Targets: []string{"a"}, Resources: []report.Location{{Target: "a", Address: "vm.a"}}}},
+	}
+	inOrder(t, reporters.Markdown(result, reporters.Options{}), "1 of 3 roots has pending changes", "**Failing:** `c`",
+		"| Share | Pending |", "1 root clean")
+	var page strings.Builder
+	if err := reporters.HTML(&page, result); err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, page.String(), "<title>Not clean: 1 of 3 roots has pending changes, 1 could not be planned",
+		"</i> pending <b>1", "</i> clean <b>1", ">Failing<", ">Pending</th>")
+}

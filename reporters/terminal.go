@@ -184,7 +184,7 @@ func (t *terminal) failures() {
 			style = ansiGreen
 		}
 		hosts := t.sentence(outline.HostList(t.report, group.Targets, 20))
-		t.printf("%s %s\n", t.paint(style, outline.FailureLabels[group.State]+":"), hosts)
+		t.printf("%s %s\n", t.paint(style, outline.FailureLabel(t.report, group.State)+":"), hosts)
 		for _, run := range group.ByMessage() {
 			t.printf("  %s\n", t.sentence(run[0].Message))
 			for _, failure := range run {

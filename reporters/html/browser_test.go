@@ -55,7 +55,7 @@ func TestThePageInChromium(t *testing.T) {
 		"what a search finds": searchFindsWhatIsShown, "pending counts": pendingCounts, "widths": everyWidth,
 		"focus": focusStaysInSight, "whole lines and gone links": wholeLinesAndLinks, "effects": followEffects,
 		"files": changedFiles, "fleets": filterByFleet, "accessibility": accessibility,
-		"served by the bot": servedByTheBot,
+		"served by the bot": servedByTheBot, "variants": variantsOfOneEdit,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, closeTab := chromedp.NewContext(browser)

@@ -25,7 +25,9 @@ type pageEntry struct {
 	Remarks, Hints   []string
 	Fields           []pageField
 	Resources        []pageResource
-	Set              *targetSet
+	// Variants take the place of Fields in a series of edits.
+	Variants []pageVariant
+	Set      *targetSet
 	// Hosts are those of Set, if the group has others too. Through says which other targets the entry comes by.
 	Hosts, Through []namePart
 	// Key and At are where a failure shows.
@@ -44,6 +46,15 @@ type pageField struct {
 	report.Field
 	// WholeLines are those of Lines that are shortened, as they really are.
 	Lines, WholeLines []diffLine
+}
+
+// A pageVariant is one edit of a series.
+type pageVariant struct {
+	ID     string
+	Set    *targetSet
+	Hosts  []namePart
+	Fields []pageField
+	Later  bool
 }
 
 // An entryCause has a Set if it reached only those of the entry's targets.
@@ -72,6 +83,7 @@ func (b *groupBuilder) edit(edit report.Edit) pageEntry {
 		Through: b.through(edit.Engine, edit.Through),
 		Address: edit.Address,
 		Summary: summarise(edit.Fields),
+		Fields:  pageFields(edit),
 		Set:     b.fleet.set(edit.Engine, edit.Targets),
 		PerHost: edit.PerHost,
 		Hints:   outline.Hints(edit),
@@ -96,9 +108,6 @@ func (b *groupBuilder) edit(edit report.Edit) pageEntry {
 	explain(edit.PassThrough, "plain", "passes values on", "")
 	explain(edit.PerHost, "plain", "with each one's own name", "")
 	explain(edit.Cosmetic != "", "", "", "Likely cosmetic: "+edit.Cosmetic)
-	for _, field := range edit.Fields {
-		entry.Fields = append(entry.Fields, pageField{field, markWords(field.Diff), markWords(wholeLines(field))})
-	}
 	if len(edit.Resources) > 1 {
 		for _, at := range edit.Resources {
 			position := b.fleet.positions[targetKey{edit.Engine, at.Target}]
@@ -111,6 +120,29 @@ func (b *groupBuilder) edit(edit report.Edit) pageEntry {
 	key := [2]string{edit.Engine, edit.Address}
 	b.edits[key] = append(b.edits[key], entry)
 	return entry
+}
+
+// series is one entry for all the edits of a series.
+func (b *groupBuilder) series(series outline.Series) pageEntry {
+	entry := b.edit(series.Edit)
+	if series.Members == nil {
+		return entry
+	}
+	entry.Summary, entry.Fields = series.Gist, nil
+	entry.Tags = append(entry.Tags, pageTag{"plain shared", words.Count(len(series.Members), "variant")})
+	for i, edit := range series.Members {
+		id, set := b.id("edit-"+edit.ID), b.fleet.set(edit.Engine, edit.Targets)
+		entry.Variants = append(entry.Variants,
+			pageVariant{id, set, b.fleet.nameParts(set.Names, id), pageFields(edit), i >= variantsAtOnce})
+	}
+	return entry
+}
+
+func pageFields(edit report.Edit) (fields []pageField) {
+	for _, field := range edit.Fields {
+		fields = append(fields, pageField{field, markWords(field.Diff), markWords(wholeLines(field))})
+	}
+	return fields
 }
 
 func wholeLines(field report.Field) (lines []report.Line) {

@@ -26,7 +26,7 @@ func pageFindings(result *report.Report) []pageFinding {
 	for _, text := range result.Verdict.Reasons {
 		switch {
 		case result.Verdict.OnBranch:
-			add("blocked", "Pending", text)
+			add("blocked", "Error", text)
 		case result.Verdict.Pass:
 			add("lifted", "Lifted", text)
 		default:

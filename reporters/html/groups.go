@@ -24,8 +24,9 @@ type pageGroup struct {
 }
 
 const (
-	// entriesAtOnce is how many groups, and entries of each, are shown at first. views.js has the same number.
-	entriesAtOnce = 25
+	// entriesAtOnce is how many groups, and entries of each, are shown at first, and variantsAtOnce
+	// how many variants of an entry. views.js has the same numbers.
+	entriesAtOnce, variantsAtOnce = 25, 3
 	// openLines is about how many lines of diffs are unfolded at first, and openEntryLines how many of one edit.
 	openLines, openEntryLines = 200, 40
 )
@@ -94,7 +95,7 @@ func (b *groupBuilder) id(name string) string {
 }
 
 func (b *groupBuilder) failures(failures outline.FailureGroup) pageGroup {
-	group := pageGroup{Tone: string(failures.State), Title: outline.FailureLabels[failures.State]}
+	group := pageGroup{Tone: string(failures.State), Title: outline.FailureLabel(b.report, failures.State)}
 	engine := failures.Failures[0].Engine
 	for _, failure := range slices.Concat(failures.ByMessage()...) {
 		if failure.Engine != engine {
@@ -159,20 +160,29 @@ func (b *groupBuilder) section(s outline.Section) pageGroup {
 	if s.Targets != nil {
 		group.Set, group.Share = b.fleet.set(first.Engine, s.Targets), s.Share
 	}
-	for _, edit := range slices.Concat(s.Edits, s.PassThrough) {
-		entry := b.edit(edit)
-		lines := 3
-		for _, field := range edit.Fields {
-			lines += len(field.Diff) + len(strings.Join(field.Lines(), ""))/120
+	for _, series := range outline.SeriesOf(slices.Concat(s.Edits, s.PassThrough)) {
+		entry, lines := b.series(series), height(series.Edit)
+		for _, member := range series.Members[min(len(series.Members), 1):min(len(series.Members), variantsAtOnce)] {
+			lines += height(member)
 		}
 		fits := b.opened == 0 && lines <= openLines || b.opened+lines <= openLines && lines <= openEntryLines
-		entry.Open = fits && s.Weight != outline.Minor && !edit.PassThrough
+		entry.Open = fits && s.Weight != outline.Minor && !series.PassThrough
 		if entry.Open {
 			b.opened += lines
 		}
 		group.Entries = append(group.Entries, entry)
 	}
 	return group
+}
+
+// height is about how many lines an open edit takes.
+func height(edit report.Edit) int {
+	const frame, wide = 3, 120
+	lines := frame
+	for _, field := range edit.Fields {
+		lines += len(field.Diff) + len(strings.Join(field.Lines(), ""))/wide
+	}
+	return lines
 }
 
 // notes repeats those below the verdict, so that each target's own view has them, and adds the routine ones.

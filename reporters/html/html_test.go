@@ -112,6 +112,23 @@ func largeReport(hosts, ownEdits int) *report.Report {
 	return result
 }
 
+// withOwnValues gives the first hosts of a large report a new port in an address of their own, and more variety.
+func withOwnValues(result *report.Report, hosts int) *report.Report {
+	for i := range result.Targets {
+		target := &result.Targets[i]
+		target.Kind, target.Total, target.Reason = fmt.Sprint("role", i%60), 2000+i%997, fmt.Sprint("it reads ", i%7)
+		if i >= hosts {
+			continue
+		}
+		address := fmt.Sprintf(`"10.0.%d.%d:`, i/250, i%250)
+		result.Edits = append(result.Edits, report.Edit{ID: fmt.Sprintf("%012d", i), Engine: "reclass",
+			Action: report.Update, Attribution: report.Caused, Address: "bind", Targets: []string{target.Name},
+			Fields: []report.Field{{Diff: diffOf("-"+address+`3001"`, "+"+address+`4001"`)}},
+			Causes: []report.Cause{{File: "classes/service.yml", Line: 4}}})
+	}
+	return result
+}
+
 func pageOf(t testing.TB, report *report.Report) string {
 	t.Helper()
 	var out strings.Builder
@@ -179,6 +196,9 @@ func TestThePolicyIsStrictAndInThePage(t *testing.T) {
 func TestAHostCostsThePageFewBytes(t *testing.T) {
 	if size := len(pageOf(t, largeReport(10048, 0))); size > 1<<20 {
 		t.Errorf("10,048 hosts with one edit take %d bytes", size)
+	}
+	if size := len(pageOf(t, withOwnValues(largeReport(10048, 0), 2240))); size > 2_000_000 {
+		t.Errorf("10,048 varied hosts, of which 2,240 have a value of their own, take %d bytes", size)
 	}
 	busy := largeReport(10048, 500)
 	busy.Effects = []report.Effect{

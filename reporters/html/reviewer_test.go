@@ -232,6 +232,32 @@ func wholeLinesAndLinks(b *tab) {
 	}
 }
 
+func variantsOfOneEdit(b *tab) {
+	b.serve(withOwnValues(largeReport(60, 0), 40), "")
+	b.sees(".address", "ssh:key | bind")
+	b.sees(".subject .tag", "40 variants")
+	b.counts(".variant", variantsAtOnce)
+	b.click(".entry .more")
+	b.counts(".variant", 4*variantsAtOnce)
+
+	b.search("10.0.0.37:")
+	b.sees(".variant ins", `"10.0.0.37:4001"`)
+	b.counts(".cells i:not(.off)", 1)
+	b.click(".variant:not(.later) a")
+	b.sees("#host-view ins", `"10.0.0.37:4001"`)
+	b.sees("#host-view .subject", "ssh:key | bind  3001 → 4001")
+	b.counts("#host-view .more", 0)
+
+	b.open("#edits?q=node00021")
+	b.sees(".variant ins", `"10.0.0.21:4001"`)
+	b.open("#hosts?entry=edit-000000000022")
+	b.sees(hostLinks, "node00022.site4.example")
+	b.open("#edit-000000000030")
+	b.expect(`((top) => top > 0 && top < innerHeight)(document.getElementById("edit-000000000030")
+		.getBoundingClientRect().top)`, "true")
+	b.counts("#gone", 0)
+}
+
 func followEffects(b *tab) {
 	b.serve(fullReport(), "")
 	b.sees(".findings li:has(.restarts) a", "Service[nginx] on 2 hosts, Service[haproxy] on 1 host")
@@ -249,7 +275,7 @@ func followEffects(b *tab) {
 }
 
 func changedFiles(b *tab) {
-	b.serve(fullReport(), "#causes")
+	b.serve(fullReport(), "#files")
 	b.sees(".file:has(.tag) code", "site/spare.pp | data/common.yaml | site/syslog.pp | README.md")
 	b.sees(".file .tag", "unread | read | read | inert")
 	b.click(`#files-view [data-cause="hosts/web02.yaml:1"] .number a`)
@@ -281,7 +307,13 @@ func accessibility(b *tab) {
 	if err != nil {
 		testenv.Missing(b.t, "axe-core, with FLEETDIFF_TEST_AXE naming its axe.min.js")
 	}
-	b.serve(fullReport(), "")
+	result := fullReport()
+	for n, target := range result.Targets[:7] { // a series of edits
+		result.Edits = append(result.Edits, report.Edit{ID: fmt.Sprint("seed", n), Engine: "puppet",
+			Action: report.Update, Attribution: report.Caused, Address: "File[/etc/seed]",
+			Targets: []string{target.Name}, Fields: []report.Field{{Diff: diffOf(fmt.Sprint("+", n))}}})
+	}
+	b.serve(result, "")
 	b.eval("(() => {" + string(checker) + "\n})()")
 	const check = `axe.run({ preload: false, resultTypes: ["violations"] }).then((result) => result.violations
 		.filter((rule) => ["serious", "critical"].includes(rule.impact))

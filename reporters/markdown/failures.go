@@ -13,7 +13,8 @@ func (m *comment) failures() {
 	start := m.out.Len()
 	for i, group := range groups {
 		hosts := sentence(outline.HostList(m.report, group.Targets, 8))
-		block := "**" + outline.FailureLabels[group.State] + ":** " + hosts + "\n"
+		label := outline.FailureLabel(m.report, group.State)
+		block := "**" + label + ":** " + hosts + "\n"
 		runs := group.ByMessage()
 		for n, run := range runs {
 			if n == outline.MaxListed || len(block) > m.budget/6 {
@@ -23,7 +24,7 @@ func (m *comment) failures() {
 			block += m.failure(run)
 		}
 		if i >= outline.MaxListed/2 || group.State == report.Fixed {
-			block = m.fold(outline.FailureLabels[group.State]+": "+words.Hosts(group.Targets, 2), block, false)
+			block = m.fold(label+": "+words.Hosts(group.Targets, 2), block, false)
 		}
 		if m.out.Len()-start > m.budget/2 || !m.add(block, "") {
 			m.leftOut = append(m.leftOut, "the errors of "+words.Count(len(groups)-i, "more group")+" of targets")

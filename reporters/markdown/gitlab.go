@@ -82,7 +82,7 @@ func (m *comment) tableOf(rows []outline.Row) string {
 	noun := m.report.Noun(m.report.Targets)
 	var table strings.Builder
 	heading := sentence(outline.Capitalised(noun) + "s")
-	fmt.Fprintf(&table, "| %s | Count | Share | Changed |\n|---|--:|--:|---|\n", heading)
+	fmt.Fprintf(&table, "| %s | Count | Share | %s |\n|---|--:|--:|---|\n", heading, outline.ChangedLabel(m.report))
 	for _, r := range rows {
 		hosts := outline.HostList(m.report, outline.TargetNames(r.Targets), 3)
 		count := words.Number(len(r.Targets))

@@ -27,6 +27,9 @@ func (d *draft) add(other draft) {
 // sections writes the edits in as much detail as there is room for. If many are cut, a census comes first.
 func (m *comment) sections(room int) {
 	all := outline.Sections(m.report)
+	for i, s := range all {
+		all[i] = s.Abridged(m.report)
+	}
 	written := m.fit(all, room)
 	if written.omitted > 0 || written.shortened && len(m.report.Edits) > outline.MaxListed {
 		census := census(outline.Census(m.report), room/2)

@@ -69,7 +69,10 @@ func filesOf(causes []report.Cause) (files []string) {
 }
 
 // reachOf returns the causes of edits by file and line. One that reached only some of their targets comes with those.
-func reachOf(edits []report.Edit) report.Reach {
+func reachOf(edits []report.Edit) report.Reach { return causesWithTargets(blameOf(edits)) }
+
+// blameOf returns the targets and causes of all the edits, settled.
+func blameOf(edits []report.Edit) report.Blame {
 	all := report.Blame{Targets: targetsOf(edits), Causes: causesOf(edits)}
 	alike := func(edit report.Edit) bool { return len(edit.Reach) == 0 && len(edit.Targets) == len(all.Targets) }
 	if slices.ContainsFunc(edits, func(edit report.Edit) bool { return !alike(edit) }) {
@@ -78,7 +81,7 @@ func reachOf(edits []report.Edit) report.Reach {
 		}
 		all.Causes, all.Reach = all.Settled()
 	}
-	return causesWithTargets(all)
+	return all
 }
 
 func blamedAlike(a, b report.Edit) bool {

@@ -66,12 +66,19 @@ func (g FailureGroup) ByMessage() [][]report.Failure {
 	return runs
 }
 
-// FailureLabels are the headings of failure groups.
-var FailureLabels = map[report.State]string{
+var failureLabels = map[report.State]string{
 	report.Broken:    "Broken",
 	report.Failing:   "Failing before too",
 	report.Unchecked: "Not checked",
 	report.Fixed:     "Fixed",
+}
+
+// FailureLabel is the heading of failures in one state.
+func FailureLabel(result *report.Report, state report.State) string {
+	if result.Verdict.OnBranch && state == report.Failing {
+		return "Failing"
+	}
+	return failureLabels[state]
 }
 
 // OtherCauses splits a failure's causes into the line where it shows, if that is one, and the rest.

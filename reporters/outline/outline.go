@@ -70,7 +70,8 @@ func noteText(report *report.Report, note report.Note) string {
 func FooterFacts(result *report.Report) []string {
 	var facts []string
 	if unchanged := InState(result, report.Unchanged); len(unchanged) > 0 {
-		facts = append(facts, words.Count(len(unchanged), result.Noun(unchanged))+" unchanged")
+		word := StateWord(result, report.Unchanged)
+		facts = append(facts, words.Count(len(unchanged), result.Noun(unchanged))+" "+word)
 	}
 	if compared := Compared(result.Change); compared != "" {
 		facts = append(facts, compared)

@@ -73,6 +73,22 @@ func BranchWord(verdict report.Verdict) string {
 	return "Not clean"
 }
 
+// StateWord names a target's state. A branch as it stands changes nothing, so its targets are clean or not.
+func StateWord(result *report.Report, state report.State) string {
+	switch {
+	case result.Verdict.OnBranch && state == report.Changed:
+		return "pending"
+	case result.Verdict.OnBranch && state == report.Unchanged:
+		return "clean"
+	}
+	return string(state)
+}
+
+// ChangedLabel is the heading for how much of a target changes.
+func ChangedLabel(result *report.Report) string {
+	return Capitalised(StateWord(result, report.Changed))
+}
+
 // Hints returns those of an edit, and for one that is pending on a branch, where it comes from.
 func Hints(edit report.Edit) []string {
 	var commits, parts []string

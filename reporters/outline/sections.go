@@ -36,6 +36,8 @@ type Section struct {
 	Causes   report.Reach
 	// PassThrough are the edits to classes and defined types that only pass values on to Edits.
 	PassThrough []report.Edit
+
+	abridged bool
 }
 
 // secondaryKinds are the kinds of edit that are listed after the change's own, each in one section.
@@ -101,9 +103,6 @@ func newSection(result *report.Report, edits []report.Edit) Section {
 	}
 	slices.SortStableFunc(s.Edits, func(a, b report.Edit) int { return need(result, a) - need(result, b) })
 	s.Variants, s.Causes = variantsOf(s.Edits), reachOf(s.Edits)
-	for i, v := range s.Variants {
-		s.Variants[i].Causes = reachOf(v.Edits)
-	}
 	return s
 }
 

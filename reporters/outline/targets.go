@@ -24,24 +24,27 @@ func InState(result *report.Report, state report.State) []report.Target {
 	return Pick(result, func(t report.Target) bool { return t.State == state })
 }
 
-// HostList names targets, or those that are not among them if that is shorter.
+// HostList names up to limit folds of targets, or those that are not among them if that is shorter.
 func HostList(result *report.Report, names []string, limit int) string {
 	const minToInvert = 10
-	if len(names) < minToInvert || len(result.Targets)-len(names) > len(names)/4 {
-		return words.Hosts(names, limit)
+	folds := len(words.FoldHosts(names))
+	if len(names) >= minToInvert && len(result.Targets)-len(names) <= len(names)/4 {
+		others := TargetNames(Pick(result, func(t report.Target) bool {
+			_, among := slices.BinarySearch(names, t.Name)
+			return !among
+		}))
+		all := "every " + result.Noun(result.Targets)
+		if len(others) == 0 {
+			return all
+		}
+		if folds > limit && len(words.FoldHosts(others)) <= limit {
+			return all + " but " + words.Hosts(others, limit)
+		}
 	}
-	others := TargetNames(Pick(result, func(t report.Target) bool {
-		_, among := slices.BinarySearch(names, t.Name)
-		return !among
-	}))
-	all := "every " + result.Noun(result.Targets)
-	if len(others) == 0 {
-		return all
+	if folds > 10*limit { // a long sample of a far longer list says no more than a short one
+		limit = max(limit/4, 1)
 	}
-	if len(words.FoldHosts(others)) > limit || len(words.FoldHosts(names)) <= limit {
-		return words.Hosts(names, limit)
-	}
-	return all + " but " + words.Hosts(others, limit)
+	return words.Hosts(names, limit)
 }
 
 // SelectionReasons says why targets were evaluated, the commonest reason first.

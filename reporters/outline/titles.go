@@ -187,7 +187,7 @@ func causeInTitle(causes []report.Cause) string {
 // Gist is the whole of a section that changes one short value, for a title that hides the rest: "4 → 8".
 func (s Section) Gist() string {
 	const short = 40
-	if len(s.Edits) != 1 || len(s.Edits[0].Fields) != 1 || s.Targets == nil {
+	if len(s.Edits) != 1 || len(s.Edits[0].Fields) != 1 || s.Targets == nil || s.abridged {
 		return ""
 	}
 	field := s.Edits[0].Fields[0]

@@ -6,6 +6,9 @@ import (
 	"fleetdiff/diffing/report"
 )
 
+// maxVariants is how many variants of one thing a reader takes in.
+const maxVariants = 6
+
 // A Variant is those edits of a section that the same targets have.
 type Variant struct {
 	// Targets is nil where the edits differ in theirs, and each names its own.
@@ -36,7 +39,6 @@ func (s Section) Where(result *report.Report, v Variant, limit int) string {
 
 // variantsOf splits edits by their targets, unless that gives too many parts to read.
 func variantsOf(edits []report.Edit) []Variant {
-	const maxVariants = 6
 	var variants []Variant
 	for _, edit := range edits {
 		i := slices.IndexFunc(variants, func(v Variant) bool { return slices.Equal(v.Targets, edit.Targets) })
@@ -44,9 +46,12 @@ func variantsOf(edits []report.Edit) []Variant {
 			i, variants = len(variants), append(variants, Variant{Targets: edit.Targets})
 		}
 		if i == maxVariants {
-			return []Variant{{Edits: edits}}
+			return []Variant{{Edits: edits, Causes: reachOf(edits)}}
 		}
 		variants[i].Edits = append(variants[i].Edits, edit)
+	}
+	for i, v := range variants {
+		variants[i].Causes = reachOf(v.Edits)
 	}
 	return variants
 }

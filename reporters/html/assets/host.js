@@ -1,11 +1,16 @@
 // A target's own view has all that happens to it. No filter narrows it.
 
-// A copy of an entry or a heading as one target has it: with its name for the marks, and its resources and causes alone.
+// A copy of an entry or a heading as one target has it: with its name for the marks, and its variant, resources and causes alone.
 function copyFor(target, node, members) {
   const copy = node.cloneNode(true);
   copy.removeAttribute("id");
   copy.classList.remove("later", "linked");
-  for (const part of $$(".shared", copy)) part.remove();
+  for (const variant of $$(".variant", copy)) {
+    const own = model.sets[variant.dataset.set];
+    if (own.includes(target.index)) members = own;
+    variant.replaceWith(...(members === own ? variant.children : []));
+  }
+  for (const part of $$(".shared, .more", copy)) part.remove();
   for (const item of $$("[data-target]", copy)) if (Number(item.dataset.target) !== target.index) item.remove();
   const resources = $$("[data-target] code", copy);
   if (resources.length) {
@@ -29,7 +34,7 @@ function keepOwnCauses(target, copy) {
   const left = $$("[data-cause]", copy).length;
   if (!left) for (const part of $$(".causes", copy)) part.remove();
   else if (left <= 4) $("dd.causes", copy).replaceChildren($("dd.causes ul", copy));
-  else $("dd.causes summary", copy).textContent = `${number(left)} changed places`;
+  else $("dd.causes summary", copy).textContent = `${number(left)} places`;
 }
 
 function groupOn(group, target) {
@@ -59,7 +64,7 @@ function profileOf(target) {
   const peers = model.targets.filter((other) => other.engine === target.engine);
   const facts = [
     ["State", ...stateLabel(target)],
-    ["Changed", [target.share, target.detail].filter(Boolean).join(" · ")],
+    [model.changedLabel, [target.share, target.detail].filter(Boolean).join(" · ")],
     ["Reached through", ...linksTo(peers.filter((other) => target.through.includes(other.name)))],
     ["Goes on to", ...linksTo(peers.filter((other) => other.through.includes(target.name)))],
     [target.selected ? "Selected because" : "Not evaluated", ...sentence(target.reason)],

@@ -61,7 +61,7 @@ function showTip(index) {
   const target = model.targets[index];
   tip.hidden = !target;
   if (!target) return;
-  const words = [target.state, target.share, target.detail].filter(Boolean).join(" · ");
+  const words = [target.stateWord, target.share, target.detail].filter(Boolean).join(" · ");
   tip.replaceChildren(element("code", {}, target.name), words);
   $("#spoken").textContent = `${target.name}: ${words}`;
   const box = map.cells[index].getBoundingClientRect();

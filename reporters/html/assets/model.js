@@ -16,12 +16,14 @@ function element(tag, properties, ...children) {
 }
 
 // Targets are in the order of the map's cells. Entries are failures, effects, edits and notes.
-const model = { noun: "", sets: [], targets: [], entries: [], groups: [], files: [] };
+const model = { noun: "", changedLabel: "", sets: [], targets: [], entries: [], groups: [], files: [] };
 
 function loadModel() {
   const data = JSON.parse($("#data").textContent);
   model.noun = data.noun;
-  model.targets = data.names.map((name, index) => ({ ...data.profiles[data.profileOf[index]], index, name }));
+  model.changedLabel = data.changedLabel;
+  model.targets = data.names.map((name, index) => 
+    Object.assign({ index, name }, ...[data.sorts, data.outcomes, data.selections].map(({ values, of }) => values[of[index]])));
   model.sets = data.sets.map((runs) => {
     const members = [];
     for (let i = 0; i < runs.length; i += 2) {
@@ -39,9 +41,11 @@ function loadModel() {
 }
 
 function loadEntry(node, group) {
+  const variants = $$(".variant", node).map((variant) => ({ node: variant, members: model.sets[variant.dataset.set] }));
   return {
     node,
-    ids: [node.id, group.id],
+    variants,
+    ids: [node.id, group.id, ...variants.map((variant) => variant.node.id)],
     members: model.sets[node.dataset.set],
     isEdit: node.classList.contains("edit"),
     actions: node.dataset.verbs?.split(" ") ?? [],

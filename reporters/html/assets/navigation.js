@@ -7,7 +7,7 @@ function readAddress(hash) {
   const params = new URLSearchParams(query);
   const list = (key) => params.get(key)?.split(",").filter(Boolean) ?? [];
   return {
-    place: place === "causes" ? "files" : place || "edits",
+    place: place || "edits",
     q: params.get("q") ?? "",
     state: list("state"),
     fleet: list("fleet"),
@@ -35,7 +35,8 @@ function hostAt(place) {
   }
 }
 
-const linkedEntry = () => model.entries.find((entry) => entry.node.id === address.place);
+const linkedEntry = () => 
+  model.entries.find((entry) => [entry, ...entry.variants].some(({ node }) => node.id === address.place));
 
 const isView = (place) => $$(".tabs a").some((tab) => tab.dataset.place === place);
 
@@ -95,7 +96,7 @@ function arrive(hash, memory, reveal) {
     scrollTo(0, memory.scroll);
     stops()[memory.focus]?.focus({ preventScroll: true });
   } else if (linked) {
-    linked.scrollIntoView();
+    document.getElementById(address.place).scrollIntoView();
     $("summary", linked).focus({ preventScroll: true });
   } else {
     const top = $("main").getBoundingClientRect().top;

@@ -48,7 +48,7 @@ function drawControls(view, result, counts) {
   $("#status").replaceChildren(
     result.active ? `${number(counts.hosts)} of ${count(model.targets.length, model.noun)}` : "",
     ...narrowed(", reached by ", filter.cause),
-    ...narrowed(entry?.id === filter.entry ? ", with " : ", in the group of ", subject));
+    ...narrowed(filter.entry.startsWith("with-") ? ", in the group of " : ", with ", subject));
   const placeIsGone = view === "edits" && address.place !== "edits" && !linkedEntry();
   const causeIsGone = filter.cause && !model.entries.some(({ causes }) => causes.has(filter.cause));
   $("#gone").hidden = !(placeIsGone || causeIsGone || (filter.entry && !entry));

@@ -1,10 +1,11 @@
 const noFilter = { q: "", state: [], fleet: [], action: [], cause: "", entry: "" };
 
-// What a search looks through: the entry's own words, without the page's labels or its folded host names.
-function entryText(entry) {
+// What a search looks through: an entry's or a variant's own words, without the page's labels or folded host names.
+function textOf(item) {
   const parts = "summary > .tag, .subject, .field > p, .diff > *, .message, .remark, .hint, .place";
-  entry.text ??= [entry.node.dataset.words, ...$$(parts, entry.node).map((node) => node.textContent)].join("\n").toLowerCase();
-  return entry.text;
+  const isOwn = (node) => node.closest(".variant, .entry") === item.node;
+  item.text ??= [item.node.dataset.words, ...$$(parts, item.node).filter(isOwn).map((node) => node.textContent)].join("\n").toLowerCase();
+  return item.text;
 }
 
 const escapeRegExp = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -32,7 +33,7 @@ function searchTerms(query) {
 
 // An entry on a target passes if each term is in one or the other, so that
 // "ctl01 port" finds the edits to ports on ctl01. The result has the entries
-// that pass anywhere, each with the targets that it passes on, and a flag for each target.
+// that pass anywhere, each with the targets that it passes on, their variants that do, and a flag for each target.
 function applyFilter(filter) {
   const terms = searchTerms(filter.q);
   // Each term takes one bit of a mask.
@@ -40,7 +41,7 @@ function applyFilter(filter) {
   const maskOf = (holds) => terms.reduce((mask, term, bit) => (holds(term) ? mask | (1 << bit) : mask), 0);
   const masks = model.targets.map((target) => maskOf((term) => {
     target.text ??= [target.name, target.kind, target.fleet].join("\n").toLowerCase();
-    return term.text === target.state || term.isIn(target.text);
+    return term.text === target.stateWord || term.isIn(target.text);
   }));
   const among = (chosen, value) => !chosen.length || chosen.includes(value);
   const fits = model.targets.map((target) => among(filter.state, target.state) && among(filter.fleet, target.fleet));
@@ -49,25 +50,37 @@ function applyFilter(filter) {
   const rowMask = (target) => maskOf((term) => term.isIn(`${target.reason.join("")}\n${target.detail}`.toLowerCase()));
   const targets = model.targets.map((target, i) => !needsEntry && fits[i] && (masks[i] | rowMask(target)) === everyTerm);
 
-  const entries = new Map();
   const known = new Map(); // many entries share one set of targets
+  const passingIn = (set, mask) => {
+    const key = `${set} ${mask}`;
+    if (!known.has(key)) known.set(key, model.sets[set].filter((i) => fits[i] && (masks[i] | mask) === everyTerm));
+    return known.get(key);
+  };
+  const variants = new Set();
+  const passingInVariants = (entry, set, mask) => {
+    const reached = new Set(model.sets[set]);
+    const named = entry.variants.filter((variant) => variant.node.id === filter.entry);
+    return (named.length ? named : entry.variants).flatMap((variant) => {
+      const found = mask | maskOf((term) => term.isIn(textOf(variant)));
+      const passing = passingIn(variant.node.dataset.set, found).filter((i) => reached.has(i));
+      if (passing.length) variants.add(variant);
+      return passing;
+    });
+  };
+  const entries = new Map();
   const narrowsTargets = filter.state.length || filter.fleet.length;
   for (const entry of model.entries) {
     if (filter.action.length && !entry.actions.some((action) => filter.action.includes(action))) continue;
     if (filter.cause && !entry.causes.has(filter.cause)) continue;
     if (filter.entry && !entry.ids.includes(filter.entry)) continue;
-    const mask = maskOf((term) => term.isIn(entryText(entry)));
+    const mask = maskOf((term) => term.isIn(textOf(entry)));
     const set = filter.cause ? entry.causes.get(filter.cause) : entry.node.dataset.set;
-    const key = `${set} ${mask}`;
-    if (!known.has(key)) {
-      const passing = model.sets[set].filter((i) => fits[i] && (masks[i] | mask) === everyTerm);
-      for (const i of passing) targets[i] = true;
-      known.set(key, passing);
-    }
-    if (known.get(key).length || (!entry.members.length && mask === everyTerm && !narrowsTargets)) entries.set(entry, known.get(key));
+    const passing = entry.variants.length ? passingInVariants(entry, set, mask) : passingIn(set, mask);
+    if (passing.length || (!entry.members.length && mask === everyTerm && !narrowsTargets)) entries.set(entry, passing);
   }
+  for (const passing of new Set(entries.values())) for (const i of passing) targets[i] = true;
   const onlySearches = !narrowsTargets && !needsEntry;
-  return { filter, terms, entries, targets, onlySearches, active: terms.length > 0 || !onlySearches };
+  return { filter, terms, entries, variants, targets, onlySearches, active: terms.length > 0 || !onlySearches };
 }
 
 // What an entry counts for on the given targets: each planned resource, as the verdict does, or else just itself.

@@ -1,5 +1,6 @@
 // Long lists are shown a part at a time; search and filters always cover all of them.
 const entriesAtOnce = 25;
+const variantsAtOnce = 3;
 const hostsAtOnce = 100;
 const shownEntries = ".view:not([hidden]) .group:not(.later) .entry:not(.later)";
 
@@ -26,12 +27,22 @@ function showReach(root, reached, members) {
   if (part) part.textContent = reached < members.length ? `${number(reached)} of ` : "";
 }
 
+function drawVariants(entry, result) {
+  const passing = entry.variants.filter((variant) => result.variants.has(variant));
+  const linked = passing.findIndex((variant) => variant.node.id === address.place);
+  const [part, more] = firstPart(entry.node.id, passing, variantsAtOnce, "variant", linked);
+  const shown = new Set(part);
+  for (const variant of entry.variants) variant.node.classList.toggle("later", !shown.has(variant));
+  $(".fields", entry.node).after(more);
+}
+
 function drawGroup(group, result, linked) {
   const passing = group.entries.filter((entry) => result.entries.has(entry));
   const [part, more] = firstPart(group.node.id, passing, entriesAtOnce, "line", passing.indexOf(linked));
   const shown = new Set(part);
   for (const entry of group.entries) entry.node.classList.toggle("later", !shown.has(entry));
   for (const entry of shown) showReach(entry.node, result.entries.get(entry).length, entry.members);
+  for (const entry of shown) if (entry.variants.length) drawVariants(entry, result);
   const reachOf = (entries) => new Set([...new Set(entries.map((entry) => result.entries.get(entry)))].flat()).size;
   showReach($("header", group.node), result.active ? reachOf(passing) : Infinity, group.members);
   group.node.append(more);
@@ -52,7 +63,7 @@ function drawEdits(result, linked) {
 // Go has split the sentence at its backticks: every other part is a name.
 const sentence = (parts) => parts.map((part, i) => (i % 2 ? element("code", {}, part) : part));
 
-const stateLabel = (target) => [element("i", { className: `cell ${target.cell}` }), target.state];
+const stateLabel = (target) => [element("i", { className: `cell ${target.cell}` }), target.stateWord];
 
 function worstFirst(flags) {
   return model.targets.filter((target) => flags[target.index]).sort((a, b) => a.rank - b.rank || b.percent - a.percent);
