@@ -53,6 +53,16 @@ func TestARestartIsNamedWithItsCausesThoughManyCommandsRun(t *testing.T) {
 	}
 }
 
+func TestATitleDoesNotCallARemovalAnAddition(t *testing.T) {
+	result := keyReport(keyEdit(report.Create, "User[alice]", "db1"))
+	result.Effects = []report.Effect{
+		{Engine: "reclass", Kind: report.Remove, Address: "User[alice]", Targets: []string{"db1"}},
+	}
+	if got := titlesOf(reporters.Markdown(result, reporters.Options{}))[0]; got != "db1 (1% of keys): remove User[alice]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestManyEffectsAreCountedByKind(t *testing.T) {
 	result := keyReport()
 	result.Targets[3].State = report.Removed

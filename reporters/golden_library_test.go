@@ -11,6 +11,7 @@ import (
 
 // TestGoldenLibrary splits the reclass example into a library of classes and a fleet for each
 // site, and changes the library. One fleet pins an older commit of it, and the other none.
+// The change breaks a host of one fleet.
 func TestGoldenLibrary(t *testing.T) {
 	library := testenv.NewRepo(t, testenv.Read(t, "../examples/reclass/main/classes"))
 	pin := testenv.Git(t, library, "rev-parse", "main")
@@ -38,7 +39,7 @@ func TestGoldenLibrary(t *testing.T) {
 		}
 		args = append(args, "--used-by", fleet+":classes")
 	}
-	if run := testenv.Fleetdiff(t, library, testenv.OutsideCI(), args...); run.Exit != 0 {
+	if run := testenv.Fleetdiff(t, library, testenv.OutsideCI(), args...); run.Exit != 1 {
 		t.Errorf("the exit status is %d\n%s", run.Exit, run.Stderr)
 	}
 	fixed := strings.NewReplacer(base[:7], "aaaaaaa", head[:7], "bbbbbbb", pin[:7], "ccccccc", sites+"/", "")

@@ -28,11 +28,11 @@ type example struct {
 }
 
 var examples = []example{
-	{"reclass", "../examples/reclass/main", "../examples/reclass/change", "", 0},
+	{"reclass", "../examples/reclass/main", "../examples/reclass/change", "", 1},
 	{"terraform", "../examples/terraform/main", "../examples/terraform/change", "tofu", 1},
-	{"puppet", "../examples/puppet", "testdata/change/puppet", "puppet", 0},
-	{"salt", "../examples/salt", "testdata/change/salt", "salt-call", 1},
-	{"ansible", "../examples/ansible", "testdata/change/ansible", "ansible-inventory", 0},
+	{"puppet", "../examples/puppet", "../examples/changes/puppet", "puppet", 0},
+	{"salt", "../examples/salt", "../examples/changes/salt", "salt-call", 1},
+	{"ansible", "../examples/ansible", "../examples/changes/ansible", "ansible-inventory", 0},
 }
 
 // TestGolden compares every file that the real program writes for each example

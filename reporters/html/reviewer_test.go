@@ -344,7 +344,7 @@ func servedByTheBot(b *tab) {
 	project := bot.GitLab.AddProject("ops/fleet", repo)
 	server := bot.Serve()
 	mr := project.Open("change")
-	bot.AwaitResult(mr, "success")
+	bot.AwaitResult(mr, "failed")
 
 	b.address = server.URL + strings.TrimPrefix(mr.Status().URL, bottest.PublicURL)
 	b.open("")

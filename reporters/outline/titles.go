@@ -17,7 +17,7 @@ func entitle(result *report.Report, sections []Section) {
 	for i, target := range result.Targets {
 		targets[[2]string{target.Engine, target.Name}] = &result.Targets[i]
 	}
-	uses := map[string]int{}
+	losses, uses := lossesOf(result), map[string]int{}
 	for i := range sections {
 		s := &sections[i]
 		engine := result.Engine(s.Edits[0].Engine)
@@ -29,7 +29,7 @@ func entitle(result *report.Report, sections []Section) {
 			s.Share = share + " of " + engine.Unit + "s"
 			where += " (" + s.Share + ")"
 		}
-		s.Heading = where + ": " + whatHappens(result, s.Edits)
+		s.Heading = where + ": " + whatHappens(result, s.Edits, losses)
 		s.Title = s.Heading + causeInTitle(causesOf(s.Edits))
 		uses[s.Title]++
 	}
@@ -73,7 +73,7 @@ func (s Section) share(targets map[[2]string]*report.Target) string {
 }
 
 // whatHappens puts a story into a few words, the first of them a verb.
-func whatHappens(result *report.Report, edits []report.Edit) string {
+func whatHappens(result *report.Report, edits []report.Edit, losses losses) string {
 	engine := result.Engine(edits[0].Engine)
 	switch {
 	case edits[0].Neighbour != "":
@@ -83,7 +83,7 @@ func whatHappens(result *report.Report, edits []report.Edit) string {
 		return whatIsPlanned(edits)
 	}
 	const roomForTwoNames = 70
-	subjects := subjectsOf(result, edits)
+	subjects := subjectsOf(result, edits, losses)
 	named := 1
 	if len(subjects) > 1 && len(subjects[0].address)+len(subjects[1].address) < roomForTwoNames {
 		named = 2
@@ -115,11 +115,37 @@ type subject struct {
 	need, targets int
 }
 
-func subjectsOf(result *report.Report, edits []report.Edit) []subject {
+// losses are the effects that stop or remove an item, by engine and address.
+type losses map[[2]string]report.Effect
+
+func lossesOf(result *report.Report) losses {
+	all := losses{}
+	for _, effect := range result.Effects {
+		if effect.Kind == report.Stop || effect.Kind == report.Remove {
+			all[[2]string{effect.Engine, effect.Address}] = effect
+		}
+	}
+	return all
+}
+
+// verb says what an edit does on the host: a resource that is added with `ensure => absent` removes something.
+func (l losses) verb(edit report.Edit) string {
+	loss, lost := l[[2]string{edit.Engine, edit.Address}]
+	spared := func(target string) bool {
+		_, found := slices.BinarySearch(loss.Targets, target)
+		return !found
+	}
+	if lost && !slices.ContainsFunc(edit.Targets, spared) {
+		return string(loss.Kind)
+	}
+	return Verb(edit)
+}
+
+func subjectsOf(result *report.Report, edits []report.Edit, losses losses) []subject {
 	var subjects []subject
 	index := map[[2]string]int{}
 	for _, edit := range edits {
-		key := [2]string{Verb(edit), edit.Address}
+		key := [2]string{losses.verb(edit), edit.Address}
 		if _, seen := index[key]; !seen {
 			index[key] = len(subjects)
 			subjects = append(subjects, subject{verb: key[0], address: key[1], need: need(result, edit)})

@@ -8,5 +8,7 @@ parameters:
     max_connections: 200
     allow_from: ${_param:network}
     users:
+      alice:
+        superuser: true
       shop:
         password: ${_param:shop_db_password}

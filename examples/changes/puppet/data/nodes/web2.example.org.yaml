@@ -1,0 +1,1 @@
+profile::web::keepalive: 30

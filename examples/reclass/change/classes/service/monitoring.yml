@@ -1,0 +1,1 @@
+applications: [node_exporter]
