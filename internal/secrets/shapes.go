@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 )
@@ -39,8 +40,6 @@ var shapes = []shape{
 	newShape("sqlplus", password, `\bsqlplus(?: -\w+)* ["']?\w+/([^\s@"']+)`),
 	newShape("pdp ", password, `\b(?:ex|im)pdp ["']?\w+/([^\s@"']+)`),
 	newShape("authorization", password, `(?i)\bauthorization["']?[:=, ]+["']?(?:basic|bearer|token|apikey) ([\w.~+/=-]{8,})`),
-	newShape("cookie", likely, `(?i)\bcookie["']?[:=, ]+["']?[\w.-]+=([^\s;"']+)`+
-		strings.Repeat(`(?:; *[\w.-]+=([^\s;"']+))?`, 7)),
 	newShape("bearer ", likely, `\bBearer ([\w.~+/=-]{8,})`),
 	newShape("hooks", aboutSecret, `https://[\w.-]+(?:/[\w-]+)*/(?:web)?hooks/([\w/-]+)`),
 
@@ -104,15 +103,26 @@ func (s *scanner) readShapes(lower string) {
 		}
 	}
 	for _, shape := range shapes {
+		for line := range s.linesWith(lower, shape.clue) {
+			s.readShape(shape, s.textOf(line), line.start)
+		}
+	}
+	s.readCookies(lower)
+}
+
+// linesWith yields the lines on which lower, the text in lower case, holds clue.
+func (s *scanner) linesWith(lower, clue string) iter.Seq[span] {
+	return func(yield func(span) bool) {
 		for from := 0; s.ctx.Err() == nil; {
-			at := strings.Index(lower[from:], shape.clue)
+			at := strings.Index(lower[from:], clue)
 			if at < 0 {
-				break
+				return
 			}
 			start := strings.LastIndexByte(lower[:from+at], '\n') + 1
-			line, _, _ := strings.Cut(s.text[start:], "\n")
-			s.readShape(shape, line, start)
-			from = start + len(line)
+			line, _, _ := strings.Cut(lower[start:], "\n")
+			if from = start + len(line); !yield(span{start, from}) {
+				return
+			}
 		}
 	}
 }

@@ -281,3 +281,5 @@
 - INSERT INTO users (name, password, role) VALUES ('app', NULL, 'admin');
 - 'Cookie: lang=en; theme=dark'
 - "# Set password, restart\nlisten 127.0.0.1\nallow monitor1, monitor2\n"
+- 'Set-Cookie: lang=en; Max-Age=31536000; Path=/'
+- curl -b /var/lib/app/cookies.txt https://example.org
