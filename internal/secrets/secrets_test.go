@@ -144,10 +144,20 @@ func TestOnlyThePasswordIsHidden(t *testing.T) {
 		`{"tokens":["‹secret›"],"hosts":["db1"]}`,
 		`<a><password>‹secret›</password><user>app</user></a>`,
 		"rocommunity ‹secret› 10.0.0.0/8",
+		"Logins\n| user | password |\n|---|---|\n| app | ‹secret› |\n",
+		"file: |\n  user,password\n  app,‹secret›\nhosts: db1,db2",
+		"Logins\nuser,password\n\"app\",\"‹secret›\"\nEOF\nchown app,staff",
 	} {
 		if got := newRedactor().Text(strings.ReplaceAll(want, secrets.Hidden, "Qz71!hV7kLm2x")); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestACellWithQuotesInItIsHiddenWhole(t *testing.T) {
+	got := newRedactor().Text("user,password,role\napp,\"tuna\"\"fish,cod\",admin\n")
+	if want := "user,password,role\napp,\"‹secret›\",admin\n"; got != want {
+		t.Errorf("got %q", got)
 	}
 }
 

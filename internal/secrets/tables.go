@@ -14,17 +14,7 @@ var insertInto = regexp.MustCompile(`(?i)\binto\s+[^\s(]+\s*\(`)
 
 // readTables finds the values of columns whose names call them secret. lower is the text in lower case.
 func (s *scanner) readTables(lower string) {
-	for start := 0; ; { // the header is the first line that is no comment, or one of those before it
-		line, _, hasRows := strings.Cut(s.text[start:], "\n")
-		header := strings.TrimLeft(line, "\ufeff# ")
-		if at := strings.IndexAny(header, ",;\t|"); hasRows && at > 0 {
-			s.readSeparated(start+len(line)-len(header), header[at])
-		}
-		if !hasRows || !strings.HasPrefix(strings.TrimLeft(line, "\ufeff \r")+"#", "#") {
-			break
-		}
-		start += len(line) + 1
-	}
+	s.readSeparated()
 	if strings.Contains(lower, "into") {
 		for _, at := range insertInto.FindAllStringIndex(s.text, -1) {
 			s.readInsert(at[1])
@@ -32,24 +22,13 @@ func (s *scanner) readTables(lower string) {
 	}
 }
 
-// readSeparated reads CSV whose header starts at i.
-func (s *scanner) readSeparated(i int, separator byte) {
-	header, end := s.cells(i, separator, '\n')
-	columns := s.secretColumns(header)
-	for columns != nil && end < len(s.text) && s.budget >= 0 {
-		var row []span
-		if row, end = s.cells(end+1, separator, '\n'); len(row) > 1 {
-			s.judgeRow(row, columns)
-		} else if len(row) == 1 && row[0].start < row[0].end && s.at(row[0].start) != '#' {
-			return // it was no table, or the table has ended
-		}
-	}
-}
-
 // readInsert reads "a, b) VALUES (1, 2), (3, 4)".
 func (s *scanner) readInsert(i int) {
 	header, end := s.cells(i, ',', ')')
-	columns := s.secretColumns(header)
+	columns, names := s.columns(header)
+	if names < len(header) {
+		return
+	}
 	for before := "values"; columns != nil && end < len(s.text) && s.budget >= 0; before = "," {
 		open := s.find(end, "(")
 		if open == len(s.text) || !strings.EqualFold(strings.TrimSpace(s.text[end+1:open]), before) {
@@ -83,7 +62,7 @@ func (s *scanner) cells(i int, separator, closer byte) (row []span, end int) {
 		case c == ')' && depth > 0:
 			depth--
 		case isQuote(c) && (closer == ')' || i == start || isSpace(s.at(i-1))):
-			if inside, closed := s.quoted(i, false); closed {
+			if inside, closed := s.quotedCell(i); closed {
 				if i = inside.end; quoted == nil {
 					quoted = &inside
 				}
@@ -93,20 +72,32 @@ func (s *scanner) cells(i int, separator, closer byte) (row []span, end int) {
 	return nil, len(s.text)
 }
 
-// secretColumns returns nil unless all of header are names, and one names a secret.
-func (s *scanner) secretColumns(header []span) []Scope {
-	var columns []Scope
-	for _, cell := range header {
-		name := strings.Trim(s.textOf(cell), "`[]")
-		if !columnName.MatchString(name) {
-			return nil
+// quotedCell is quoted for CSV, which doubles a quote within a cell.
+func (s *scanner) quotedCell(i int) (span, bool) {
+	inside, closed := s.quoted(i, false)
+	for closed && s.hasPrefix(inside.end, `""`) {
+		more, goesOn := s.quoted(inside.end+1, false)
+		if !goesOn {
+			break
 		}
-		columns = append(columns, s.rules.Named(name))
+		inside.end = more.end
+	}
+	return inside, closed
+}
+
+// columns returns the scopes of a header's cells, or nil if none names a secret, and how many of them are names.
+func (s *scanner) columns(header []span) (columns []Scope, names int) {
+	columns = make([]Scope, len(header))
+	for i, cell := range header {
+		if name := strings.Trim(s.textOf(cell), "`[]"); columnName.MatchString(name) {
+			columns[i] = s.rules.Named(name)
+			names++
+		}
 	}
 	if !slices.ContainsFunc(columns, func(column Scope) bool { return column.Secrecy >= maybeKey }) {
-		return nil
+		return nil, names
 	}
-	return columns
+	return columns, names
 }
 
 func (s *scanner) judgeRow(row []span, columns []Scope) {

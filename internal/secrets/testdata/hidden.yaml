@@ -345,3 +345,12 @@
 - "insert into `app`.`users` (`id`, `note`, `pass`)\n values (1, 'a, (b', 'x'),\n (now(), 'it''s', crypt('XXX', gen_salt('bf')));"
 - "password,user\n\n# for the shop\nXXX,app\n"
 - Insert Into users (name, password) Values ('app', 'XXX');
+# Tables anywhere in a text.
+- "Accounts of the shop\n\nuser,password\napp,XXX\n"
+- "Passwords, production\nuser,password\napp,XXX\n"
+- "sep=;\r\nLogin;Password;Last seen (UTC);;\r\napp;XXX;never;;\r\n"
+- "cat > users.csv <<EOF\nname,role,password\nbob,admin,other1234\napp,admin,XXX\nEOF\n"
+- "data:\n  users.csv: |\n    user,password\n    app,XXX\n  port: 1\n"
+- "user,password,role\napp,other1234,admin\n\nhost,port,token\ndb1,5432,XXX\n"
+- "Logins:\n\n| Host | Password |\n|---|---|\n| db1 | XXX |\n"
+- "Logins:\n usename | passwd\n---------+-------\n app     | XXX\n"

@@ -41,3 +41,4 @@
 - 'Cookie: a=1; b=2; c=3; d=4; e=5; f=6; g=7; h=8; i=9; j=10; sid=XXX; theme=dark'
 - 'Cookie: consent; ref=; cart[0]=1; sid="XXX"'
 - "curl -s -b 'lang=en; sid=XXX' https://example.org"
+- "Exported today\npurpose,password\nbackups,XXX\n"

@@ -283,3 +283,8 @@
 - "# Set password, restart\nlisten 127.0.0.1\nallow monitor1, monitor2\n"
 - 'Set-Cookie: lang=en; Max-Age=31536000; Path=/'
 - curl -b /var/lib/app/cookies.txt https://example.org
+- "Port 22\nAuthenticationMethods publickey,password\nCiphers aes128-ctr,aes256-ctr\n"
+- "import re\nimport getpass, secrets\nimport os, sys\n"
+- "def connect(\n    user, password,\n    host, port,\n):\n"
+- "BEGIN;\nSELECT user, password\nFROM accounts, roles\n"
+- "auth\trequired\tpam_env.so\npassword\trequired\tpam_unix.so\nsession\trequired\tpam_limits.so\n"
