@@ -89,11 +89,13 @@ func TestATitleTellsThatAValueIsSecret(t *testing.T) {
 		return &engine.Snapshot{Inputs: []engine.Input{{Kind: engine.File, Path: "hosts/a"}}, Items: []engine.Item{
 			item("File[/etc/app/db_password]", "content", "tuna"),
 			item("Nova_config[database/password]", "value", dullSecret),
-			item("Notify[copy]", "message", "it is "+dullSecret),
+			item("Notify[copy]", "message", "it is "+dullSecret+" or blue-marlin-9 "),
+			{Address: "Exec[mysql -pblue-marlin-9 shop]"},
 		}}, err
 	}
 	got := asJSON(t, run(t, job, enginetest.Scripted{Info: pillarInfo, Evaluate: evaluate}.Find))
-	if strings.Contains(got, "tuna") || strings.Contains(got, dullSecret) || strings.Count(got, "+\\\"app-new") != 3 {
+	if strings.Contains(got, "tuna") || strings.Contains(got, dullSecret) || strings.Contains(got, "marlin") ||
+		strings.Count(got, "+\\\"app-new") != 3 {
 		t.Errorf("got %s", got)
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	// format changes with the meaning of what the cache holds.
-	format = "3"
+	format = "4"
 	// recordsKept is how many records a target has, so that a few branches do not evict each other.
 	recordsKept = 4
 	// longKey is the length from which an input's key is stored once for all targets.

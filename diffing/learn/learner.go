@@ -38,6 +38,7 @@ func (l *learner) learn(snapshots ...*engine.Snapshot) {
 		seen := l.swapExample(example{snapshot.Contents.Classes, trees})
 		for _, item := range snapshot.Items {
 			scope := compare.ScopeOf(l.Rules, &item)
+			l.LearnName(item.Address)
 			l.Learn(item.Value, seen[item.Address], scope)
 			if item.Role == engine.Keys || item.Value.Is(value.List) {
 				trees[item.Address] = item.Value

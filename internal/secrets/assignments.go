@@ -209,6 +209,9 @@ func (a *assignments) isGiven(n name, separator string, place span, quoted bool)
 	return n.leads || !isPlain(text) || !a.goesOn(place.end)
 }
 
+// comparedField matches what stands before the name of a field in a PuppetDB query such as ["=", "password", "…"].
+var comparedField = regexp.MustCompile(`\["[=~]", *(\["\w+", *)?"$`)
+
 // isPair reports whether n and the quoted place are all that a call or a tuple holds: define('DB_PASSWORD', '…').
 func (a *assignments) isPair(n name, place span) bool {
 	before := n.start - 1
@@ -218,7 +221,7 @@ func (a *assignments) isPair(n name, place span) bool {
 	text := a.textOf(place)
 	switch {
 	case !isOneOf(a.at(before), "({["):
-		return looksGenerated(text)
+		return looksGenerated(text) || comparedField.MatchString(a.text[max(n.start-lookAhead, 0):n.start])
 	case !isPlain(text):
 		return true
 	case a.at(before) == '[' || a.rules.key(text).secrecy >= aboutSecret:

@@ -56,6 +56,9 @@ func (r *Redactor) learnMap(v, seen *value.Value, scope Scope) {
 		if scope.Below >= enclosed && looksGenerated(key) { // tokens: {TOKEN: its owner}
 			r.Known.Add(key)
 		}
+		if counterpart == nil {
+			r.LearnName(key)
+		}
 		if len(item.Items) == 0 && len(item.Text) < MinCopyLength {
 			continue
 		}
@@ -103,6 +106,13 @@ func (r *Redactor) isAlsoName(record, item *value.Value) bool {
 		}
 	}
 	return false
+}
+
+// LearnName remembers the secrets within an address or a key, such as the command that is an Exec's title.
+func (r *Redactor) LearnName(name string) {
+	if strings.IndexByte(name, ' ') >= 0 || strings.IndexByte(name, '@') > 0 {
+		r.remember(r.scan(r.ctx, name, byStructure))
+	}
 }
 
 // learnText remembers the secrets within a string, such as the password in a URL.

@@ -155,6 +155,7 @@ func (r *Rules) scanWithin(ctx context.Context, text string, how depth, encoding
 	s.readShapes(lower)
 	s.readTables(lower)
 	s.readStrings()
+	s.readTitles()
 	if how == withTokens {
 		s.readTokens()
 	}
@@ -174,32 +175,6 @@ func (r *Rules) scanWithin(ctx context.Context, text string, how depth, encoding
 		}
 	}
 	return s.found
-}
-
-// readStrings reads each string in quotes as a text of its own, since it may be all of a
-// file of one line: {"content": "db1:5432:shop:app:…"}. One with escapes is read once it is unescaped.
-func (s *scanner) readStrings() {
-	for i := 0; i < len(s.text) && s.budget >= 0; i++ {
-		if !isQuote(s.text[i]) || isAlphanumeric(s.at(i-1)) {
-			continue
-		}
-		inside, closed := s.quoted(i, false)
-		if !closed {
-			continue
-		}
-		i = inside.end
-		text := s.textOf(inside)
-		if !strings.Contains(text, " ") && strings.Count(text, ":") < 2 || strings.Contains(text, `\`) {
-			continue
-		}
-		inner := &scanner{ctx: s.ctx, rules: s.rules, text: text, isQuoted: true, budget: s.budget}
-		inner.readAssignments()
-		inner.readShapes(lowerASCII(text))
-		s.budget = inner.budget
-		for _, f := range inner.found {
-			s.found = append(s.found, finding{span{inside.start + f.start, inside.start + f.end}, f.secret})
-		}
-	}
 }
 
 // isBareName reports whether text is like most names, paths and addresses, in which no reader would find anything.

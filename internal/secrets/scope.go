@@ -92,7 +92,11 @@ func (r *Rules) Named(name string) Scope { return Scope{}.enter(r.key(name)) }
 func (r *Rules) Titled(address string) Scope {
 	title, found := titleOf(address)
 	if !found {
-		title = address[strings.LastIndexByte(address, '.')+1:]
+		resource := address
+		if key := strings.LastIndex(address, `["`); key >= 0 && strings.HasSuffix(address, `"]`) {
+			resource = address[:key] // the key of an instance may have dots too
+		}
+		title = address[strings.LastIndexByte(resource, '.')+1:]
 	}
 	if level := r.key(title).secrecy; level >= maybeKey {
 		return Scope{Label: level}
@@ -100,8 +104,9 @@ func (r *Rules) Titled(address string) Scope {
 	return Scope{}
 }
 
-// titleOf returns the title of Puppet's Type[title].
+// titleOf returns the title of Type[title], or of an exported @@Type[title].
 func titleOf(address string) (string, bool) {
+	address = strings.TrimPrefix(address, "@@")
 	_, title, found := strings.Cut(address, "[")
 	title, closed := strings.CutSuffix(title, "]")
 	return title, found && closed && isUpper(address[0])

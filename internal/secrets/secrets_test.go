@@ -249,6 +249,35 @@ credentials: {host: db1.example.org}`), nil, secrets.Scope{})
 	}
 }
 
+// Whatever is hidden on a line of a file is hidden in an address that has that line as its title.
+func TestEachWayWorksAsATitle(t *testing.T) {
+	for _, v := range cases(t, "hidden.yaml", "hunter2") {
+		if !v.Is(value.String) || strings.Contains(v.Text, "\n") || !strings.Contains(v.Text, " ") {
+			continue
+		}
+		address := "@@Exec[" + v.Text + "]"
+		for _, got := range []string{newRedactor().Name(address), newRedactor().Text("It runs `" + address + "`.")} {
+			if strings.Contains(got, "hunter2") {
+				t.Errorf("got %s", got)
+			}
+		}
+	}
+}
+
+func TestATitleTellsOfItsContent(t *testing.T) {
+	for address, want := range map[string]bool{
+		"File[/etc/app/password.txt]": true, "@@File[/etc/app/password.txt]": true,
+		`local_file.db_password["db1.example.org"]`: true, `module.a["x"].local_file.this["eu.db_password"]`: true,
+		"@@File[/etc/pam.d/common-password]": false, `module.passwords["a"].local_file.motd`: false,
+	} {
+		redactor := newRedactor()
+		masked := redactor.Mask(parse(t, "content: tuna"), redactor.Titled(address))
+		if got := masked.Get("content").Is(value.Sensitive); got != want {
+			t.Errorf("the content of %s is hidden: %t", address, got)
+		}
+	}
+}
+
 func TestMessagesHideWhatLooksGenerated(t *testing.T) {
 	const want = "unknown anchor '‹secret›' in Class[Profile::Web2] of i-0b7e1c5d9a3f4e6b8 (InvalidAMIID.NotFound, Base64Decode)"
 	if got := newRedactor().Message(strings.Replace(want, secrets.Hidden, "Qz71hV7kLm2x", 1)); got != want {

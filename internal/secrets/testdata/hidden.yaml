@@ -354,3 +354,12 @@
 - "user,password,role\napp,other1234,admin\n\nhost,port,token\ndb1,5432,XXX\n"
 - "Logins:\n\n| Host | Password |\n|---|---|\n| db1 | XXX |\n"
 - "Logins:\n usename | passwd\n---------+-------\n app     | XXX\n"
+# Queries, and the titles of resources.
+- '["and", ["=", "type", "User"], ["=", ["parameter", "password"], "XXX"]]'
+- '["=","parameters.db_password","XXX"]'
+- "resources { parameters.password = 'XXX' }"
+- "Exec[echo root:XXX | chpasswd]"
+- "Could not find `@@Exec[echo XXX | passwd --stdin app]` for File[/etc/motd]"
+- "File_line[rocommunity XXX 10.0.0.0/8]"
+- {"@@File[/etc/app/db_password.txt]": {content: XXX}}
+- {"mysqldump -pXXX shop": {cmd: run}}

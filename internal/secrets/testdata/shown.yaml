@@ -288,3 +288,5 @@
 - "def connect(\n    user, password,\n    host, port,\n):\n"
 - "BEGIN;\nSELECT user, password\nFROM accounts, roles\n"
 - "auth\trequired\tpam_env.so\npassword\trequired\tpam_unix.so\nsession\trequired\tpam_limits.so\n"
+- {require: ["Exec[htpasswd admin]", "Exec[Password policy]", "Class[Profile::Password::Reset]"]}
+- '["extract", ["certname", "password", "title"]]'
