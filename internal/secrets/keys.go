@@ -90,7 +90,7 @@ var (
 
 	// A label and a value in one record are a key and its value: {name: DB_PASSWORD, value: …}.
 	labelKeys = wordSet("name key setting variable var option parameter param property parameterkey parametername " +
-		"paramname optionname enventryname type kind path filename id env field label header")
+		"paramname optionname enventryname type kind path filename id env field label header target dest")
 	valueKeys = wordSet("value values val default defaultvalue parametervalue paramvalue stringvalue " +
 		"enventryvalue string text content contents data stringdata")
 	// A flag that is true makes the value of its record a secret: {value: …, masked: true}.

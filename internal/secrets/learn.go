@@ -28,6 +28,7 @@ func (r *Redactor) Learn(v, seen *value.Value, scope Scope) {
 		if scope.Hides(v) && scope.spreads(v.Text) {
 			r.Known.Add(v.Text)
 		}
+		r.remember(r.loginsIn(v.Text, scope.File))
 		r.learnText(v)
 	}
 }

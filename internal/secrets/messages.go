@@ -50,7 +50,7 @@ func (r *Redactor) SecretsInSource(file, source string) []string {
 		return nil // no tool quotes a binary file
 	}
 	var found []string
-	for _, f := range r.scan(r.ctx, source, byStructure) {
+	for _, f := range append(r.loginsIn(source, loginFileNamed(file)), r.scan(r.ctx, source, byStructure)...) {
 		quoted := isQuote(byteAt(source, f.start-1))
 		// An expression is no secret, and its names are what an error must tell.
 		isExpression := !quoted && codeFiles[path.Ext(file)] ||

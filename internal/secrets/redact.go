@@ -59,6 +59,7 @@ func (r *Redactor) mask(v *value.Value, scope Scope, found []finding) *value.Val
 		return &value.Value{Kind: value.Sensitive, Text: standIn(string(v.AppendJSON(nil))),
 			Items: []*value.Value{value.Nil}}
 	case v.Kind == value.String || v.Kind == value.Number && (len(v.Text) >= MinCopyLength || found != nil):
+		found = append(r.loginsIn(v.Text, scope.File), found...)
 		masked := replaceSpans(v.Text, r.secretsIn(v.Text, inValue, found), standIn)
 		if masked == v.Text {
 			return v

@@ -30,6 +30,8 @@ type key struct {
 	secrecy secrecy
 	// isResource marks the path of a file and Type[title], which tell of the content or value only.
 	isResource bool
+	// file is the kind of file that has this name.
+	file loginFile
 	// isLabel and isValue mark the halves of a record such as {name: DB_PASSWORD, value: …}.
 	isLabel, isValue bool
 	// isFlag marks "sensitive" and the like, by which a record says that its value is secret.
@@ -65,6 +67,7 @@ func (r *Rules) key(name string) *key {
 		name:       strings.Clone(name),
 		secrecy:    secrecyOf(name),
 		isResource: isAbsolute(name),
+		file:       loginFileNamed(name),
 		isLabel:    labelKeys[joined],
 		isValue:    valueKeys[joined],
 		isFlag:     flagKeys[joined],
@@ -79,7 +82,7 @@ func (r *Rules) key(name string) *key {
 		k.isReference = words[last] == "ref" || joined == "valuefrom"
 	}
 	if title, found := titleOf(name); found {
-		k.secrecy, k.isResource = r.key(title).secrecy, true
+		k.secrecy, k.file, k.isResource = r.key(title).secrecy, r.key(title).file, true
 	}
 	if r.settings.Keys.Match(name) {
 		k.secrecy = configured

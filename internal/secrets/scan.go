@@ -34,6 +34,10 @@ type scanner struct {
 	budget int
 }
 
+func (r *Rules) newScanner(ctx context.Context, text string) *scanner {
+	return &scanner{ctx: ctx, rules: r, text: text, budget: maxReadsPerByte*len(text) + 1<<12}
+}
+
 // spend charges for n bytes of reading, and reports whether the scan may go on.
 func (s *scanner) spend(n int) bool {
 	const betweenChecks = 1 << 14
@@ -148,12 +152,13 @@ func (r *Rules) scanWithin(ctx context.Context, text string, how depth, encoding
 	if len(text) < minScanLength || ctx.Err() != nil {
 		return nil
 	}
-	s := &scanner{ctx: ctx, rules: r, text: text, budget: maxReadsPerByte*len(text) + 1<<12}
+	s := r.newScanner(ctx, text)
 	s.readAssignments()
 	s.readCommands(span{0, len(text)})
 	lower := lowerASCII(text)
 	s.readShapes(lower)
 	s.readTables(lower)
+	s.readLogins(otherFile)
 	s.readStrings()
 	s.readTitles()
 	if how == withTokens {

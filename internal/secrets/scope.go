@@ -17,6 +17,8 @@ type Scope struct {
 	Label secrecy
 	// Program is the tool that a list of arguments is for, if its record names one that takes a password.
 	Program string `json:",omitzero"`
+	// File is the kind of file that the value, or the "content" directly under it, belongs to.
+	File loginFile `json:",omitzero"`
 }
 
 // maxRecordKeys is how many keys a map may have and still be read as a name with its value.
@@ -25,16 +27,37 @@ const maxRecordKeys = 24
 // Enter returns the scope of what the map parent, itself in scope outer, holds under key.
 func (r *Rules) Enter(outer Scope, parent *value.Value, key string) Scope {
 	k := r.key(key)
-	if k.isValue && parent.Is(value.Map) && len(parent.Keys) <= maxRecordKeys {
-		for name, sibling := range parent.Entries() {
-			outer.Label = max(outer.Label, r.secrecyBy(name, sibling))
-		}
+	if (k.isValue || key == "line") && parent.Is(value.Map) && len(parent.Keys) <= maxRecordKeys {
+		outer = r.labelled(outer, parent)
 	}
 	inner := outer.enter(k)
+	if key == "line" { // of a file, as file_line sets it
+		inner.File = outer.File
+	}
 	if holdsArguments(key) {
 		inner.Program = programOf(parent.Get("command"))
 	}
 	return inner
+}
+
+// labelled adds to the scope of a record what its entries say of its value.
+func (r *Rules) labelled(scope Scope, record *value.Value) Scope {
+	for name, entry := range record.Entries() {
+		scope.Label = max(scope.Label, r.secrecyBy(name, entry))
+		if entry.Is(value.String) && r.key(name).isLabel {
+			scope.File = max(scope.File, r.key(entry.Text).file)
+		}
+	}
+	if scope.File != otherFile && isLoginSetting(record, scope.File) {
+		scope.Label = max(scope.Label, password)
+	}
+	return scope
+}
+
+// isLoginSetting reports whether a record sets one login of a file, as Puppet's ini_setting can.
+func isLoginSetting(record *value.Value, file loginFile) bool {
+	namesUser := record.Get("setting") != nil || record.Get("option") != nil
+	return namesUser && (file == propertiesFile || record.Get("section").Str() == "users")
 }
 
 func holdsArguments(key string) bool { return key == "args" || key == "arguments" }
@@ -60,7 +83,10 @@ func (s Scope) enter(k *key) Scope {
 	if k.isValue && s.Label >= aboutSecret {
 		own = max(own, s.Label)
 	}
-	inner := Scope{Secrecy: max(own, s.Below), Below: s.Below, Label: own}
+	inner := Scope{Secrecy: max(own, s.Below), Below: s.Below, Label: own, File: k.file}
+	if k.isValue {
+		inner.File = s.File
+	}
 	ownsPassword := k.isPart && s.Label >= password
 	switch {
 	case s.Below == enclosed && own <= aboutSecret && k.isReference:
@@ -98,10 +124,11 @@ func (r *Rules) Titled(address string) Scope {
 		}
 		title = address[strings.LastIndexByte(resource, '.')+1:]
 	}
-	if level := r.key(title).secrecy; level >= maybeKey {
-		return Scope{Label: level}
+	k := r.key(title)
+	if k.secrecy >= maybeKey {
+		return Scope{Label: k.secrecy, File: k.file}
 	}
-	return Scope{}
+	return Scope{File: k.file}
 }
 
 // titleOf returns the title of Type[title], or of an exported @@Type[title].

@@ -145,6 +145,7 @@ func TestOnlyThePasswordIsHidden(t *testing.T) {
 		`<a><password>‹secret›</password><user>app</user></a>`,
 		"rocommunity ‹secret› 10.0.0.0/8",
 		"Logins\n| user | password |\n|---|---|\n| app | ‹secret› |\n",
+		"[users]\nalice = ‹secret›, admin\n[roles]\nadmin = printer:*, disk:read\n",
 		"file: |\n  user,password\n  app,‹secret›\nhosts: db1,db2",
 		"Logins\nuser,password\n\"app\",\"‹secret›\"\nEOF\nchown app,staff",
 	} {
@@ -252,7 +253,7 @@ credentials: {host: db1.example.org}`), nil, secrets.Scope{})
 // Whatever is hidden on a line of a file is hidden in an address that has that line as its title.
 func TestEachWayWorksAsATitle(t *testing.T) {
 	for _, v := range cases(t, "hidden.yaml", "hunter2") {
-		if !v.Is(value.String) || strings.Contains(v.Text, "\n") || !strings.Contains(v.Text, " ") {
+		if !strings.Contains(v.Text, " ") || containsAny(v.Text, []string{"\n", "Exec[", "File_line["}) {
 			continue
 		}
 		address := "@@Exec[" + v.Text + "]"
@@ -275,6 +276,16 @@ func TestATitleTellsOfItsContent(t *testing.T) {
 		if got := masked.Get("content").Is(value.Sensitive); got != want {
 			t.Errorf("the content of %s is hidden: %t", address, got)
 		}
+	}
+}
+
+func TestTheAddressTellsAFileOfUsers(t *testing.T) {
+	redactor := newRedactor()
+	scope := redactor.Titled("File[/opt/jboss/mgmt-users.properties]")
+	masked := redactor.Mask(parse(t, `{owner: jboss, content: "alice=tuna\nbob=cod,fish\n"}`), scope)
+	got := secrets.Rewrite(masked, func(text string) string { return secrets.Show(text, nil) })
+	if want := `{"content":"alice=‹secret›\nbob=‹secret›\n","owner":"jboss"}`; string(got.AppendJSON(nil)) != want {
+		t.Errorf("got %s", got.AppendJSON(nil))
 	}
 }
 

@@ -53,7 +53,7 @@ var shapes = []shape{
 	newShape("mysql", password, `\bmysqli?(?:_connect)?\((?:[^,()]+, *){2}("[^"]+"|'[^']+')`),
 
 	// Files whose lines have the password in a fixed place.
-	newShape("password ", password, `\b(?:login|user|username|machine) +\S+ +(?:privilege \d+ +)?(?:insecure-)?password +(?:\d +)?`+argument), // netrc, HAProxy
+	newShape("password ", password, `\b(?:login|user|username|machine) +[^\s|]+ +(?:privilege \d+ +)?(?:insecure-)?password +(?:\d +)?`+argument), // netrc, HAProxy
 	newShape("password ", password, `\S/\S*(?:password|pass|pw)\w* +password +`+argument),                                                     // debconf
 	newShape("secret ", password, `^\s*(?:enable|username .*) secret +(?:\d +)?(\S+)`),                                                        // routers
 	newShape("stats auth", password, `\bstats auth +[^\s:]+:(\S+)`),                                                                           // HAProxy

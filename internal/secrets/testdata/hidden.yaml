@@ -363,3 +363,14 @@
 - "File_line[rocommunity XXX 10.0.0.0/8]"
 - {"@@File[/etc/app/db_password.txt]": {content: XXX}}
 - {"mysqldump -pXXX shop": {cmd: run}}
+# Files of users, known by their name or their sections.
+- "[users]\nalice = XXX, admin, ops\n"
+- "[main]\nrealm = a\n[users]\nsvc_backup = XXX\n\n[roles]\nadmin = *\n"
+- "#$REALM_NAME=ManagementRealm$\nalice=XXX\n"
+- {/etc/zeppelin/shiro.ini: {content: "[users]\r\n# svc_old = XXX\r\n"}}
+- {"File[/opt/wildfly/standalone/configuration/mgmt-users.properties]": {content: "alice=XXX\n"}}
+- {data: {application-users.properties: "\uFEFFalice = XXX"}}
+- {name: /etc/activemq/users.properties, contents: ["# logins", "alice=XXX"]}
+- {target: /etc/rundeck/realm.properties, content: "alice: XXX,user,admin"}
+- {path: /etc/jboss/mgmt-users.properties, line: alice=XXX}
+- {path: /etc/app/shiro.ini, section: users, setting: alice, value: XXX}

@@ -290,3 +290,10 @@
 - "auth\trequired\tpam_env.so\npassword\trequired\tpam_unix.so\nsession\trequired\tpam_limits.so\n"
 - {require: ["Exec[htpasswd admin]", "Exec[Password policy]", "Class[Profile::Password::Reset]"]}
 - '["extract", ["certname", "password", "title"]]'
+- "[users]\nallow_sign_up = false\nauto_assign_org_role = Admin\nhidden_users = a, b\n"
+- "[users]\ncomment = Home folders, shared\npath = /home\nvalid users = alice, bob\ncreate mask = 0700\n"
+- "[users]\nweb1 ansible_host=10.0.0.1\n"
+- {/etc/jboss/mgmt-groups.properties: {content: "alice=admin,ops\n"}}
+- {/etc/jboss/mgmt-users.properties: {owner: jboss, source: "puppet:///modules/jboss/a", content: "# No users yet\n"}}
+- {path: /etc/app/shiro.ini, section: urls, setting: /admin, value: authc}
+- {"File_line[root_password]": {path: /etc/ssh/sshd_config, line: PermitRootLogin prohibit-password}}
