@@ -77,6 +77,20 @@ func TestAShortPasswordIsHiddenByItsNeighboursInAList(t *testing.T) {
 	}
 }
 
+func TestWhatEitherSideCallsSecretIsHiddenOnBoth(t *testing.T) {
+	for _, c := range []struct{ settings, before, after string }{
+		{"", "env: {name: token_github, value: Qz71hV7kLm2x}", "env: {name: DB_PASSWORD, value: tuna}"},
+		{"", "env: {name: DB_PASSWORD, value: [tuna]}", "env: {name: REGION, value: [eu]}"},
+		{"", "run: {command: redis-cli, args: [-a, tuna]}", "run: {command: ls, args: [-l]}"},
+		{"secrets: {keys: [doors]}", "doors: [{name: tuna, code: 1}]", "doors: [{name: tuna, code: 2}]"},
+	} {
+		job := changeJob(t, c.settings, testenv.Files{"hosts/a": c.before}, testenv.Files{"hosts/a": c.after})
+		if got := asJSON(t, run(t, job, fileEngine(nil))); strings.Contains(got, "tuna") {
+			t.Errorf("%s gives %s", c.before, got)
+		}
+	}
+}
+
 func TestATitleTellsThatAValueIsSecret(t *testing.T) {
 	job := changeJob(t, "", testenv.Files{"hosts/a": "old"}, testenv.Files{"hosts/a": "new"})
 	evaluate := func(tree *git.Tree, _ engine.Request) (*engine.Snapshot, error) {

@@ -78,10 +78,7 @@ func deltasWithin(room *int, rules *secrets.Rules, before, after *value.Value, s
 			if value.Equal(pair.Before, pair.After) {
 				continue
 			}
-			inner := rules.Enter(scope, after, key)
-			if old := rules.Enter(scope, before, key); old.Hides(pair.Before) {
-				inner = old
-			}
+			inner := rules.Enter(scope, after, key).Or(rules.Enter(scope, before, key))
 			walk(append(keys, key), pair.Before, pair.After, inner)
 		}
 	}

@@ -114,7 +114,8 @@ func (l *listDiff) descend(index int, after *value.Value) {
 	before := l.Before.Items[index]
 	label := strconv.Itoa(index)
 	name := before.Get("name")
-	if name.Is(value.String) && value.Equal(name, after.Get("name")) && l.isUnique(name.Text) {
+	isShown := name.Is(value.String) && value.Equal(name, l.Mask(name, l.Enter(l.Scope, before, "name")))
+	if isShown && value.Equal(name, after.Get("name")) && l.isUnique(name.Text) {
 		label = "name=" + compare.JoinKeys([]string{name.Text}, "]")
 	}
 	for _, d := range compare.Deltas(l.Rules, before, after, l.Scope) {

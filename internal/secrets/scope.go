@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"strings"
 
 	"fleetdiff/internal/value"
@@ -108,6 +109,14 @@ func (s Scope) enter(k *key) Scope {
 		inner.Below = max(s.Below, aboutSecret)
 	}
 	return inner
+}
+
+// Or returns a scope that hides all that either does, for a place that two records label differently.
+func (s Scope) Or(other Scope) Scope {
+	return Scope{
+		Secrecy: max(s.Secrecy, other.Secrecy), Below: max(s.Below, other.Below), Label: max(s.Label, other.Label),
+		Program: cmp.Or(s.Program, other.Program), File: max(s.File, other.File),
+	}
 }
 
 // Named returns the scope of an item that is called name.
