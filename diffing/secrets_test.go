@@ -103,7 +103,7 @@ func TestATitleTellsThatAValueIsSecret(t *testing.T) {
 		return &engine.Snapshot{Inputs: []engine.Input{{Kind: engine.File, Path: "hosts/a"}}, Items: []engine.Item{
 			item("File[/etc/app/db_password]", "content", "tuna"),
 			item("Nova_config[database/password]", "value", dullSecret),
-			item("Notify[copy]", "message", "it is "+dullSecret+" or blue-marlin-9 "),
+			item("Notify[copy]", "message", "it is blue-marlin-9 or "+dullSecret),
 			{Address: "Exec[mysql -pblue-marlin-9 shop]"},
 		}}, err
 	}
