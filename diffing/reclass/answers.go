@@ -43,7 +43,8 @@ func (inv *inventory) loadPeers() []peer {
 func (h *host) answer(r *resolver, q *query) (*node, *fault) {
 	wanted := make([]*value.Value, len(q.tests))
 	for i, t := range q.tests {
-		if wanted[i] = t.constant; t.self == nil {
+		wanted[i] = t.constant
+		if t.self == nil {
 			continue
 		}
 		name := strings.Join(t.self, r.Delimiter)
@@ -51,7 +52,8 @@ func (h *host) answer(r *resolver, q *query) (*node, *fault) {
 		if own == nil {
 			return nil, &fault{message: "`" + name + "` is not defined", missing: t.self}
 		}
-		if wanted[i] = r.value(own).Value; wanted[i].Kind == value.Null {
+		wanted[i] = r.value(own).Value
+		if wanted[i].Kind == value.Null {
 			return nil, &fault{message: "`" + name + "` is null"}
 		}
 	}
@@ -93,8 +95,8 @@ func (inv *inventory) run(q *query, environment *value.Value, wanted []*value.Va
 			selected = export(q.selects)
 		}
 		if broken != nil && !q.ignoreErrors {
-			return answer{fault: &fault{message: fmt.Sprintf("the export `%s` of `%s` has a reference "+
-				"that is not defined",
+			return answer{fault: &fault{message: fmt.Sprintf(
+				"the export `%s` of `%s` has a reference that is not defined",
 				strings.Join(broken, inv.Delimiter), p.name)}}
 		}
 		if matches && selected != nil {

@@ -31,7 +31,8 @@ func (r *resolver) collapse(n *node) (*node, *fault) {
 				return nil, f
 			}
 		}
-		if previous = layer; layer.constant {
+		previous = layer
+		if layer.constant {
 			constant = layer
 		}
 	}
@@ -62,7 +63,8 @@ func (r *resolver) layerShape(layer *node) (shape *node, f *fault) {
 
 // mergeShapes lays later over earlier, which is not null. The layers are where they came from.
 func (r *resolver) mergeShapes(earlier, later, earlierLayer, laterLayer *node) (*node, *fault) {
-	if r.spent += 8 * (len(earlier.items) + len(later.items)); r.overLimit(laterLayer, 0) {
+	r.spent += 8 * (len(earlier.items) + len(later.items))
+	if r.overLimit(laterLayer, 0) {
 		return failedNode, nil
 	}
 	overContainer := later.isNull() && r.AllowNoneOverride

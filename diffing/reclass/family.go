@@ -60,7 +60,8 @@ func appendKeys(out []byte, n *node) []byte {
 
 // learn keeps what a host's resolver found for everyone. A family of one never pays for it.
 func (f *family) learn(host string, r *resolver) {
-	if f.first.CompareAndSwap(nil, &host); f.common.Load() != nil || *f.first.Load() == host {
+	f.first.CompareAndSwap(nil, &host)
+	if f.common.Load() != nil || *f.first.Load() == host {
 		return
 	}
 	common := resolutions{maps.Clone(r.own.shapes), maps.Clone(r.own.values)}

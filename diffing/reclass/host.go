@@ -27,10 +27,12 @@ type host struct {
 func (inv *inventory) host(name string) *host {
 	file := inv.load(sourceKey{name, inv.nodes[name], true})
 	h := &host{inventory: inv, name: name, file: file, lineage: &lineage{}}
-	if h.environment = h.file.environment; h.environment == nil || h.environment.Kind == value.Null {
+	h.environment = h.file.environment
+	if h.environment == nil || h.environment.Kind == value.Null {
 		h.environment = value.NewString(inv.DefaultEnvironment)
 	}
-	if h.problem = cmp.Or(inv.problem, h.file.problem); h.problem != nil {
+	h.problem = cmp.Or(inv.problem, h.file.problem)
+	if h.problem != nil {
 		return h
 	}
 	mapped, err := h.mappedClasses()
@@ -39,10 +41,12 @@ func (inv *inventory) host(name string) *host {
 		return h
 	}
 	h.lineageKey = lineageKey(mapped, h.file.classes)
-	if h.lineage = inv.lineageOf(h.lineageKey); h.lineage.personal {
+	h.lineage = inv.lineageOf(h.lineageKey)
+	if h.lineage.personal {
 		h.lineage = inv.walk(mapped, h.file.classes, h.preset)
 	}
-	if h.problem = h.lineage.problem; h.problem != nil && h.problem.File == "" {
+	h.problem = h.lineage.problem
+	if h.problem != nil && h.problem.File == "" {
 		located := *h.problem
 		if at := h.lineage.problemAt; at >= 0 {
 			located.File, located.Line = h.file.path, h.file.classes[at].line

@@ -66,7 +66,8 @@ func (r *resolver) follow(at *node, p *piece) (*node, *fault) {
 		written := r.ReferenceSentinels[0] + strings.Join(path, r.Delimiter) + r.ReferenceSentinels[1]
 		return nil, &fault{at: at, message: "`" + written + "` is not defined", missing: path}
 	}
-	if target = r.shape(target); target == failedNode {
+	target = r.shape(target)
+	if target == failedNode {
 		return nullNode, nil // the fault is recorded where it is
 	}
 	if target.personal {
@@ -102,7 +103,8 @@ func (r *resolver) lookup(path []string, passed func(*node)) *node {
 		if passed != nil {
 			passed(n)
 		}
-		if n = r.shape(n); n.kind == dict {
+		n = r.shape(n)
+		if n.kind == dict {
 			n = n.child(key)
 		} else if index, err := strconv.Atoi(key); err == nil && i < len(path)-1 &&
 			index >= -len(n.items) && index < len(n.items) {
@@ -127,7 +129,8 @@ func (r *resolver) text(shape *node) string {
 }
 
 func (r *resolver) literal(n *node) string {
-	if n = r.shape(n); !n.isContainer() {
+	n = r.shape(n)
+	if !n.isContainer() {
 		return r.value(n).PythonLiteral()
 	}
 	members := make([]string, len(n.items))

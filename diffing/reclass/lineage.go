@@ -116,7 +116,8 @@ func (inv *inventory) walk(mapped, own []include, preset func() *node) *lineage 
 			}
 			l.ends = append(l.ends, len(l.steps))
 		}
-		if w.list(includes); phase == 0 {
+		w.list(includes)
+		if phase == 0 {
 			l.mapped = len(l.steps)
 		}
 	}

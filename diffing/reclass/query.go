@@ -43,7 +43,8 @@ func (o *options) parseQuery(text string) (*query, error) {
 		}
 	}
 	if len(words) > 0 && !strings.EqualFold(words[0], "if") {
-		if q.selects, words = o.splitPath(words[0])[1:], words[1:]; len(q.selects) == 0 {
+		q.selects, words = o.splitPath(words[0])[1:], words[1:]
+		if len(q.selects) == 0 {
 			return nil, invalid
 		}
 	}

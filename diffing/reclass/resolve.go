@@ -126,7 +126,8 @@ func (r *resolver) container(n *node) resolved {
 	defer func() { r.depth-- }()
 	items, size := make([]*value.Value, len(n.items)), 1
 	for i, item := range n.items {
-		if r.spent++; r.overLimit(n, size) {
+		r.spent++
+		if r.overLimit(n, size) {
 			return resolved{failed, 1}
 		}
 		inner := r.value(item)

@@ -146,13 +146,15 @@ func addStubbed(snapshot *engine.Snapshot, calls *value.Value, hider *hider) {
 func (a *answer) notes() []string {
 	notes := slices.Clone(a.Notes)
 	if len(a.Skipped) > 0 {
-		notes = append(notes, "`ext_pillar` data was not compared: skipped "+quoted(slices.Sorted(maps.Keys(a.Skipped))))
+		skipped := slices.Sorted(maps.Keys(a.Skipped))
+		notes = append(notes, "`ext_pillar` data was not compared: skipped "+quoted(skipped))
 	}
 	if len(a.Tried) > 0 {
 		notes = append(notes, "The pillar includes each `ext_pillar` that only reads the repository: "+quoted(a.Tried))
 	}
 	for _, name := range a.Unanswered {
-		notes = append(notes, "`"+name+"` cannot be answered away from the fleet, so what comes from it is a placeholder.")
+		notes = append(notes,
+			"`"+name+"` cannot be answered away from the fleet, so what comes from it is a placeholder.")
 	}
 	if a.Untraced != "" {
 		notes = append(notes, fmt.Sprintf(

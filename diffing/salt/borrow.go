@@ -45,7 +45,8 @@ func namedByTops(tree *git.Tree) map[string]bool {
 			continue
 		}
 		text, _ := tree.ReadFile(file.Path) // rendering says what is wrong with it
-		for _, name := range slices.Concat(targetsIn(string(text)), ownersOfSLS(tree, path.Dir(file.Path), string(text))) {
+		owners := ownersOfSLS(tree, path.Dir(file.Path), string(text))
+		for _, name := range slices.Concat(targetsIn(string(text)), owners) {
 			if minionID.MatchString(name) {
 				names[name] = true
 			}

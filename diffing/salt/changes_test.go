@@ -89,7 +89,8 @@ func TestStatesThatOnlyMoveAreNoChange(t *testing.T) {
 			"/f:\n  file.managed: [contents: text, mode: '0644']\n",
 		"salt/packages.sls": "all:\n  pkg.installed: [names: [b, a]]\n", "salt/old.txt": testenv.Deleted,
 	})
-	if expect(t, summary(result), ""); !result.Verdict.Pass || !strings.Contains(fmt.Sprint(result.Notes), "`state order`") {
+	expect(t, summary(result), "")
+	if !result.Verdict.Pass || !strings.Contains(fmt.Sprint(result.Notes), "`state order`") {
 		t.Errorf("got %+v with %+v", result.Verdict, result.Notes)
 	}
 }

@@ -40,7 +40,8 @@ func newEngine(setup *engine.Setup, settings config.Salt, inventory engine.Engin
 	if err := config.ValidateRepositories("salt.repositories", setup.Grants.Salt.Repositories); err != nil {
 		return nil, err
 	}
-	e := &Engine{setup: setup, settings: settings, inventory: inventory, rules: secrets.NewRules(setup.Settings.Secrets)}
+	e := &Engine{setup: setup, settings: settings, inventory: inventory}
+	e.rules = secrets.NewRules(setup.Settings.Secrets)
 	e.fingerprint = sync.OnceValues(e.findFingerprint)
 	e.repositories.Repositories, e.repositories.Listings = setup.Grants.Salt.Repositories, setup.Downloads
 	e.served.Limit = filesKept

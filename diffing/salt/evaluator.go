@@ -60,7 +60,7 @@ func (e *evaluator) Targets(context.Context) ([]engine.Target, error) {
 
 func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine.Snapshot, error) {
 	minions, err := e.minions()
-	if _, isInventorys := errors.AsType[*engine.Problem](err); isInventorys {
+	if isInventoryProblem(err) {
 		return e.nodes.Evaluate(ctx, asked)
 	} else if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 	return snapshot, err
 }
 
-// evaluateMinion takes what the inventory gives the minion, if anything.
+// evaluateMinion renders a minion. node is what the inventory gives it, or nil.
 func (e *evaluator) evaluateMinion(
 	ctx context.Context, m *minion, asked engine.Request, node *engine.Snapshot,
 ) (_ *engine.Snapshot, err error) {
@@ -110,7 +110,8 @@ func (e *evaluator) evaluateMinion(
 	if err != nil {
 		return nil, err
 	}
-	if snapshot.Saved = line; m.lender != "" {
+	snapshot.Saved = line
+	if m.lender != "" {
 		snapshot.Notes = append(snapshot.Notes,
 			"These hosts have no grains yet, and were rendered with those of `"+m.lender+"`.")
 	}

@@ -75,7 +75,8 @@ func (a *answer) gaps() []engine.Gap {
 	if len(a.Wanting) > 0 {
 		gaps = append(gaps, engine.Gap{
 			Through: engine.Input{Kind: unseenInput, Key: strings.Join(a.Wanting, "\n"), Maybe: true},
-			Message: "That changes no minion here, but it looks for pillar keys that are not known here. " + a.pillarAdvice()})
+			Message: "That changes no minion here, but it looks for pillar keys that are not known here. " +
+				a.pillarAdvice()})
 	}
 	for _, u := range a.Gaps {
 		ways := []engine.Input{u.through()}

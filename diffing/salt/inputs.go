@@ -2,7 +2,6 @@ package salt
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strconv"
@@ -72,7 +71,7 @@ func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, e
 		if m := minions[in.Key]; m != nil {
 			return []engine.Part{{File: m.file, ID: m.id}}, nil
 		}
-		if _, isInventorys := errors.AsType[*engine.Problem](err); isInventorys {
+		if isInventoryProblem(err) {
 			return nil, nil
 		}
 		return nil, err

@@ -2,6 +2,7 @@ package salt
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -46,7 +47,8 @@ func statesBeside(own *config.Salt, trees []*git.Tree) (settings config.Salt, fo
 	}
 	isSLS := func(file git.File) bool { return path.Ext(file.Path) == ".sls" }
 	for i, dir := range usualStates {
-		if slices.ContainsFunc(trees, func(tree *git.Tree) bool { return slices.ContainsFunc(tree.Under(dir), isSLS) }) {
+		hasStates := func(tree *git.Tree) bool { return slices.ContainsFunc(tree.Under(dir), isSLS) }
+		if slices.ContainsFunc(trees, hasStates) {
 			if i > 0 && len(settings.MasterConfig) == 0 {
 				settings.FileRoots = config.SaltRoots{{Name: "base", Folders: []string{dir}}}
 			}
@@ -54,6 +56,13 @@ func statesBeside(own *config.Salt, trees []*git.Tree) (settings config.Salt, fo
 		}
 	}
 	return settings, false
+}
+
+// isInventoryProblem reports whether the inventory's own files kept the minions from being listed.
+// It then gives that problem for every node.
+func isInventoryProblem(err error) bool {
+	_, is := errors.AsType[*engine.Problem](err)
+	return is
 }
 
 func namesOf(ctx context.Context, inventory engine.Evaluator) ([]string, error) {
@@ -65,7 +74,8 @@ func namesOf(ctx context.Context, inventory engine.Evaluator) ([]string, error) 
 	return names, err
 }
 
-// withNodes returns the inventory's nodes as minions. Those that have only grains stay if a top file gives them a pillar.
+// withNodes returns the inventory's nodes as minions.
+// Those that have only grains stay if a top file gives them a pillar.
 func (e *evaluator) withNodes(ctx context.Context, saved map[string]*minion) (map[string]*minion, error) {
 	nodes, err := namesOf(ctx, e.nodes)
 	if err != nil {
@@ -137,7 +147,8 @@ func addNode(snapshot, node *engine.Snapshot) {
 	pillar.Value = value.NewMap(keys)
 	own := map[string]bool{}
 	for _, item := range node.Items {
-		if own[item.Address] = true; item.Address != pillar.Address {
+		own[item.Address] = true
+		if item.Address != pillar.Address {
 			snapshot.Items = append(snapshot.Items, item)
 		}
 	}

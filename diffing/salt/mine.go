@@ -97,7 +97,8 @@ func askAll(
 		if err != nil {
 			return false, err
 		}
-		if answers[text] = jsontext.Value("null"); len(answer.Data) > 0 {
+		answers[text] = jsontext.Value("null")
+		if len(answer.Data) > 0 {
 			answers[text], learnt = answer.Data, true
 		}
 	}
@@ -169,7 +170,8 @@ func (e *evaluator) match(
 		if matches, _ := path.Match(glob, id); problem != nil || isGlob && !matches {
 			continue
 		}
-		if names[id] = name; !isGlob {
+		names[id] = name
+		if !isGlob {
 			own := candidate{map[string]jsontext.Value{}, map[string]jsontext.Value{}}
 			for key, grain := range grains.Entries() {
 				own.Grains[key] = grain.AppendJSON(nil)

@@ -138,7 +138,8 @@ func splitContent(snapshot *engine.Snapshot) (states map[string]string, files te
 
 func (o oracle) agree(minion string, got, want map[string]string, least int) {
 	both := maps.Clone(got)
-	if maps.Copy(both, want); len(want) < least {
+	maps.Copy(both, want)
+	if len(want) < least {
 		o.Errorf("%s: Salt gives only %q", minion, want)
 	}
 	for key := range both {
@@ -235,7 +236,8 @@ func TestRandomEditsMissNoMinion(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("%d of %d were left out", leftOut, *edits*len(before)); leftOut < *edits*len(before)/3 {
+	t.Logf("%d of %d were left out", leftOut, *edits*len(before))
+	if leftOut < *edits*len(before)/3 {
 		t.Error("selection spares too few minions")
 	}
 }

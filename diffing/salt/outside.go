@@ -66,7 +66,8 @@ func (e *evaluator) showOutside(
 	folders := map[string]string{}
 	for _, place := range slices.Sorted(maps.Keys(places)) {
 		box.Mounts = append(box.Mounts, sandbox.Mount{Source: places[place], Target: place})
-		if folders[place] = box.Path(places[place]); place == mount(e.settings) {
+		folders[place] = box.Path(places[place])
+		if place == mount(e.settings) {
 			return nil, nil, errors.New("salt.repositories: " + place + " is where this repository itself lies")
 		}
 		if inside, below := e.belowMount(place); below {

@@ -43,7 +43,8 @@ type Pattern struct {
 
 // Compile reads a pattern as Python's re.compile does.
 func (s *Set) Compile(pattern string) (*Pattern, error) {
-	if s.count++; s.count > maxPatterns {
+	s.count++
+	if s.count > maxPatterns {
 		return nil, fmt.Errorf("there are more than the limit of %d patterns", maxPatterns)
 	}
 	if len(pattern) > maxLength {

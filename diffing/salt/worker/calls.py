@@ -40,7 +40,7 @@ Function = Callable[..., Any]
 Loader = salt.loader.lazy.LazyLoader
 
 
-def _is_salts(loader: Any, module: str) -> bool:
+def _comes_with_salt(loader: Any, module: str) -> bool:
     return module in VIRTUAL or os.path.exists(f"{loader.module_dirs[-1]}/{module}.py")
 
 
@@ -99,7 +99,7 @@ class Calls:
         own = {name: entry[0] for name, entry in loader.file_mapping.items() if entry[0].startswith(folders)}
         if module in own:
             return [module]
-        if _is_salts(loader, module):
+        if _comes_with_salt(loader, module):
             return []
         return [name for name, path in own.items() if loads_as(path, module)]
 
@@ -116,7 +116,7 @@ class Calls:
                 raise KeyError(key)
         if names and key in loader._dict:
             return True
-        if module in names and module in loader.loaded_modules and not _is_salts(loader, module):
+        if module in names and module in loader.loaded_modules and not _comes_with_salt(loader, module):
             raise KeyError(key)
         return False
 
@@ -152,8 +152,8 @@ class Calls:
             return get_module(aliased, name)
 
         def load(loader: Any, name: str) -> Any:
-            is_salts = not loader.file_mapping[name][0].startswith((tracer.root, *tracer.external))
-            was_loading, tracer.loading = tracer.loading, is_salts
+            is_builtin = not loader.file_mapping[name][0].startswith((tracer.root, *tracer.external))
+            was_loading, tracer.loading = tracer.loading, is_builtin
             try:
                 return load_module(loader, name)
             finally:

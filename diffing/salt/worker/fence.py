@@ -46,7 +46,7 @@ class Fence:
         self.folders = as_folders(*ALWAYS_THERE, tempfile.gettempdir(), *folders)
         self.refused = refused
 
-    def is_trees(self, file: str) -> bool:
+    def is_in_tree(self, file: str) -> bool:
         return file == "<template>" or file.startswith((self.tracer.root, *self.tracer.external))
 
     def name_of(self, file: str) -> str:
@@ -57,7 +57,7 @@ class Fence:
         name = "a template"
         for frame in _frames():
             file, function = frame.f_code.co_filename, frame.f_code.co_name
-            if self.is_trees(file):
+            if self.is_in_tree(file):
                 is_python = "environment" not in frame.f_globals
                 return self.name_of(file) if is_python else name
             if any(part in file for part in MACHINERY) and function not in PASSES_ON:
@@ -95,7 +95,7 @@ class Fence:
         def get(environment: Any, key: str) -> Any:
             files = (frame.f_code.co_filename for frame in _frames())
             file = next((file for file in files if file[0] != "<" and os.path.dirname(file) != STANDARD_LIBRARY), "")
-            if self.is_trees(file):
+            if self.is_in_tree(file):
                 self.refuse(self.name_of(file))
                 raise KeyError(key)
             return read(environment, key)

@@ -52,8 +52,10 @@ class Findings:
         self.notes: list[str] = []
         self.stubbed: list[dict[str, Any]] = []
         self.unanswered: set[str] = set()
+        # last_output is what Jinja last gave, in which an error of YAML's counts its lines.
         self.last_output = ""
         self.lacks_grains = self.lacks_pillar = False
+        # wanting holds the files that looked for a key in vain, while a part of the pillar is not known.
         self.wanting: set[str] = set()
         # skipped_keys holds the keys that each skipped source may give, or None if it may give any.
         self.skipped_keys: dict[str, set[str] | None] = {}

@@ -32,9 +32,9 @@ class Highstate:
         self.unseen: list[tuple[str, str, Sls]] = []
         # including holds the SLS files that are being rendered, the innermost last.
         self.including: list[tuple[str, str]] = []
-        self.salts = salt.state.HighState(opts, initial_pillar=opts["pillar"])
-        self.salts.iorder = lowstate.AutoOrder(self.salts.iorder)
-        self.salts.client.list_states = lambda env: files.list_states(self.salts.client, files.roots(env), env)
+        self.compiler = salt.state.HighState(opts, initial_pillar=opts["pillar"])
+        self.compiler.iorder = lowstate.AutoOrder(self.compiler.iorder)
+        self.compiler.client.list_states = lambda env: files.list_states(self.compiler.client, files.roots(env), env)
 
     def add_unseen(self, subject: str, path: str, saltenv: str, render: Render, error: Exception | None) -> None:
         """Notes an SLS or a template, if it failed or went on with placeholders."""
@@ -85,7 +85,7 @@ class Highstate:
 
     def render_state(self, name: str, saltenv: str, *args: Any, **kwargs: Any) -> tuple[Any, list[str]]:
         self.including.append((saltenv, name))
-        state, errors = salt.state.HighState.render_state(self.salts, name, saltenv, *args, **kwargs)
+        state, errors = salt.state.HighState.render_state(self.compiler, name, saltenv, *args, **kwargs)
         sls = next(filter(None, map(self.faults.rendered.get, reversed(self.including))), None)
         self.including.pop()
         for error in errors:
@@ -93,31 +93,31 @@ class Highstate:
         return state if isinstance(state, dict) else {}, []
 
     def render_high(self, applications: dict[str, list[str]]) -> Any:
-        self.salts.render_state = self.render_state
-        self.salts._master_tops = lambda: applications
+        self.compiler.render_state = self.render_state
+        self.compiler._master_tops = lambda: applications
         with mock.patch.object(salt.state, "compile_template", self.compile_template):
-            top = self.salts.get_top()
-            for error in self.salts.verify_tops(top):
+            top = self.compiler.get_top()
+            for error in self.compiler.verify_tops(top):
                 self.faults.add_error(error, next(iter(self.faults.tops), None))
-            high, errors = self.salts.render_highstate(self.salts.top_matches(top))
+            high, errors = self.compiler.render_highstate(self.compiler.top_matches(top))
         for error in errors:
             self.faults.add_error(error, None)
         return high
 
     def drop_malformed(self, high: Any) -> None:
         for state_id, body in list(high.items()):
-            errors = [] if str(state_id).startswith("__") else self.salts.state.verify_high({state_id: body})
+            errors = [] if str(state_id).startswith("__") else self.compiler.state.verify_high({state_id: body})
             for error in errors:
                 self.faults.is_partial = True
                 self.faults.add_error(error, self.faults.sls_of(body if isinstance(body, dict) else {}), str(state_id))
                 high.pop(state_id, None)
 
     def low_chunks(self, high: Any) -> list[Chunk]:
-        compiler = self.salts.state
+        state = self.compiler.state
         self.drop_malformed(high)
-        high, extend_errors = compiler.reconcile_extend(high)
+        high, extend_errors = state.reconcile_extend(high)
         self.drop_malformed(high)
-        high, requisite_errors = compiler.requisite_in(high)
+        high, requisite_errors = state.requisite_in(high)
         for error in extend_errors + requisite_errors:
             self.faults.add_error(error, None)
         chunks: list[Chunk] = []
@@ -127,17 +127,17 @@ class Highstate:
             chunks.extend(unordered)
             return [], []
 
-        compiler.order_chunks = keep
-        compiler.compile_high_data(compiler.apply_exclude(high))
+        state.order_chunks = keep
+        state.compile_high_data(state.apply_exclude(high))
         return chunks
 
     def compile(self, applications: dict[str, list[str]]) -> list[State]:
         """applications are the SLS names that reclass adds to the top file's, by environment."""
-        self.salts.push_active()
+        self.compiler.push_active()
         try:
             states = lowstate.address_all(self.low_chunks(self.render_high(applications)))
         finally:
-            self.salts.pop_active()
+            self.compiler.pop_active()
         self.faults.check_requisites(states)
         if not self.faults.tops and not applications:
             self.findings.add_gap(

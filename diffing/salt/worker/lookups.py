@@ -36,14 +36,14 @@ def watched(pillar: dict[str, Any], findings: Findings) -> Iterator[None]:
     maps = set(_maps_in(pillar))
     call, undefine = jinja2.sandbox.SandboxedEnvironment.call, jinja2.Undefined.__init__
 
-    def is_pillars(value: Any) -> bool:
+    def is_in_pillar(value: Any) -> bool:
         """Salt hands out copies, so a part of the pillar is known by its keys."""
         return isinstance(value, dict) and frozenset(value) in maps
 
     def watched_call(environment: Any, context: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if args and isinstance(args[0], str):
             if inspect.isroutine(function) and function.__name__ == "get":
-                if is_pillars(getattr(function, "__self__", None)) and not function(args[0]):
+                if is_in_pillar(getattr(function, "__self__", None)) and not function(args[0]):
                     findings.current.missed.append(args[0])
             elif getattr(function, "name", None) in LOOKUPS:
                 findings.current.missed += first_missing(pillar, args[0])
@@ -51,7 +51,7 @@ def watched(pillar: dict[str, Any], findings: Findings) -> Iterator[None]:
 
     def watched_undefined(undefined: Any, *args: Any, **kwargs: Any) -> None:
         undefine(undefined, *args, **kwargs)
-        if is_pillars(undefined._undefined_obj):
+        if is_in_pillar(undefined._undefined_obj):
             findings.current.missed.append(str(undefined._undefined_name))
 
     with (

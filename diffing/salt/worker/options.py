@@ -82,9 +82,8 @@ def _within(folder: str, path: str) -> bool:
 def in_checkout(settings: Options, folder: str) -> str:
     """Moves a path of the master's to where its files are, which without a sandbox is elsewhere."""
     path = os.path.normpath(os.path.join(settings["mount"], folder))
-    places = {one["path"]: one["folder"] for one in settings["repositories"]} | {
-        settings["mount"]: settings["checkout"]
-    }
+    places = {one["path"]: one["folder"] for one in settings["repositories"]}
+    places[settings["mount"]] = settings["checkout"]
     place = max((place for place in places if _within(place, path)), key=len, default="")
     return os.path.normpath(os.path.join(places[place], os.path.relpath(path, place))) if place else path
 

@@ -37,7 +37,7 @@ def _stopped(error: Exception) -> dict[str, Any]:
 
 @contextmanager
 def _keeping_output(findings: Findings) -> Iterator[None]:
-    """An error of YAML's has only a line of Jinja's output."""
+    """Keeps Jinja's output, since an error of YAML's gives a line of that and not of the template."""
     jinja = salt.utils.templates.JINJA
 
     def render(*args: Any, **kwargs: Any) -> Any:
@@ -95,7 +95,7 @@ class Minion:
 
     def render_states(self, opts: Options, files: FileServer, asked: mine.Mine) -> None:
         highstate = Highstate(opts, self.findings, files)
-        self.answer["offers"] = asked.offers(highstate.salts.state.functions)
+        self.answer["offers"] = asked.offers(highstate.compiler.state.functions)
         if opts["skipped_tops"]:
             self.findings.add_gap("`master_tops` are not run, so a minion may get more states.", unread_states=True)
         if opts.get("gitfs_remotes"):

@@ -44,7 +44,7 @@ class Describer:
         self.tracer = highstate.tracer
         self.states = states
         chunks = [state.chunk for state in states]
-        self.contents = Contents(highstate.opts, highstate.files, highstate.salts.state.functions, chunks)
+        self.contents = Contents(highstate.opts, highstate.files, highstate.compiler.state.functions, chunks)
         self.own_modules = OwnModules(highstate.opts, self.findings)
 
     def add_fault(self, state: State, message: str, place: dict[str, Any] | None = None, **more: bool) -> None:
