@@ -13,6 +13,7 @@ import (
 
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/salt/grains"
 	"fleetdiff/internal/value"
 )
 
@@ -86,7 +87,7 @@ func decode(text jsontext.Value) (*value.Value, error) {
 }
 
 // snapshot returns what a minion gets, without its inputs.
-func (e *evaluator) snapshot(m *minion, a *answer) (*engine.Snapshot, error) {
+func (e *evaluator) snapshot(m *grains.Minion, a *answer) (*engine.Snapshot, error) {
 	snapshot := &engine.Snapshot{Notes: a.notes(), Gaps: a.gaps(), Problems: a.Problems}
 	if a.Untraced != "" {
 		snapshot.Untraced = "its pillar " + a.Untraced
@@ -107,8 +108,8 @@ func (e *evaluator) snapshot(m *minion, a *answer) (*engine.Snapshot, error) {
 	pillar.Value, pillar.Feeds, pillar.OwnMarks = markPrivate(pillar.Value, private), true, true
 	snapshot.Items, snapshot.Faults = []engine.Item{pillar}, a.Faults
 	hider := newHider(e.rules, e.tree, pillar.Value, func() *value.Value {
-		_, grains, _ := m.grains() // it was rendered with them
-		return cmp.Or(grains, value.Nil)
+		_, saved, _ := m.Grains() // it was rendered with them
+		return cmp.Or(saved, value.Nil)
 	})
 	hider.hideInNames(a)
 	if err := e.addStates(snapshot, a, hider); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/salt/grains"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
@@ -64,7 +65,7 @@ type Engine struct {
 }
 
 type savedMinions struct {
-	byName map[string]*minion
+	byName map[string]*grains.Minion
 	err    error
 }
 
@@ -85,8 +86,8 @@ func (e *Engine) Info() engine.Info {
 func (e *Engine) Open(ctx context.Context, tree, trusted *git.Tree) (_ engine.Evaluator, err error) {
 	opened := &evaluator{Engine: e, tree: tree, trusted: trusted}
 	opened.offered.Limit = 2
-	opened.minionsIn = func(tree *git.Tree) (map[string]*minion, error) { return e.readMinions(ctx, tree) }
-	opened.minions = sync.OnceValues(func() (map[string]*minion, error) { return opened.findMinions(ctx) })
+	opened.minionsIn = func(tree *git.Tree) (map[string]*grains.Minion, error) { return e.readMinions(ctx, tree) }
+	opened.minions = sync.OnceValues(func() (map[string]*grains.Minion, error) { return opened.findMinions(ctx) })
 	if e.inventory != nil {
 		if opened.nodes, err = e.inventory.Open(ctx, tree, trusted); err != nil {
 			return nil, err
@@ -104,9 +105,9 @@ func (e *Engine) Close() error {
 }
 
 // readMinions returns those whose grains a tree holds.
-func (e *Engine) readMinions(ctx context.Context, tree *git.Tree) (map[string]*minion, error) {
+func (e *Engine) readMinions(ctx context.Context, tree *git.Tree) (map[string]*grains.Minion, error) {
 	saved := e.saved.Get(tree, func() savedMinions {
-		minions, err := findMinions(ctx, tree, e.settings.Grains, e.setup.Grants)
+		minions, err := grains.Find(ctx, tree, e.settings.Grains, e.setup.Grants)
 		return savedMinions{minions, err}
 	})
 	return saved.byName, saved.err

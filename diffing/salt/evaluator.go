@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/salt/grains"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/scratch"
@@ -21,8 +22,8 @@ type evaluator struct {
 	tree, trusted *git.Tree
 	// nodes is the inventory at this tree, if there is one.
 	nodes     engine.Evaluator
-	minions   func() (map[string]*minion, error)
-	minionsIn func(*git.Tree) (map[string]*minion, error)
+	minions   func() (map[string]*grains.Minion, error)
+	minionsIn func(*git.Tree) (map[string]*grains.Minion, error)
 	workers   memo.Once[*worker.Pool]
 	dir       string
 
@@ -34,7 +35,7 @@ type evaluator struct {
 
 // findMinions takes a minion's grains from the trusted tree, and only a new
 // minion's from the change, which therefore cannot drop or disguise one.
-func (e *evaluator) findMinions(ctx context.Context) (map[string]*minion, error) {
+func (e *evaluator) findMinions(ctx context.Context) (map[string]*grains.Minion, error) {
 	known, err := e.minionsIn(e.trusted)
 	proposed, proposedErr := e.minionsIn(e.tree)
 	if err := cmp.Or(err, proposedErr); err != nil {
@@ -45,7 +46,7 @@ func (e *evaluator) findMinions(ctx context.Context) (map[string]*minion, error)
 	if e.nodes != nil {
 		return e.withNodes(ctx, all)
 	}
-	lendGrains(all, namedByChange(e.tree, e.trusted))
+	grains.Lend(all, grains.NamedByChange(e.tree, e.trusted))
 	return all, nil
 }
 
@@ -69,10 +70,10 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 	if m == nil {
 		return nil, fmt.Errorf("no grains are saved for %s", asked.Target)
 	}
-	if !m.isNode {
+	if !m.IsNode {
 		return e.evaluateMinion(ctx, m, asked, nil)
 	}
-	node, err := e.nodes.Evaluate(ctx, engine.Request{Target: m.name, Ask: asked.Ask})
+	node, err := e.nodes.Evaluate(ctx, engine.Request{Target: m.Name, Ask: asked.Ask})
 	if err != nil || node.Failed() {
 		return node, err
 	}
@@ -85,19 +86,19 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 
 // evaluateMinion renders a minion. node is what the inventory gives it, or nil.
 func (e *evaluator) evaluateMinion(
-	ctx context.Context, m *minion, asked engine.Request, node *engine.Snapshot,
+	ctx context.Context, m *grains.Minion, asked engine.Request, node *engine.Snapshot,
 ) (_ *engine.Snapshot, err error) {
-	own := []engine.Input{{Kind: toolsInput}, {Kind: repositoriesInput}, {Kind: grainsInput, Key: m.name}}
+	own := []engine.Input{{Kind: toolsInput}, {Kind: repositoriesInput}, {Kind: grainsInput, Key: m.Name}}
 	line := asked.Saved
 	var result *answer
 	if line != nil {
 		result, err = readAnswer(line)
 	} else {
-		id, grains, problem := m.grains()
+		id, saved, problem := m.Grains()
 		if problem != nil {
 			return &engine.Snapshot{Problems: []engine.Problem{*problem}, Inputs: own}, nil
 		}
-		r := request{Minion: id, Grains: grains.AppendJSON(nil), LacksGrains: m.id == "", Afresh: asked.Fresh}
+		r := request{Minion: id, Grains: saved.AppendJSON(nil), LacksGrains: m.Digest == "", Afresh: asked.Fresh}
 		if node != nil {
 			askWithNode(&r, node)
 		}
@@ -111,9 +112,9 @@ func (e *evaluator) evaluateMinion(
 		return nil, err
 	}
 	snapshot.Saved = line
-	if m.lender != "" {
+	if m.Lender != "" {
 		snapshot.Notes = append(snapshot.Notes,
-			"These hosts have no grains yet, and were rendered with those of `"+m.lender+"`.")
+			"These hosts have no grains yet, and were rendered with those of `"+m.Lender+"`.")
 	}
 	if asked.Saved == nil {
 		snapshot.Inputs = append(own, result.inputs(e.tree)...)

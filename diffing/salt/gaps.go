@@ -151,7 +151,7 @@ func (e *evaluator) savedGrains() (parts []engine.Part, _ error) {
 	own, ownErr := e.minionsIn(e.tree)
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		if known[name] != nil {
-			parts = append(parts, engine.Part{File: own[name].file, Name: name, ID: own[name].id})
+			parts = append(parts, engine.Part{File: own[name].File, Name: name, ID: own[name].Digest})
 		}
 	}
 	return parts, cmp.Or(err, ownErr)
@@ -159,13 +159,13 @@ func (e *evaluator) savedGrains() (parts []engine.Part, _ error) {
 
 func (e *evaluator) stateFiles(in engine.Input) ([]engine.Part, error) {
 	minions, err := e.minionsIn(e.tree)
-	grains := map[string]bool{}
+	holdsGrains := map[string]bool{}
 	for _, m := range minions {
-		grains[m.file] = true
+		holdsGrains[m.File] = true
 	}
 	pillars := strings.Split(in.Key, "\n")
 	inner := slices.DeleteFunc(slices.Clone(pillars), func(root string) bool { return git.Within(root, in.Path) })
 	return engine.FileParts(e.tree.Under(in.Path), func(file git.File) bool {
-		return !grains[file.Path] && !within(inner, file.Path) && !within(e.settings.MasterConfig, file.Path)
+		return !holdsGrains[file.Path] && !within(inner, file.Path) && !within(e.settings.MasterConfig, file.Path)
 	}), err
 }

@@ -69,7 +69,7 @@ func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, e
 	case grainsInput:
 		minions, err := e.minions()
 		if m := minions[in.Key]; m != nil {
-			return []engine.Part{{File: m.file, ID: m.id}}, nil
+			return []engine.Part{{File: m.File, ID: m.Digest}}, nil
 		}
 		if isInventoryProblem(err) {
 			return nil, nil

@@ -12,6 +12,7 @@ import (
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/reclass"
+	"fleetdiff/diffing/salt/grains"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/value"
@@ -76,7 +77,7 @@ func namesOf(ctx context.Context, inventory engine.Evaluator) ([]string, error) 
 
 // withNodes returns the inventory's nodes as minions.
 // Those that have only grains stay if a top file gives them a pillar.
-func (e *evaluator) withNodes(ctx context.Context, saved map[string]*minion) (map[string]*minion, error) {
+func (e *evaluator) withNodes(ctx context.Context, saved map[string]*grains.Minion) (map[string]*grains.Minion, error) {
 	nodes, err := namesOf(ctx, e.nodes)
 	if err != nil {
 		return nil, err
@@ -89,19 +90,19 @@ func (e *evaluator) withNodes(ctx context.Context, saved map[string]*minion) (ma
 		defer old.Close()
 		known, _ := namesOf(ctx, old) // if the base cannot be listed, every node is new
 		slices.Sort(known)
-		lendGrains(saved, slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
+		grains.Lend(saved, slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
 			_, isKnown := slices.BinarySearch(known, name)
 			return isKnown
 		}))
 	}
-	all := map[string]*minion{}
+	all := map[string]*grains.Minion{}
 	for _, name := range nodes {
-		node := *withoutGrains(name)
+		node := *grains.None(name)
 		if own := ownGrains(saved, name); own != nil {
 			node = *own
-			delete(saved, own.name)
+			delete(saved, own.Name)
 		}
-		node.name, node.isNode = name, true
+		node.Name, node.IsNode = name, true
 		all[name] = &node
 	}
 	if e.trusted.Has(usualPillarTop) || len(e.settings.PillarRoots) > 0 {
@@ -111,13 +112,13 @@ func (e *evaluator) withNodes(ctx context.Context, saved map[string]*minion) (ma
 }
 
 // ownGrains also finds those that are saved under the first label of a node's name.
-func ownGrains(saved map[string]*minion, node string) *minion {
+func ownGrains(saved map[string]*grains.Minion, node string) *grains.Minion {
 	if own := saved[node]; own != nil {
 		return own
 	}
 	short, _, _ := strings.Cut(node, ".")
 	if own := saved[short]; own != nil {
-		if id, _, _ := own.grains(); id == node {
+		if id, _, _ := own.Grains(); id == node {
 			return own
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/salt/grains"
 	"fleetdiff/internal/digest"
 	"fleetdiff/internal/value"
 )
@@ -166,14 +167,14 @@ func (e *evaluator) match(
 	names, candidates := map[string]string{}, map[string]candidate{}
 	for name, o := range offerings {
 		// A minion that the change removes and that still has an offering has only its name.
-		id, grains, problem := cmp.Or(minions[name], withoutGrains(name)).grains()
+		id, saved, problem := cmp.Or(minions[name], grains.None(name)).Grains()
 		if matches, _ := path.Match(glob, id); problem != nil || isGlob && !matches {
 			continue
 		}
 		names[id] = name
 		if !isGlob {
 			own := candidate{map[string]jsontext.Value{}, map[string]jsontext.Value{}}
-			for key, grain := range grains.Entries() {
+			for key, grain := range saved.Entries() {
 				own.Grains[key] = grain.AppendJSON(nil)
 			}
 			maps.Copy(own.Grains, o.OwnGrains)

@@ -91,14 +91,3 @@ func TestMasterConfiguration(t *testing.T) {
 		t.Errorf("a report without a render does not name the skipped source: %+v", report)
 	}
 }
-
-func TestCheck(t *testing.T) {
-	needSalt(t)
-	if version, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err != nil || !strings.HasPrefix(version, "30") {
-		t.Errorf("got %q, %v", version, err)
-	}
-	t.Setenv("PATH", t.TempDir())
-	if _, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err == nil || !strings.Contains(err.Error(), "install Salt") {
-		t.Errorf("got %v", err)
-	}
-}

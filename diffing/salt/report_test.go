@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"fleetdiff/diffing"
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -79,5 +80,12 @@ func TestWithoutSaltMinionsAreUnchecked(t *testing.T) {
 	result := run(t, job)
 	if result.Verdict.Pass || result.Targets[0].State != report.Unchecked || !strings.Contains(result.Failures[0].Message, "install Salt") {
 		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAPillarWithoutMinionsIsAnError(t *testing.T) {
+	_, err := diffing.Run(t.Context(), newJob(t, ownFiles(t, nil, nil), "main"), Find)
+	if err == nil || !strings.Contains(err.Error(), "grains.items") {
+		t.Errorf("got %v", err)
 	}
 }

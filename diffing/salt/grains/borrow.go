@@ -1,4 +1,4 @@
-package salt
+package grains
 
 import (
 	"maps"
@@ -24,8 +24,8 @@ var (
 	ownSLS = regexp.MustCompile(`(\w[\w.-]*)[./]\{\{([^}]*\b(?:minion_)?id\b[^}]*)\}\}`)
 )
 
-// namedByChange returns the minions that the top files of tree name, and those of trusted do not.
-func namedByChange(tree, trusted *git.Tree) (added []string) {
+// NamedByChange returns the minions that the top files of tree name, and those of trusted do not.
+func NamedByChange(tree, trusted *git.Tree) (added []string) {
 	if tree == trusted {
 		return nil
 	}
@@ -106,8 +106,8 @@ func ownersOfSLS(tree *git.Tree, root, top string) (names []string) {
 	return names
 }
 
-// lendGrains adds the named minions that have no grains, each with those of the one whose name is most like its own.
-func lendGrains(minions map[string]*minion, added []string) {
+// Lend adds the named minions that have no grains, each with those of the one whose name is most like its own.
+func Lend(minions map[string]*Minion, added []string) {
 	names := slices.Sorted(maps.Keys(minions))
 	// An SLS may be named after an id with something else in the place of its dots.
 	spelling := strings.NewReplacer("_", ".", "-", ".")
@@ -117,7 +117,7 @@ func lendGrains(minions map[string]*minion, added []string) {
 			continue
 		}
 		lender := minions[align.MostAlike(name, names)]
-		minions[name] = &minion{name: name, id: lender.id, lender: lender.name, read: lender.read}
+		minions[name] = &Minion{Name: name, Digest: lender.Digest, Lender: lender.Name, read: lender.read}
 	}
 }
 

@@ -1,4 +1,4 @@
-package salt
+package grains
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 var errMessage = errors.New("it holds a program's message in place of grains; did the command that saved it fail?")
 
 // An answer to grains.items, with the id that it lies under, if any.
-type savedGrains struct {
+type answer struct {
 	id   string
 	text dump.JSON
 	// printed is set if the file is as Salt prints it, and so not written by hand.
@@ -20,7 +20,7 @@ type savedGrains struct {
 }
 
 // grainsOfOne recognises the file of one minion: its grains bare, or as salt, salt-call or salt-api prints them.
-func grainsOfOne(name string, file *dump.Document) (savedGrains, error) {
+func grainsOfOne(name string, file *dump.Document) (answer, error) {
 	members, wrapped := file.APIAnswers()
 	if !wrapped {
 		members = file.Members
@@ -34,18 +34,18 @@ func grainsOfOne(name string, file *dump.Document) (savedGrains, error) {
 	}
 	switch {
 	case members.IsMessage():
-		return savedGrains{}, errMessage
+		return answer{}, errMessage
 	case !wrapped && !file.Several && !members.All(isAnswer):
-		return savedGrains{text: file.JSON}, nil
+		return answer{text: file.JSON}, nil
 	case len(members) != 1:
-		return savedGrains{}, fmt.Errorf("it holds the answers of %d minions; put several in one grains.json",
+		return answer{}, fmt.Errorf("it holds the answers of %d minions; put several in one grains.json",
 			len(members))
 	}
-	return savedGrains{members[0].Key, members[0].Value, file.IsJSON}, nil
+	return answer{members[0].Key, members[0].Value, file.IsJSON}, nil
 }
 
 // grainsOfAll recognises the file of a whole fleet.
-func grainsOfAll(file *dump.Document) ([]savedGrains, error) {
+func grainsOfAll(file *dump.Document) ([]answer, error) {
 	members, wrapped := file.APIAnswers()
 	if !wrapped {
 		members = file.Members
@@ -63,9 +63,9 @@ func grainsOfAll(file *dump.Document) ([]savedGrains, error) {
 		grains, _ := dump.Answer(m.Value)
 		return grains.Members().Get("saltversion") != nil
 	})
-	all := make([]savedGrains, len(members))
+	all := make([]answer, len(members))
 	for i, member := range members {
-		all[i] = savedGrains{member.Key, member.Value, printed}
+		all[i] = answer{member.Key, member.Value, printed}
 		if member.Key == "local" {
 			all[i].id = cmp.Or(member.Value.Members().Get("id").Text(), member.Key)
 		}
@@ -74,7 +74,7 @@ func grainsOfAll(file *dump.Document) ([]savedGrains, error) {
 }
 
 // open returns the map of grains, or why the minion gave none.
-func (s savedGrains) open() (dump.JSON, error) {
+func (s answer) open() (dump.JSON, error) {
 	grains, cause := dump.Answer(s.text)
 	switch {
 	case grains == nil && s.id == "":

@@ -1,4 +1,5 @@
-package salt
+// Package grains finds the minions of a Salt tree by their saved grains, and lends grains to those that a change adds.
+package grains
 
 import (
 	"context"
@@ -23,23 +24,25 @@ var (
 	extensions  = []string{".json", ".yaml", ".yml"}
 )
 
-// A minion is a name with grains.
-type minion struct {
-	name, file string
-	// id is equal for equal grains, and empty if there are none.
-	id   string
-	read func() (savedGrains, error)
-	// lender is set if the grains are another minion's, and isNode if the inventory has it.
-	lender string
-	isNode bool
+// A Minion is a name with grains.
+type Minion struct {
+	Name, File string
+	// Digest is equal for equal grains, and empty if there are none.
+	Digest string
+	// Lender is set if the grains are another minion's.
+	Lender string
+	// IsNode is set if a reclass inventory has it.
+	IsNode bool
+	read   func() (answer, error)
 }
 
-func withoutGrains(name string) *minion {
-	return &minion{name: name, read: func() (savedGrains, error) { return savedGrains{text: dump.JSON("{}")}, nil }}
+// None returns a minion that has only its name.
+func None(name string) *Minion {
+	return &Minion{Name: name, read: func() (answer, error) { return answer{text: dump.JSON("{}")}, nil }}
 }
 
-// findMinions reads a folder with a file for each minion, or one file for all.
-func findMinions(ctx context.Context, tree *git.Tree, place string, grants config.Grants) (map[string]*minion, error) {
+// Find reads a folder with a file for each minion, or one file for all.
+func Find(ctx context.Context, tree *git.Tree, place string, grants config.Grants) (map[string]*Minion, error) {
 	places := usualGrains
 	if place != "" {
 		places = []string{path.Clean(place)}
@@ -60,10 +63,10 @@ func findMinions(ctx context.Context, tree *git.Tree, place string, grants confi
 			return minions, err
 		}
 	}
-	return map[string]*minion{}, nil
+	return map[string]*Minion{}, nil
 }
 
-func findOutside(ctx context.Context, place string) (map[string]*minion, error) {
+func findOutside(ctx context.Context, place string) (map[string]*Minion, error) {
 	if slices.Contains(extensions, strings.ToLower(path.Ext(place))) {
 		data, err := input.Read(ctx, place)
 		if err != nil {
@@ -79,8 +82,8 @@ func findOutside(ctx context.Context, place string) (map[string]*minion, error) 
 	return listMinions(folder, ".")
 }
 
-func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
-	minions := map[string]*minion{}
+func listMinions(tree *git.Tree, dir string) (map[string]*Minion, error) {
+	minions := map[string]*Minion{}
 	for _, file := range tree.Under(dir) {
 		extension := path.Ext(file.Path)
 		name := strings.TrimSuffix(path.Base(file.Path), extension)
@@ -88,12 +91,12 @@ func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
 			continue
 		}
 		if other := minions[name]; other != nil {
-			return nil, fmt.Errorf("both %s and %s hold the grains of %s; keep one", other.file, file.Path, name)
+			return nil, fmt.Errorf("both %s and %s hold the grains of %s; keep one", other.File, file.Path, name)
 		}
-		minions[name] = &minion{name: name, file: file.Path, id: file.ID, read: func() (savedGrains, error) {
+		minions[name] = &Minion{Name: name, File: file.Path, Digest: file.ID, read: func() (answer, error) {
 			saved, err := readGrains(context.Background(), tree, file.Path) // the file of one minion is small
 			if err != nil {
-				return savedGrains{}, err
+				return answer{}, err
 			}
 			return grainsOfOne(name, saved)
 		}}
@@ -101,27 +104,27 @@ func listMinions(tree *git.Tree, dir string) (map[string]*minion, error) {
 	return minions, nil
 }
 
-func splitMinions(ctx context.Context, file string, saved *dump.Document, err error) (map[string]*minion, error) {
-	var all []savedGrains
+func splitMinions(ctx context.Context, file string, saved *dump.Document, err error) (map[string]*Minion, error) {
+	var all []answer
 	if err == nil {
 		all, err = grainsOfAll(saved)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the grains in %s: %w", file, err)
 	}
-	minions := map[string]*minion{}
+	minions := map[string]*Minion{}
 	for _, one := range all {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		minions[one.id] = &minion{name: one.id, file: file, id: one.digest(),
-			read: func() (savedGrains, error) { return one, nil }}
+		minions[one.id] = &Minion{Name: one.id, File: file, Digest: one.digest(),
+			read: func() (answer, error) { return one, nil }}
 	}
 	return minions, nil
 }
 
 // digest is the same for grains that are only laid out differently.
-func (s savedGrains) digest() string {
+func (s answer) digest() string {
 	if grains, err := s.text.Value(); err == nil {
 		return digest.Of(string(grains.AppendJSON(nil)))
 	}
@@ -140,7 +143,7 @@ func readGrains(ctx context.Context, tree *git.Tree, file string) (*dump.Documen
 }
 
 // build returns the saved grains, and the minion's id, of which a file's name may be only the start.
-func (m *minion) build() (id string, grains *value.Value, err error) {
+func (m *Minion) build() (id string, grains *value.Value, err error) {
 	saved, err := m.read()
 	if err != nil {
 		return "", nil, err
@@ -150,25 +153,25 @@ func (m *minion) build() (id string, grains *value.Value, err error) {
 		grains, err = text.Value()
 	}
 	switch own := grains.Get("id").Str(); {
-	case m.lender != "":
-		return m.name, asBorrower(m.name, grains), err
+	case m.Lender != "":
+		return m.Name, asBorrower(m.Name, grains), err
 	case saved.id != "" && saved.id != "local":
 		return saved.id, grains, err
-	case dump.SameHost(own, m.name):
+	case dump.SameHost(own, m.Name):
 		return own, grains, err
 	}
-	return m.name, grains, err
+	return m.Name, grains, err
 }
 
-// grains returns the minion's id, and what Salt would get from it, which always includes that id.
-func (m *minion) grains() (string, *value.Value, *engine.Problem) {
+// Grains returns the minion's id, and what Salt would get from it, which always includes that id.
+func (m *Minion) Grains() (string, *value.Value, *engine.Problem) {
 	id, saved, err := m.build()
 	if lineErr, ok := errors.AsType[*value.LineError](err); ok {
 		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + lineErr.Message,
-			File: m.file, Line: lineErr.Line}
+			File: m.File, Line: lineErr.Line}
 	}
 	if err != nil {
-		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.file}
+		return "", nil, &engine.Problem{Message: "its grains cannot be read: " + err.Error(), File: m.File}
 	}
 	entries := map[string]*value.Value{"id": value.NewString(id)}
 	for key, grain := range saved.Entries() {

@@ -1,15 +1,12 @@
-package salt
+package grains
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"fleetdiff/diffing"
 	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
@@ -17,13 +14,13 @@ import (
 )
 
 func describeMinions(tree *git.Tree, place string, grants config.Grants) string {
-	minions, err := findMinions(context.Background(), tree, place, grants)
+	minions, err := Find(context.Background(), tree, place, grants)
 	if err != nil {
 		return err.Error()
 	}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(minions)) {
-		if _, grains, problem := minions[name].grains(); problem != nil {
+		if _, grains, problem := minions[name].Grains(); problem != nil {
 			parts = append(parts, problem.String())
 		} else {
 			parts = append(parts, string(grains.AppendJSON(nil)))
@@ -89,34 +86,6 @@ func TestGrainsOutsideNeedAGrant(t *testing.T) {
 	}
 }
 
-func TestAPillarWithoutMinionsIsAnError(t *testing.T) {
-	_, err := diffing.Run(t.Context(), newJob(t, ownFiles(t, nil, nil), "main"), Find)
-	if err == nil || !strings.Contains(err.Error(), "grains.items") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestFindingSaltsPython(t *testing.T) {
-	for name, test := range map[string]struct{ script, first, python string }{
-		"a virtual environment": {"venv/bin/salt-call", "#!%s/venv/bin/python3.12", "venv/bin/python3.12"},
-		"a long path":           {"venv/bin/salt-call", "#!/bin/sh\n'''exec' %s", "venv/bin/python3"},
-		"Salt's own package":    {"salt/salt-call", "#!/bin/sh\n# %s", "salt/bin/python3"},
-	} {
-		dir, _ := folderOf(t, testenv.Files{test.python: "", "path/keep": ""})
-		testenv.Write(t, dir, testenv.Files{test.script: fmt.Sprintf(test.first, dir)})
-		for _, err := range []error{os.Chmod(dir+"/"+test.script, 0o755), os.Chmod(dir+"/"+test.python, 0o755), os.Symlink("../"+test.script, dir+"/path/salt-call")} {
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		t.Setenv("PATH", dir+"/path")
-		install, err := findInstallation()
-		if err != nil || install.python != dir+"/"+test.python || len(install.box(config.Grants{}).Mounts) != 1 {
-			t.Errorf("%s: got %+v, %v", name, install, err)
-		}
-	}
-}
-
 func FuzzGrains(f *testing.F) {
 	for _, seed := range []string{`{"a.x": {"id": "a.x", "os": "D"}} {"b": false}`, `{"return": [{"local": {"id": "a"}}]}`,
 		`{"a": {"ret": {"os": "D"}, "retcode": 0}}`, "id: a\nbuilt: 2020-01-02\n", "a: Minion did not return.\n", "ERROR: No return"} {
@@ -128,9 +97,9 @@ func FuzzGrains(f *testing.F) {
 			return
 		}
 		fleet, _ := splitMinions(t.Context(), "grains.json", saved, nil)
-		alone := &minion{name: "a", read: func() (savedGrains, error) { return grainsOfOne("a", saved) }}
+		alone := &Minion{Name: "a", read: func() (answer, error) { return grainsOfOne("a", saved) }}
 		for _, m := range append(slices.Collect(maps.Values(fleet)), alone) {
-			if _, grains, problem := m.grains(); (problem == nil) != (grains.Get("id") != nil) {
+			if _, grains, problem := m.Grains(); (problem == nil) != (grains.Get("id") != nil) {
 				t.Errorf("got the grains %s and the problem %v", grains.AppendJSON(nil), problem)
 			}
 		}
