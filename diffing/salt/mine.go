@@ -166,7 +166,7 @@ func (e *evaluator) match(
 	isGlob := q.Kind == "glob" && json.Unmarshal(q.Target, &glob) == nil && !strings.ContainsAny(glob, `[\`)
 	names, candidates := map[string]string{}, map[string]candidate{}
 	for name, o := range offerings {
-		// A minion that the change removes and that still has an offering has only its name.
+		// A node that the change takes out of the inventory may still have an offering, and then has only its name.
 		id, saved, problem := cmp.Or(minions[name], grains.None(name)).Grains()
 		if matches, _ := path.Match(glob, id); problem != nil || isGlob && !matches {
 			continue
