@@ -99,7 +99,8 @@ func checkAgainstReclass(t *testing.T, branch string, job *diffing.Job) {
 				t.Errorf("%s: %q does not name %s", name, rendered[name].Error, reference.Text)
 			}
 		}
-		if expected.Get("error") == nil && (rendered[name].Error != "" || !value.Equal(mustJSON(t, rendered[name].JSON), expected)) {
+		if expected.Get("error") == nil &&
+			(rendered[name].Error != "" || !value.Equal(mustJSON(t, rendered[name].JSON), expected)) {
 			t.Errorf("%s differs from reclass's answer %s", name, rendered[name].Error)
 		}
 	}
@@ -111,9 +112,11 @@ func checkAgainstReclass(t *testing.T, branch string, job *diffing.Job) {
 			evaluated++
 		}
 	}
-	if changed, broken := len(inState(result, report.Changed)), len(inState(result, report.Broken)); evaluated != want.touched ||
+	changed, broken := len(inState(result, report.Changed)), len(inState(result, report.Broken))
+	if evaluated != want.touched ||
 		changed != want.changed || broken != want.broken || result.Verdict.Pass != (want.broken == 0) {
-		t.Errorf("%d touched, %d changed, %d broken, pass %t; want %+v", evaluated, changed, broken, result.Verdict.Pass, want)
+		t.Errorf("%d touched, %d changed, %d broken, pass %t; want %+v", evaluated, changed, broken,
+			result.Verdict.Pass, want)
 	}
 	job.All = true
 	if all := run(t, job); outcome(all) != outcome(result) {
@@ -163,6 +166,7 @@ func outcome(result *report.Report) string {
 			targets = append(targets, target)
 		}
 	}
-	data, _ := json.Marshal([]any{targets, result.Edits, result.Verdict.Reasons, result.Notes}, json.Deterministic(true))
+	data, _ := json.Marshal([]any{targets, result.Edits, result.Verdict.Reasons, result.Notes},
+		json.Deterministic(true))
 	return string(data)
 }

@@ -10,8 +10,10 @@ import (
 
 // FuzzFiles drives the readers of options, class mappings and classes.
 func FuzzFiles(f *testing.F) {
-	f.Add(`class_mappings: ['/^(?P<x>n)(?!x)/ a \\g<x>', '"[!a]*" a']`, "applications: [a, b, ~a]\nparameters: {x: &a [1], y: *a}")
-	f.Add("ignore_class_notfound: true\nignore_class_notfound_regexp: ['b(?=c)']", "classes: [bc, .a]\nexports: {~x: 1}")
+	f.Add(`class_mappings: ['/^(?P<x>n)(?!x)/ a \\g<x>', '"[!a]*" a']`,
+		"applications: [a, b, ~a]\nparameters: {x: &a [1], y: *a}")
+	f.Add("ignore_class_notfound: true\nignore_class_notfound_regexp: ['b(?=c)']",
+		"classes: [bc, .a]\nexports: {~x: 1}")
 	f.Fuzz(func(t *testing.T, settings, class string) {
 		base := folder(t, inventory("parameters: {x: 1}", ""))
 		head := folder(t, inventory(class, "parameters: {new: 1}", options, settings))

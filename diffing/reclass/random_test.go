@@ -21,10 +21,12 @@ func (g generator) pick(options ...string) string { return options[g.IntN(len(op
 // Keys keep to one type each, so that most inventories render.
 func (g generator) parameters(own string) string {
 	text := func() string {
-		return g.pick(own, own, "1", "'${s0}'", "'x-${m0:a}'", "'${_reclass_:name:short}'", "'${m0}!'", "'${m0:${pick}}'", "'${m0:c:d}'")
+		return g.pick(own, own, "1", "'${s0}'", "'x-${m0:a}'", "'${_reclass_:name:short}'", "'${m0}!'",
+			"'${m0:${pick}}'", "'${m0:c:d}'")
 	}
 	mapping := func() string {
-		return g.pick("{a: "+text()+"}", "{b: "+text()+", c: {d: "+text()+"}}", "'${m0}'", "{~c: {e: "+text()+"}}", "{}", "{c: '${m0:c}'}")
+		return g.pick("{a: "+text()+"}", "{b: "+text()+", c: {d: "+text()+"}}", "'${m0}'", "{~c: {e: "+text()+"}}",
+			"{}", "{c: '${m0:c}'}")
 	}
 	entries := []string{"s0: " + own, "s1: " + text(), "s2: '${s1}'", "s3: '${m1:a}'", "pick: " + g.pick("a", "b"),
 		"m0: " + g.pick("{a: "+own+"}", "{b: "+own+"}", "{c: {d: "+own+"}}", "{z: "+own+"}"),
@@ -54,15 +56,17 @@ func (g generator) class(n int) string {
 
 func (g generator) inventory() testenv.Files {
 	files := testenv.Files{
-		"reclass-config.yml":  "ignore_class_notfound: true\n",
-		"classes/base.yml":    "parameters: {site: east, s0: base, s1: base, pick: a, m0: {a: 1, b: 2, c: {d: 3}}, m1: {a: 4}}\n",
+		"reclass-config.yml": "ignore_class_notfound: true\n",
+		"classes/base.yml": "parameters: {site: east, s0: base, s1: base, pick: a, m0: {a: 1, b: 2, c: {d: 3}}, " +
+			"m1: {a: 4}}\n",
 		"classes/at/east.yml": g.parameters("east"),
 	}
 	for n := range 5 {
 		files[fmt.Sprintf("classes/c%d.yml", n)] = g.class(n)
 	}
 	for family := range 3 {
-		text := fmt.Sprintf("classes: [base, c%d, %s]\n", g.IntN(6), g.pick("c4", "c2", "c3", "'at.${site}'")) + g.parameters("OWN")
+		text := fmt.Sprintf("classes: [base, c%d, %s]\n", g.IntN(6), g.pick("c4", "c2", "c3", "'at.${site}'")) +
+			g.parameters("OWN")
 		for n := range 4 {
 			name := fmt.Sprintf("f%dn%d", family, n)
 			files["nodes/"+name+".yml"] = strings.ReplaceAll(text, "OWN", name)
@@ -95,7 +99,8 @@ func TestSelectionMissesNoHost(t *testing.T) {
 			edit := g.edit(files)
 			testenv.Branch(t, repo, "edit", edit)
 			base, head := testenv.Trees(t, repo, "main", "edit")
-			selected, all := run(t, &diffing.Job{Base: base, Head: head}), run(t, &diffing.Job{Base: base, Head: head, All: true})
+			selected := run(t, &diffing.Job{Base: base, Head: head})
+			all := run(t, &diffing.Job{Base: base, Head: head, All: true})
 			if outcome(selected) != outcome(all) {
 				t.Fatalf("editing %v in %v:\nselected %s\n     all %s", edit, files, outcome(selected), outcome(all))
 			}
@@ -124,7 +129,8 @@ func TestAHostGetsTheSameAloneAsAmongItsLikes(t *testing.T) {
 			}
 			alone := render(t, tree, name)[name]
 			if string(alone.JSON) != string(together.JSON) || (alone.Error == "") != (together.Error == "") {
-				t.Fatalf("%s in %v:\nalone    %s %s\ntogether %s %s", name, files, alone.JSON, alone.Error, together.JSON, together.Error)
+				t.Fatalf("%s in %v:\nalone    %s %s\ntogether %s %s", name, files, alone.JSON, alone.Error,
+					together.JSON, together.Error)
 			}
 			if alone.Error == "" {
 				rendered++

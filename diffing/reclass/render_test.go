@@ -25,30 +25,42 @@ func inventory(class, node string, more ...string) testenv.Files {
 const options = "reclass-config.yml"
 
 func TestWhatANodeGets(t *testing.T) {
-	peers := []string{"nodes/db.yml", "exports: {role: db, ip: '${ip}'}\nparameters: {ip: 10.0.0.1}", "nodes/web.yml", "exports: {role: web, ip: 10.0.0.2}"}
+	peers := []string{"nodes/db.yml", "exports: {role: db, ip: '${ip}'}\nparameters: {ip: 10.0.0.1}",
+		"nodes/web.yml", "exports: {role: web, ip: 10.0.0.2}"}
 	for name, c := range map[string]struct {
 		files testenv.Files
 		x     string
 	}{
-		"maps merge and lists append":  {inventory("parameters: {x: {k: 1, l: [1]}}", "parameters: {x: {m: 2, l: [2]}}"), `{"k":1,"l":[1,2],"m":2}`},
-		"a tilde replaces":             {inventory("parameters: {x: [1]}", "parameters: {~x: [2]}"), `[2]`},
-		"a reference keeps its type":   {inventory("parameters: {x: '${y:z}', y: {z: 1}}", "parameters: {y: {z: 2}}"), `2`},
-		"a reference inside text":      {inventory("parameters: {x: 'is ${y}', y: yes}", ""), `"is True"`},
-		"nested references":            {inventory("parameters: {x: '${m:${k}}', k: b, m: {b: 3}}", ""), `3`},
-		"an escaped reference":         {inventory(`parameters: {x: '\${HOME}'}`, ""), `"${HOME}"`},
-		"an overwritten missing one":   {inventory("parameters: {x: '${absent}'}", "parameters: {x: 1}"), `1`},
-		"the node's own name":          {inventory("parameters: {x: '${_reclass_:name:short}'}", ""), `"n"`},
-		"a relative class":             {inventory("classes: [b.one]", "", "classes/b/one.yml", "classes: [.two]", "classes/b/two/init.yml", "parameters: {x: 2}"), `2`},
-		"a reference in a class name":  {inventory("classes: [site, 'at.${site}']", "", "classes/site.yml", "parameters: {site: east}", "classes/at/east.yml", "parameters: {x: 1}"), `1`},
-		"a class that may be missing":  {inventory("classes: [absent]\nparameters: {x: 1}", "", options, "ignore_class_notfound: true"), `1`},
-		"null over a map, if allowed":  {inventory("parameters: {x: {k: 1}}", "parameters: {x: null}", options, "allow_none_override: true"), `null`},
-		"class mappings":               {inventory("", "", options, "class_mappings: ['n* b']", "classes/b.yml", "parameters: {x: 1}"), `1`},
-		"a mapping that looks ahead":   {inventory("", "", options, "class_mappings: ['/^n(?!x)/ b', '/^n(?=x)/ c']", "classes/b.yml", "parameters: {x: 1}"), `1`},
-		"a query for values":           {inventory("parameters: {x: '$[ exports:ip if exports:role == db ]'}", "", peers...), `{"db":"10.0.0.1"}`},
-		"a query for names":            {inventory("parameters: {x: '$[ if exports:role == self:want ]', want: web}", "", peers...), `["web"]`},
-		"a byte-order mark and CRLF":   {inventory("\ufeffparameters:\r\n  x: |\r\n    café\r\n", ""), `"café\n"`},
-		"a class that ends in .yaml":   {inventory("classes: [b]", "", "classes/b.yaml", "parameters: {x: 1}"), `1`},
-		"folders with spaces in names": {testenv.Files{options: "nodes_uri: my nodes", "my nodes/n.yml": "parameters: {x: 1}", "classes/a.yml": ""}, `1`},
+		"maps merge and lists append": {inventory("parameters: {x: {k: 1, l: [1]}}",
+			"parameters: {x: {m: 2, l: [2]}}"), `{"k":1,"l":[1,2],"m":2}`},
+		"a tilde replaces": {inventory("parameters: {x: [1]}", "parameters: {~x: [2]}"), `[2]`},
+		"a reference keeps its type": {inventory("parameters: {x: '${y:z}', y: {z: 1}}",
+			"parameters: {y: {z: 2}}"), `2`},
+		"a reference inside text":    {inventory("parameters: {x: 'is ${y}', y: yes}", ""), `"is True"`},
+		"nested references":          {inventory("parameters: {x: '${m:${k}}', k: b, m: {b: 3}}", ""), `3`},
+		"an escaped reference":       {inventory(`parameters: {x: '\${HOME}'}`, ""), `"${HOME}"`},
+		"an overwritten missing one": {inventory("parameters: {x: '${absent}'}", "parameters: {x: 1}"), `1`},
+		"the node's own name":        {inventory("parameters: {x: '${_reclass_:name:short}'}", ""), `"n"`},
+		"a relative class": {inventory("classes: [b.one]", "", "classes/b/one.yml", "classes: [.two]",
+			"classes/b/two/init.yml", "parameters: {x: 2}"), `2`},
+		"a reference in a class name": {inventory("classes: [site, 'at.${site}']", "", "classes/site.yml",
+			"parameters: {site: east}", "classes/at/east.yml", "parameters: {x: 1}"), `1`},
+		"a class that may be missing": {inventory("classes: [absent]\nparameters: {x: 1}", "", options,
+			"ignore_class_notfound: true"), `1`},
+		"null over a map, if allowed": {inventory("parameters: {x: {k: 1}}", "parameters: {x: null}", options,
+			"allow_none_override: true"), `null`},
+		"class mappings": {inventory("", "", options, "class_mappings: ['n* b']", "classes/b.yml",
+			"parameters: {x: 1}"), `1`},
+		"a mapping that looks ahead": {inventory("", "", options, "class_mappings: ['/^n(?!x)/ b', '/^n(?=x)/ c']",
+			"classes/b.yml", "parameters: {x: 1}"), `1`},
+		"a query for values": {inventory("parameters: {x: '$[ exports:ip if exports:role == db ]'}", "",
+			peers...), `{"db":"10.0.0.1"}`},
+		"a query for names": {inventory("parameters: {x: '$[ if exports:role == self:want ]', want: web}",
+			"", peers...), `["web"]`},
+		"a byte-order mark and CRLF": {inventory("\ufeffparameters:\r\n  x: |\r\n    café\r\n", ""), `"café\n"`},
+		"a class that ends in .yaml": {inventory("classes: [b]", "", "classes/b.yaml", "parameters: {x: 1}"), `1`},
+		"folders with spaces in names": {testenv.Files{options: "nodes_uri: my nodes",
+			"my nodes/n.yml": "parameters: {x: 1}", "classes/a.yml": ""}, `1`},
 	} {
 		got := renderFiles(t, c.files)["n"]
 		if got.Error != "" {
@@ -79,7 +91,8 @@ func TestABrokenNodeSaysWhyAndSparesTheOthers(t *testing.T) {
 		{"parameters: {x: '${y'}", "", "never closed"},
 		{"parameters: {x: '$[ nonsense here ]'}", "", "an inventory query must read like"},
 		{"parameters: [\n", "", "not valid YAML"},
-		{"parameters: {x: '" + strings.Repeat("${", 60) + "y" + strings.Repeat("}", 60) + "'}", "", "nest more than 50"},
+		{"parameters: {x: '" + strings.Repeat("${", 60) + "y" + strings.Repeat("}", 60) + "'}", "",
+			"nest more than 50"},
 		{chain(2500, "x@"), "", "more than 2000 steps"},
 		{chain(40, "'@@'"), "", "limit of 32 MiB"},
 		{chain(40, "['@', '@']"), "", "limit of 32 MiB"},
@@ -87,17 +100,20 @@ func TestABrokenNodeSaysWhyAndSparesTheOthers(t *testing.T) {
 	} {
 		all := renderFiles(t, inventory(c.class, c.node, "nodes/other.yml", "parameters: {x: 1}"))
 		if !strings.Contains(all["n"].Error, c.want) || all["other"].Error != "" {
-			t.Errorf("%.60q gave %.300q, want %q; the other node: %q", c.class, all["n"].Error, c.want, all["other"].Error)
+			t.Errorf("%.60q gave %.300q, want %q; the other node: %q", c.class, all["n"].Error, c.want,
+				all["other"].Error)
 		}
 	}
 }
 
 func TestAnUnsupportedOptionNeverPasses(t *testing.T) {
-	for text, want := range map[string]string{"storage_type: yaml_git": "yaml_git", "\nno_such_option: true": "line 2"} {
+	for text, want := range map[string]string{"storage_type: yaml_git": "yaml_git",
+		"\nno_such_option: true": "line 2"} {
 		files := inventory("parameters: {x: 1}", "", options, text)
 		edited := maps.Clone(files)
 		edited["classes/a.yml"] = "parameters: {x: 2}"
-		report, err := diffing.Run(t.Context(), &diffing.Job{Base: folder(t, files), Head: folder(t, edited)}, reclass.Find)
+		report, err := diffing.Run(t.Context(), &diffing.Job{Base: folder(t, files), Head: folder(t, edited)},
+			reclass.Find)
 		if said := fmt.Sprint(err, report); err == nil && report.Verdict.Pass || !strings.Contains(said, want) {
 			t.Errorf("%q gave %s", text, said)
 		}
@@ -105,13 +121,16 @@ func TestAnUnsupportedOptionNeverPasses(t *testing.T) {
 }
 
 func FuzzReferencesAndQueries(f *testing.F) {
-	for _, seed := range []string{"plain", "${m:${k}} \\${x}", "${l:0:a}", "$[ +AllEnvs exports:ip if exports:ip != self:k or exports:ip == 1.0 ]"} {
+	for _, seed := range []string{"plain", "${m:${k}} \\${x}", "${l:0:a}",
+		"$[ +AllEnvs exports:ip if exports:ip != self:k or exports:ip == 1.0 ]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got := renderFiles(t, inventory("parameters: {k: b, m: {b: 3}, l: [{a: 1}]}\nexports: {ip: 1}", "parameters: {x: "+strconv.QuoteToASCII(text)+"}"))["n"]
+		got := renderFiles(t, inventory("parameters: {k: b, m: {b: 3}, l: [{a: 1}]}\nexports: {ip: 1}",
+			"parameters: {x: "+strconv.QuoteToASCII(text)+"}"))["n"]
 		plain := !strings.Contains(text, "$") && text == strings.ToValidUTF8(text, "")
-		if (got.Error == "") == (len(got.JSON) == 0) || plain && mustJSON(t, got.JSON).Get("parameters", "x").Str() != text {
+		if (got.Error == "") == (len(got.JSON) == 0) ||
+			plain && mustJSON(t, got.JSON).Get("parameters", "x").Str() != text {
 			t.Errorf("%q gave %s, %s", text, got.JSON, got.Error)
 		}
 	})

@@ -19,7 +19,8 @@ func TestRealInventoryWithItsClassesInASubmodule(t *testing.T) {
 	testenv.Git(t, home, "clone", "--quiet", "--bare", whole, library)
 	testenv.Git(t, home, "clone", "--quiet", whole, fleet)
 	classesOf := func(branch string, parents ...string) string {
-		return testenv.Git(t, library, append([]string{"commit-tree", "-m", branch, branch + ":" + place}, parents...)...)
+		return testenv.Git(t, library,
+			append([]string{"commit-tree", "-m", branch, branch + ":" + place}, parents...)...)
 	}
 	start := classesOf("main")
 	testenv.Git(t, fleet, "rm", "-r", "--quiet", place)
@@ -46,7 +47,8 @@ func TestRealInventoryWithItsClassesInASubmodule(t *testing.T) {
 		testenv.Pin(t, fleet, branch+"-bump", place, "../library", edited)
 		bump, change := main, &mount.Linked{Is: mount.Recognise(t.Context(), &mount.Repository{Repo: classes})}
 		bump.Steps = []git.Step{{Head: branch + "-bump"}}
-		change.Change = mount.Change{Repository: &mount.Repository{Repo: classes}, Base: start, Steps: []git.Step{{Head: edited}}}
+		change.Change = mount.Change{Repository: &mount.Repository{Repo: classes}, Base: start,
+			Steps: []git.Step{{Head: edited}}}
 		for name, sides := range map[string]func() (*mount.Sides, error){
 			"bump":    func() (*mount.Sides, error) { return mounter.Sides(t.Context(), bump) },
 			"library": func() (*mount.Sides, error) { return mounter.Sides(t.Context(), main, change) },

@@ -20,7 +20,8 @@ func summary(result *report.Report) string {
 	var words []string
 	for _, target := range result.Targets {
 		if target.State != report.Unchanged {
-			words = append(words, strings.Join(append([]string{target.Name, string(target.State)}, target.Refreshes...), ":"))
+			words = append(words,
+				strings.Join(append([]string{target.Name, string(target.State)}, target.Refreshes...), ":"))
 		}
 	}
 	return strings.Join(words, " ")
@@ -67,7 +68,8 @@ func TestRefreshesCausesAndPassedKeys(t *testing.T) {
 		"    - listen_in: [service: listener]\n    - onchanges_in: [cmd: migrate]\n\n" +
 		"app:\n  service.running: [watch: [file: /etc/*]]\nlistener: service.running\nmigrate: cmd.run\n" +
 		"after:\n  cmd.wait: [watch: [cmd: migrate]]\nidle:\n  service.running: [require: [file: /etc/app]]\n"
-	result := change(t, ownStates(map[string]string{"app": app, "guarded": "a:\n  cmd.run: [creates: /a]\ns:\n  service.running: [watch: [a]]\n"},
+	result := change(t, ownStates(map[string]string{"app": app,
+		"guarded": "a:\n  cmd.run: [creates: /a]\ns:\n  service.running: [watch: [a]]\n"},
 		testenv.Files{
 			"pillar/top.sls": "base: {app: [app]}", "pillar/app.sls": "port: 8080\nunused: old\n",
 			"salt/app.jinja": "listen {{ pillar.port }}\n",
@@ -107,7 +109,8 @@ func TestWhatDoesNotRenderIsAGapForItselfAlone(t *testing.T) {
 		"revived": withTemplate("private"),
 	}, testenv.Files{
 		"pillar/top.sls": "base: {revived: [bad]}", "pillar/bad.sls": "a: [",
-		"salt/private.jinja": private, "salt/edited.jinja": private, "salt/mended.jinja": private, "salt/breaks.jinja": "a\n",
+		"salt/private.jinja": private, "salt/edited.jinja": private, "salt/mended.jinja": private,
+		"salt/breaks.jinja": "a\n",
 		"salt/beyond.jinja": "{{ pillar.private }}\n{% include 'later.jinja' %}\n", "salt/later.jinja": "1\n",
 		"salt/asks.jinja":  "{% if salt.file.file_exists('/x') %}1{% endif %}\n",
 		"salt/failing.sls": private, "salt/failing2.sls": "{{ pillar.private }}: pkg.installed\ninclude:\n  - below\n",
@@ -135,8 +138,10 @@ func TestMineAnswersFromTheFleet(t *testing.T) {
 	const common = "mine_functions:\n  network.ip_addrs: [eth0]\n  port: [mine_function: pillar.get, port]\n" +
 		"  uptime: {mine_function: status.uptime}\n  own: [mine_function: pillar.get, port, allow_tgt: 'app*']\n"
 	base := ownStates(map[string]string{
-		"app1": "", "app2": "", "byname": asks("'app*', 'port'"), "bypillar": asks("'I@pool:a and G@os:Debian', 'network.ip_addrs', 'compound'"),
-		"other": asks("'app2', 'port'"), "refused": asks("'app*', 'own'"), "unknown": asks("'app1', 'uptime'"), "inpillar": "",
+		"app1": "", "app2": "", "byname": asks("'app*', 'port'"),
+		"bypillar": asks("'I@pool:a and G@os:Debian', 'network.ip_addrs', 'compound'"),
+		"other":    asks("'app2', 'port'"), "refused": asks("'app*', 'own'"), "unknown": asks("'app1', 'uptime'"),
+		"inpillar": "",
 	}, testenv.Files{
 		"pillar/top.sls": "base: {'app*': [common, {{ grains.id }}], inpillar: [peers]}", "pillar/common.sls": common,
 		"pillar/app1.sls": "{port: 81, pool: a}", "pillar/app2.sls": "{port: 82, pool: a}",
@@ -180,7 +185,8 @@ func TestAnAddedMinionBorrowsGrains(t *testing.T) {
 	const top = "base:\n  '*': [{ignore_missing: true}, hosts.{{ grains.id | replace('.', '_') }}]\n  web1.ams: [web]\n"
 	result := change(t, testenv.Files{
 		"grains/web1.ams.yml": "{os: Debian, fqdn: web1.ams}", "grains/db1.ams.yml": "{os: Rocky, fqdn: db1.ams}",
-		"pillar/top.sls": top, "pillar/web.sls": "is: {{ grains.os }} {{ grains.fqdn }}\n", "pillar/hosts/db1_ams.sls": "a: 1\n",
+		"pillar/top.sls": top, "pillar/web.sls": "is: {{ grains.os }} {{ grains.fqdn }}\n",
+		"pillar/hosts/db1_ams.sls": "a: 1\n",
 	}, testenv.Files{
 		"pillar/top.sls":           top + "  'L@web2.ams,web1.ams or x*': [web]\n  spare: [{match: grain}, web]\n",
 		"pillar/hosts/db2_ams.sls": "a: {{ nope }}\n",
@@ -196,12 +202,15 @@ func TestAnInventoryGivesPillarAndTop(t *testing.T) {
 	const class = "applications: [nginx]\nparameters:\n  port: 8080\n  url: http://${_reclass_:name:short}:${port}\n"
 	const byOS = "{% if grains.get('os') == 'Debian' %}\nold: pkg.installed\n{% endif %}\n"
 	repo := testenv.NewRepo(t, testenv.Files{
-		"nodes/web1.yml": "classes: [web]\n", "nodes/db1.yml": "applications: [db]\n", "nodes/idle1.yml": "parameters: {a: 1}\n",
+		"nodes/web1.yml": "classes: [web]\n", "nodes/db1.yml": "applications: [db]\n",
+		"nodes/idle1.yml": "parameters: {a: 1}\n",
 		"classes/web.yml": class, "salt/db.sls": byOS,
-		"salt/nginx.sls": managed("contents: '{{ pillar.url }} {{ pillar.__reclass__.environment }}'") + "s:\n  service.running: [watch: [/f]]\n",
+		"salt/nginx.sls": managed("contents: '{{ pillar.url }} {{ pillar.__reclass__.environment }}'") +
+			"s:\n  service.running: [watch: [/f]]\n",
 	})
 	testenv.Branch(t, repo, "edit", testenv.Files{
-		"classes/web.yml": strings.ReplaceAll(class, "8080", "9090"), "salt/db.sls": strings.ReplaceAll(byOS, "old", "new"),
+		"classes/web.yml": strings.ReplaceAll(class, "8080", "9090"),
+		"salt/db.sls":     strings.ReplaceAll(byOS, "old", "new"),
 	})
 	for range 2 { // the second time from the cache
 		result, err := diffing.Run(t.Context(), newJob(t, repo, "edit"), FindWith(reclass.Find))
@@ -209,7 +218,8 @@ func TestAnInventoryGivesPillarAndTop(t *testing.T) {
 			t.Fatal(err)
 		}
 		expect(t, summary(result), "db1:unchecked web1:changed:Service[s]")
-		expect(t, editsOf(result), "File[/f][web1] classes/web.yml:3\nport[web1] classes/web.yml:3 passes\nurl[web1] classes/web.yml:3 passes")
+		expect(t, editsOf(result),
+			"File[/f][web1] classes/web.yml:3\nport[web1] classes/web.yml:3 passes\nurl[web1] classes/web.yml:3 passes")
 	}
 }
 
@@ -217,11 +227,13 @@ func TestOwnStateModulesConcernOnlyTheirUsers(t *testing.T) {
 	needSalt(t)
 	const done = "def done(name):\n    return 1\n"
 	base := ownStates(map[string]string{
-		"direct": "a: own.done\n", "aliased": "a: virtual.done\n", "through": "a: outer.done\n", "plain": "a: pkg.installed\n",
+		"direct": "a: own.done\n", "aliased": "a: virtual.done\n", "through": "a: outer.done\n",
+		"plain": "a: pkg.installed\n",
 		"calls": "tool.done: module.run\n", "template": "a{{ salt.tool.done(1) }}: pkg.installed\n",
 	}, testenv.Files{
 		"salt/_states/own.py": done, "salt/_states/named.py": "__virtualname__ = 'virtual'\n" + done,
-		"salt/_states/outer.py": "def done(name):\n    __salt__['tool.done'](name)\n    return __states__['own.done'](name)\n",
+		"salt/_states/outer.py": "def done(name):\n    __salt__['tool.done'](name)\n" +
+			"    return __states__['own.done'](name)\n",
 		"salt/_modules/tool.py": done,
 	})
 	repo := testenv.NewRepo(t, base)

@@ -33,7 +33,8 @@ func newJob(t *testing.T, repo, branch string) *diffing.Job {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &diffing.Job{Base: base, Head: head, Settings: *settings, Jobs: 1, Cache: cache.Dir(repo + "/.git/fleetdiff")}
+	return &diffing.Job{Base: base, Head: head, Settings: *settings, Jobs: 1,
+		Cache: cache.Dir(repo + "/.git/fleetdiff")}
 }
 
 func needSalt(t *testing.T) {

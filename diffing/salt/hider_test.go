@@ -29,12 +29,14 @@ func mustHide(t *testing.T, result *report.Report, secrets ...string) {
 func TestSecretsStayHiddenInFiles(t *testing.T) {
 	files := func(n string) testenv.Files {
 		return testenv.Files{
-			"pillar/app.sls": "db: {password: long-enough-" + n + "}\napi: {password: x7k" + n + "}\nshort: {password: q" + n + "}\n",
+			"pillar/app.sls": "db: {password: long-enough-" + n + "}\napi: {password: x7k" + n +
+				"}\nshort: {password: q" + n + "}\n",
 			"salt/app.sls": "/long:\n  file.managed: [contents: 'a {{ pillar.db.password }} visible" + n + "']\n" +
 				"/short:\n  file.managed: [contents: 'a {{ pillar.api.password }} b']\n" +
 				"/whole:\n  file.managed: [contents_pillar: 'short:password']\n" +
 				"/quiet:\n  file.managed: [contents: unprinted" + n + ", show_changes: false]\n" +
-				"/context:\n  file.managed: [source: salt://t.jinja, template: jinja, context: {token: from-context-" + n + "}]\n" +
+				"/context:\n  file.managed: [source: salt://t.jinja, template: jinja, context: {token: " +
+				"from-context-" + n + "}]\n" +
 				"c:\n  cmd.run: [name: 'login {{ pillar.api.password }}']\n",
 		}
 	}
@@ -69,7 +71,8 @@ func TestPrivateRootsAreHiddenAndRecorded(t *testing.T) {
 	}
 	for _, noSandbox := range []bool{true, false} {
 		result := run(t, job("edit", noSandbox))
-		expect(t, editsOf(result), "File[/f][web1] pillar/common.sls:1\nFile[/g][web1] pillar/common.sls:1\nworkers[web1] pillar/common.sls:1 passes")
+		expect(t, editsOf(result), "File[/f][web1] pillar/common.sls:1\nFile[/g][web1] pillar/common.sls:1\n"+
+			"workers[web1] pillar/common.sls:1 passes")
 		mustHide(t, result, "inner-realm", "k9z2")
 	}
 	expect(t, fmt.Sprint(selected(t, job("docs", false))), "[]")
@@ -134,7 +137,8 @@ greet {{ pillar.word.password }}: cmd.run
 		"/home/{{ pillar.a.password }}/old:\n  file.managed: [source: salt://fails.jinja, template: jinja]\n"
 	result := change(t, base, edits)
 	mustHide(t, result, "Z7k", "Z8k", "Qz", "Qy", "a 731", "a 732", "shine", "Vj", "Vk")
-	mustShow(t, result, "Cmd[login ‹secret›]", "Cmd[‹secret›]", "File[/home/‹secret›/old]", "`for ‹secret›`")
+	mustShow(t, result, "Cmd[login ‹secret›]", "Cmd[‹secret›]", "File[/home/‹secret›/old]",
+		"`for ‹secret›`")
 	if verdict := fmt.Sprint(result.Verdict); !strings.Contains(verdict, "Cmd[login ‹secret›]") {
 		t.Errorf("the gate did not see the real address: %s", verdict)
 	}

@@ -13,11 +13,13 @@ import (
 
 func TestCheck(t *testing.T) {
 	needSalt(t)
-	if version, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err != nil || !strings.HasPrefix(version, "30") {
+	if version, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err != nil ||
+		!strings.HasPrefix(version, "30") {
 		t.Errorf("got %q, %v", version, err)
 	}
 	t.Setenv("PATH", t.TempDir())
-	if _, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err == nil || !strings.Contains(err.Error(), "install Salt") {
+	if _, err := (&Engine{setup: &engine.Setup{}}).Check(t.Context()); err == nil ||
+		!strings.Contains(err.Error(), "install Salt") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -31,7 +33,8 @@ func TestFindingSaltsPython(t *testing.T) {
 		dir := t.TempDir()
 		testenv.Write(t, dir, testenv.Files{test.python: "", "path/keep": ""})
 		testenv.Write(t, dir, testenv.Files{test.script: fmt.Sprintf(test.first, dir)})
-		for _, err := range []error{os.Chmod(dir+"/"+test.script, 0o755), os.Chmod(dir+"/"+test.python, 0o755), os.Symlink("../"+test.script, dir+"/path/salt-call")} {
+		for _, err := range []error{os.Chmod(dir+"/"+test.script, 0o755), os.Chmod(dir+"/"+test.python, 0o755),
+			os.Symlink("../"+test.script, dir+"/path/salt-call")} {
 			if err != nil {
 				t.Fatal(err)
 			}

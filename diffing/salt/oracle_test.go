@@ -86,7 +86,8 @@ func asItems(chunks []*value.Value) map[string]string {
 		named[chunk.Get("state").Str()+": "+chunk.Get("name").Str()] = address(chunk)
 		named[chunk.Get("state").Str()+": "+chunk.Get("__id__").Str()] = address(chunk)
 	}
-	recipe := strings.Fields("source template context defaults contents contents_pillar dataset dataset_pillar serializer")
+	recipe := strings.Fields("source template context defaults contents contents_pillar dataset dataset_pillar " +
+		"serializer")
 	items := map[string]string{}
 	for _, chunk := range chunks {
 		entries := map[string]*value.Value{}
@@ -105,7 +106,8 @@ func asItems(chunks []*value.Value) map[string]string {
 			case key == "order" && order < 10000: // Salt counts its own from there, and adds a fraction for names
 				entries[key] = value.NewInt(int(order))
 			case key == "name" && strings.HasSuffix(address(chunk), "["+argument.Text+"]"):
-			case !slices.Contains(append(recipe, "state", "order", "use", "watch_in"), key) && !strings.HasPrefix(key, "__"):
+			case !slices.Contains(append(recipe, "state", "order", "use", "watch_in"), key) &&
+				!strings.HasPrefix(key, "__"):
 				entries[key] = argument
 			}
 		}
@@ -156,8 +158,10 @@ func TestMinionsEqualSaltCall(t *testing.T) {
 	e := open(t, newJob(t, o.repo, "main"))
 	// The top files single these out.
 	first := []string{"web001.ams", "queue004.ams", "db002.fra"}
-	minions := slices.DeleteFunc(generate.Minions(files), func(name string) bool { return slices.Contains(first, name) })
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(minions), func(i, j int) { minions[i], minions[j] = minions[j], minions[i] })
+	minions := slices.DeleteFunc(generate.Minions(files),
+		func(name string) bool { return slices.Contains(first, name) })
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(minions),
+		func(i, j int) { minions[i], minions[j] = minions[j], minions[i] })
 	for _, minion := range append(first, minions...)[:*saltCalls] {
 		snapshot := evaluate(t, e, minion)
 		if snapshot.Failed() || len(snapshot.Faults)+len(snapshot.Notes) > 0 {
@@ -180,15 +184,19 @@ func randomEdit(random *rand.Rand, files generate.Files) (name, content string) 
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	minion := pick(generate.Minions(files)...)
 	role, site := minion[:strings.IndexByte(minion, '0')], minion[len(minion)-3:]
-	name = pick(slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return name == config.FileName })...)
+	name = pick(slices.DeleteFunc(slices.Sorted(maps.Keys(files)),
+		func(name string) bool { return name == config.FileName })...)
 	switch random.IntN(7) {
 	case 0:
 		return name, testenv.Deleted
 	case 1:
-		return pick("pillar/hosts/"+strings.ReplaceAll(minion, ".", "_")+pick(".sls", "/init.sls"), "pillar/"+role+".sls",
-			"pillar/users/"+pick("new.sls", "deep/er/init.sls"), pick("pillar/ntp.sls", "pillar/monitoring/init.sls", "pillar/unused.sls")), "added: true\n"
+		return pick("pillar/hosts/"+strings.ReplaceAll(minion, ".", "_")+pick(".sls", "/init.sls"),
+			"pillar/"+role+".sls",
+			"pillar/users/"+pick("new.sls", "deep/er/init.sls"),
+			pick("pillar/ntp.sls", "pillar/monitoring/init.sls", "pillar/unused.sls")), "added: true\n"
 	case 3:
-		return pick("salt/common/files/issue."+site, "salt/common/profile.d/new.sh", "salt/"+role+".sls", "salt/ntp/check.sls",
+		return pick("salt/common/files/issue."+site, "salt/common/profile.d/new.sh", "salt/"+role+".sls",
+			"salt/ntp/check.sls",
 			"salt/_states/user.py", "salt/"+role+"/files/unused"), "added: pkg.installed\n"
 	case 2:
 		return "pillar/overrides/" + role + "." + site + ".jinja", "  added: true\n"

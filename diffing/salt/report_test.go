@@ -20,14 +20,16 @@ func TestGateGroupingRedactionAndCauses(t *testing.T) {
 	const (
 		common = "ntp:\n  server: a\n  port: 1\ndb:\n  password: first-password\n  url: db://app?key=first-password\n" +
 			"sealed: |\n  -----BEGIN PGP MESSAGE-----\n  b2xkIGJsb2Nr\n  -----END PGP MESSAGE-----\nloser: 1\n"
-		web = "{% from 'map.jinja' import workers %}\ninclude: [common]\nworkers: {{ workers }}\nloser: 9\nnonce: {{ 24 | random_str | md5 }}x\n"
+		web = "{% from 'map.jinja' import workers %}\ninclude: [common]\nworkers: {{ workers }}\nloser: 9\n" +
+			"nonce: {{ 24 | random_str | md5 }}x\n"
 	)
 	repo := ownFiles(t, map[string]string{"web1": web, "web2": web, "db1": "a: 1\n", "idle1": "a: 1\n"},
 		testenv.Files{"pillar/common.sls": common, "pillar/map.jinja": "\n{% set workers = 4 %}\n"})
 	testenv.Branch(t, repo, "edit", testenv.Files{
-		"pillar/common.sls": strings.NewReplacer("port: 1", "port: 2", "first-", "second-", "b2xk", "bmV3", "loser: 1", "loser: 2").Replace(common),
-		"pillar/map.jinja":  "\n{% set workers = 8 %}\n",
-		"pillar/db1.sls":    "a: 1\nb: {{ nope }}\n",
+		"pillar/common.sls": strings.NewReplacer("port: 1", "port: 2", "first-", "second-", "b2xk", "bmV3",
+			"loser: 1", "loser: 2").Replace(common),
+		"pillar/map.jinja": "\n{% set workers = 8 %}\n",
+		"pillar/db1.sls":   "a: 1\nb: {{ nope }}\n",
 	})
 	result := run(t, newJob(t, repo, "edit"))
 
@@ -78,7 +80,8 @@ func TestWithoutSaltMinionsAreUnchecked(t *testing.T) {
 	}
 	t.Setenv("PATH", onlyGit)
 	result := run(t, job)
-	if result.Verdict.Pass || result.Targets[0].State != report.Unchecked || !strings.Contains(result.Failures[0].Message, "install Salt") {
+	if result.Verdict.Pass || result.Targets[0].State != report.Unchecked ||
+		!strings.Contains(result.Failures[0].Message, "install Salt") {
 		t.Errorf("got %+v", result)
 	}
 }

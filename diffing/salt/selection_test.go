@@ -21,17 +21,20 @@ func TestEveryWayOfReadingIsRecorded(t *testing.T) {
 		"imports":  "{% import_yaml 'data.yaml' as data %}x: {{ data.x }}\n",
 		"optional": "{% include 'maybe.jinja' ignore missing %}\n",
 		"reads":    "x: {{ salt['file.read']('/srv/data/read') | json }}\n",
-		"probes":   "x: {{ salt['file.directory_exists']('/srv/data/new') }}\ny: {{ salt['file.directory_exists']('/srv/data/old') }}\n",
-		"lists":    "#!py\nimport os\ndef run():\n    return {'x': sorted(os.listdir('/srv/data/listed'))}\n",
-		"serves":   "x: {{ salt['cp.get_file_str']('salt://served.txt') | json }}\n",
-		"module":   "x: {{ salt['own.answer']() }}\n",
-		"linked":   "include: [link.inner]\n",
+		"probes": "x: {{ salt['file.directory_exists']('/srv/data/new') }}\n" +
+			"y: {{ salt['file.directory_exists']('/srv/data/old') }}\n",
+		"lists":  "#!py\nimport os\ndef run():\n    return {'x': sorted(os.listdir('/srv/data/listed'))}\n",
+		"serves": "x: {{ salt['cp.get_file_str']('salt://served.txt') | json }}\n",
+		"module": "x: {{ salt['own.answer']() }}\n",
+		"linked": "include: [link.inner]\n",
 		// The second gets the template as the first compiled it, with the file already read.
 		"folded1": folded, "folded2": folded,
 	}
 	repo := ownFiles(t, sls, testenv.Files{
-		"pillar/parts/a.sls": "a: 1\n", "pillar/data.yaml": "x: 1\n", "data/read": "1", "data/folded": "1", "data/old/a": "", "data/listed/a": "",
-		"salt/served.txt": "1", "salt/_modules/own.py": "def answer():\n    return 1\n", "elsewhere/inner.sls": "x: 1\n",
+		"pillar/parts/a.sls": "a: 1\n", "pillar/data.yaml": "x: 1\n", "data/read": "1", "data/folded": "1",
+		"data/old/a": "", "data/listed/a": "",
+		"salt/served.txt": "1", "salt/_modules/own.py": "def answer():\n    return 1\n",
+		"elsewhere/inner.sls": "x: 1\n",
 	})
 	if err := os.Symlink("../elsewhere", repo+"/pillar/link"); err != nil {
 		t.Fatal(err)
@@ -105,8 +108,10 @@ func TestWhatCannotBeRecordedIsAlwaysRendered(t *testing.T) {
 	job := newJob(t, repo, "main")
 	job.Grants.Paths = []string{outside}
 	e := open(t, job)
-	for minion, want := range map[string]string{"shell": "runs a program", "granted": "outside the repository", "waits": "outside the repository"} {
-		if snapshot := evaluate(t, e, minion); len(snapshot.Items) != 1 || !strings.Contains(strings.Join(snapshot.Notes, ""), want) {
+	for minion, want := range map[string]string{"shell": "runs a program", "granted": "outside the repository",
+		"waits": "outside the repository"} {
+		if snapshot := evaluate(t, e, minion); len(snapshot.Items) != 1 ||
+			!strings.Contains(strings.Join(snapshot.Notes, ""), want) {
 			t.Errorf("%s: got %s with notes %q", minion, outcome(snapshot), snapshot.Notes)
 		}
 	}
@@ -118,7 +123,8 @@ func TestWhatCannotBeRecordedIsAlwaysRendered(t *testing.T) {
 
 func TestAskingForAllTrustsNoRecord(t *testing.T) {
 	needSalt(t)
-	repo := ownFiles(t, map[string]string{"web": "x: {{ salt['random.get_str'](30, punctuation=False) | yaml_dquote }}\n"}, nil)
+	repo := ownFiles(t, map[string]string{"web": "x: {{ salt['random.get_str'](30, punctuation=False) | " +
+		"yaml_dquote }}\n"}, nil)
 	testenv.Branch(t, repo, "docs", testenv.Files{"README.md": "Pillars"})
 	for _, all := range []bool{false, true} {
 		job := newJob(t, repo, "docs")

@@ -9,7 +9,8 @@ import (
 )
 
 func TestSourcesThatOnlyReadTheRepositoryRun(t *testing.T) {
-	base := ownStates(map[string]string{"web1": "{% for name in pillar.get('certificates', []) %}\n{{ name }}: file.touch\n{% endfor %}\n"},
+	base := ownStates(map[string]string{"web1": "{% for name in pillar.get('certificates', []) %}\n" +
+		"{{ name }}: file.touch\n{% endfor %}\n"},
 		testenv.Files{
 			config.FileName: "salt: {master_config: [master]}",
 			"master": "nodegroups: {web: 'web*'}\next_pillar:\n  - stack: /srv/stack/stack.cfg\n" +
@@ -21,7 +22,8 @@ func TestSourcesThatOnlyReadTheRepositoryRun(t *testing.T) {
 		})
 	needSalt(t)
 	repo := testenv.NewRepo(t, base)
-	expect(t, outcome(evaluate(t, open(t, newJob(t, repo, "main")), "web1")), `{"grouped":{"$bytes":"MQ=="},"pure":1,"stacked":1}`)
+	expect(t, outcome(evaluate(t, open(t, newJob(t, repo, "main")), "web1")),
+		`{"grouped":{"$bytes":"MQ=="},"pure":1,"stacked":1}`)
 	for sls, want := range map[string]string{
 		"{% if not pillar.get('outward') %}{{ missing }}{% endif %}": "web1:unchecked",
 		managed("contents_pillar: 'outward:key'"):                    "web1:unchecked",
@@ -54,7 +56,8 @@ func TestWhatFailsForASkippedSourcesKeyIsUnchecked(t *testing.T) {
 			"sls": "", "contents": "", "other": "", "typo": "", "syntax": "",
 			"template": managed("source: salt://template.jinja, template: jinja"),
 		}, testenv.Files{
-			config.FileName: "salt: {options: {ext_pillar: [gpg: {}, vault: " + source + "]}}", "salt/template.jinja": "",
+			config.FileName:       "salt: {options: {ext_pillar: [gpg: {}, vault: " + source + "]}}",
+			"salt/template.jinja": "",
 		}), edits)
 		expect(t, summary(result),
 			"contents:unchecked other:"+other+" sls:unchecked syntax:broken template:unchecked typo:broken")

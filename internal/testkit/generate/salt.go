@@ -21,7 +21,8 @@ var (
 // includes of every form and a custom module.
 func SaltTree(minions int) Files {
 	files := Files{
-		".fleetdiff.yml":        "salt:\n  master_config: [master]\n  file_roots: " + strings.ReplaceAll(saltRoots, "REPO/", ""),
+		".fleetdiff.yml": "salt:\n  master_config: [master]\n  file_roots: " +
+			strings.ReplaceAll(saltRoots, "REPO/", ""),
 		"master":                "nodegroups:\n  frontends: 'G@roles:web or G@roles:proxy'\n",
 		"README.md":             "A generated Salt tree.\n",
 		"salt/_modules/site.py": "def rack(name):\n    return 'r%d' % (sum(name.encode()) % 7)\n",
