@@ -193,3 +193,31 @@ func TestATerraformModuleIsALibrary(t *testing.T) {
 		t.Errorf("got %+v", d.Edits)
 	}
 }
+
+func TestTerragruntUnitsGetTheirLibrarysChange(t *testing.T) {
+	t.Parallel()
+	testenv.Sandbox(t)
+	testenv.Program(t, "tofu")
+	testenv.Program(t, "terragrunt")
+	const url = "git@git.example.invalid:ops/modules.git"
+	module := testenv.NewRepo(t, testenv.Files{"app/main.tf": "locals {}\n", "db/main.tf": "locals {}\n"})
+	testenv.Git(t, module, "remote", "add", "origin", url)
+	testenv.Branch(t, module, "two", testenv.Files{"app/main.tf": `resource "terraform_data" "app" {}`})
+	unit := func(source string) string { return "terraform {\n  source = \"" + source + "\"\n}\n" }
+	const common = "include \"app\" {\n  path = \"../../common/app.hcl\"\n  expose = true\n}\n"
+	fleet := testenv.NewRepo(t, testenv.Files{
+		"live/plain/terragrunt.hcl": unit("git::" + url + "//app?ref=v1"),
+		"live/other/terragrunt.hcl": unit("git::"+url+"//db?ref=v1") + "inputs = { home = \"" + url + "\" }\n",
+		"live/ref/terragrunt.hcl":   "locals { v = \"v1\" }\n" + unit(url+"//app?ref=${local.v}"),
+		"common/app.hcl":            "locals { url = \"git::" + url + "//app\" }\n",
+		"live/built/terragrunt.hcl": common + unit("${include.app.locals.url}?ref=v1"),
+		"json/main.tf.json":         `{"module": {"app": {"source": "git::` + url + `//app?ref=v1"}}}`,
+	})
+	runDiffIn(t, module, 0, "--head", "two", "--used-by", fleet).says("only with its bump").
+		states("json=changed live/built=changed live/other=unchanged live/plain=changed live/ref=changed")
+
+	testenv.Commit(t, fleet, "Build a source from a bare URL", testenv.Files{
+		"live/bare/terragrunt.hcl": "locals { url = \"" + url + "\" }\n" + unit("git::${local.url}//app?ref=v1"),
+	})
+	runDiffIn(t, module, 2, "--head", "two", "--used-by", fleet).says("`url` in live/bare/terragrunt.hcl")
+}

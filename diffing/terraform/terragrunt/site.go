@@ -207,7 +207,7 @@ var (
 	remoteSource = regexp.MustCompile(`^(?:\w+::|[\w+]+://|[\w.-]+@|(?:github\.com|gitlab\.com|bitbucket\.org)/)|` +
 		`^[\w.-]+\.(?:amazonaws|googleapis)\.com/`)
 	// generatedReads matches Terraform code that reads files or calls a local module.
-	generatedReads = regexp.MustCompile(`\b(?:template)?file\w*\s*\(|\bsource\s*=\s*"\.\.?/`)
+	generatedReads = regexp.MustCompile(`\b(?:template)?file\w*\s*\(|\bsource\s*=\s*"\.{0,2}/`)
 )
 
 // localSource returns the folder of the repository that a source names, if it names one.
