@@ -38,17 +38,18 @@ schemas:
 
 dist: build
 	rm -rf dist
-	mkdir -p $(STAGE)/share/completions $(STAGE)/share/schemas
-	cp -R README.md $(wildcard LICENSE*) docs deploy $(STAGE)/share/
-	rm -r $(STAGE)/share/deploy/debian
-	cp schemas/*.json $(STAGE)/share/schemas/
-	for shell in bash zsh fish; do ./fleetdiff completion $$shell >$(STAGE)/share/completions/fleetdiff.$$shell || exit; done
+	mkdir -p $(STAGE)/completions $(STAGE)/manual/schemas
+	cp -R *.md $(wildcard LICENSE*) docs deploy examples templates $(STAGE)/manual/
+	rm -r $(STAGE)/manual/deploy/debian $(STAGE)/manual/examples/*.go
+	cp schemas/*.json $(STAGE)/manual/schemas/
+	for shell in bash zsh fish; do ./fleetdiff completion $$shell >$(STAGE)/completions/fleetdiff.$$shell || exit; done
 	$(MAKE) VERSION='$(VERSION)' $(PLATFORMS:%=archive-%) $(patsubst linux_%,deb-%,$(filter linux_%,$(PLATFORMS)))
 	rm -r $(STAGE)
 	cd dist && $(SHA256) fleetdiff_* >SHA256SUMS
 
 archive-%:
-	cp -R $(STAGE)/share $(STAGE)/fleetdiff_$(VERSION)_$*
+	cp -R $(STAGE)/manual $(STAGE)/fleetdiff_$(VERSION)_$*
+	cp -R $(STAGE)/completions $(STAGE)/fleetdiff_$(VERSION)_$*/
 	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(BUILD) -o $(STAGE)/fleetdiff_$(VERSION)_$*/fleetdiff ./cmd/fleetdiff
 	tar -czf dist/fleetdiff_$(VERSION)_$*.tar.gz --owner=0 --group=0 -C $(STAGE) fleetdiff_$(VERSION)_$*
 

@@ -30,18 +30,16 @@ contents:
     type: config|noreplace
     file_info:
       mode: 0o600
-  - src: dist/stage/share/completions/fleetdiff.bash
+  - src: dist/stage/completions/fleetdiff.bash
     dst: /usr/share/bash-completion/completions/fleetdiff
-  - src: dist/stage/share/completions/fleetdiff.zsh
+  - src: dist/stage/completions/fleetdiff.zsh
     dst: /usr/share/zsh/vendor-completions/_fleetdiff
-  - src: dist/stage/share/completions/fleetdiff.fish
+  - src: dist/stage/completions/fleetdiff.fish
     dst: /usr/share/fish/vendor_completions.d/fleetdiff.fish
   - src: schemas/*.json
     dst: /usr/share/fleetdiff/schemas/
-  - src: README.md
-    dst: /usr/share/doc/fleetdiff/README.md
-  - src: docs
-    dst: /usr/share/doc/fleetdiff/docs
+  - src: dist/stage/manual
+    dst: /usr/share/doc/fleetdiff
     type: tree
 scripts:
   postinstall: deploy/debian/postinst
