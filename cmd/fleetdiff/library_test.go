@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/testkit/testenv"
 )
@@ -56,6 +58,30 @@ func TestALibraryIsJudgedByItsFleets(t *testing.T) {
 	testenv.Write(t, library, testenv.Files{"db.yml": "parameters: {size: 3}\n",
 		"web.yml": "parameters: {port: 80, motd: none, banner: '${motd}'}\n"})
 	runDiffIn(t, library, 0, both...).says("banner").hides("shared-between-both")
+}
+
+func TestASavedReportIsJudgedFleetByFleet(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	library := namedRepo(t, home, "classes", webClass("80"))
+	testenv.Branch(t, library, "port", webClass("81"))
+	web := testenv.Files{"nodes/web1.yml": "classes: [system.web]\n"}
+	small := namedRepo(t, home, "small", web)
+	large := namedRepo(t, home, "large", with(web, testenv.Files{"nodes/db1.yml": "{}\n", "nodes/db2.yml": "{}\n"}))
+	testenv.Fleetdiff(t, library, nil, "diff", "--head", "port", "--out", home,
+		"--used-by", small+":classes/system", "--used-by", large+":classes/system")
+
+	// Two of all four hosts are within the limit, but not the small fleet's only one.
+	testenv.Write(t, home, testenv.Files{"gate.yml": "gate: {max_fleet_percent: 50}\n"})
+	got := testenv.Fleetdiff(t, home, nil, "report", "report.json", "--config", "gate.yml", "--format", "json")
+	var judged report.Report
+	if err := json.Unmarshal([]byte(got.Stdout), &judged); err != nil {
+		t.Fatal(err, got.Stderr)
+	}
+	if got.Exit != 1 || judged.Fleets[0].Pass || !judged.Fleets[1].Pass ||
+		!strings.HasPrefix(judged.Verdict.Reasons[0], "In `small`: 100% of the hosts") {
+		t.Errorf("exit status %d for %+v and %+v", got.Exit, judged.Verdict, judged.Fleets)
+	}
 }
 
 func TestALibraryNeedsAPlace(t *testing.T) {

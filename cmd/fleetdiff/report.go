@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleetdiff/diffing"
-	"fleetdiff/diffing/gate"
 	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/saved"
 )
@@ -63,7 +62,7 @@ func reportOn(cmd *cobra.Command, out *output, configFile string, args, basePlan
 	}
 	if report := found.Report; report != nil && len(basePlans) == 0 {
 		if configFile != "" {
-			report.Verdict = gate.JudgeSaved(report, settings.Gate)
+			diffing.Rejudge(report, settings.Gate)
 		}
 		return report, nil
 	}

@@ -22,7 +22,7 @@ func Fleets(reports []*report.Report) *report.Report {
 		return all
 	}
 	labelNamesakes(reports)
-	verdict := joinVerdicts(reports)
+	verdict := JoinVerdicts(reports)
 	notes := joinNotes(reports)
 	errs := byFleet(reports, func(r *report.Report) []string { return r.Errors })
 	for _, r := range reports[1:] {
@@ -122,8 +122,8 @@ func relabel(r *report.Report, label func(name string) string) {
 	each(&r.Order)
 }
 
-// joinVerdicts passes only if every fleet does. The reasons of a fleet that only comments cannot block the others.
-func joinVerdicts(reports []*report.Report) report.Verdict {
+// JoinVerdicts passes only if every fleet does. The reasons of a fleet that only comments cannot block the others.
+func JoinVerdicts(reports []*report.Report) report.Verdict {
 	blocked := slices.ContainsFunc(reports, func(r *report.Report) bool { return !r.Verdict.Pass })
 	counts := func(r *report.Report) bool { return !blocked || !r.Verdict.Pass }
 	verdict := report.Verdict{Pass: !blocked, Reasons: []string{}}

@@ -179,7 +179,8 @@ func readReport(data []byte) (*report.Report, error) {
 		return nil, fmt.Errorf("the report has version %d, and this fleetdiff reads only version %d",
 			result.Version, report.Version)
 	}
-	if result.Targets == nil || !result.Verdict.Pass && len(result.Verdict.Reasons) == 0 ||
+	unexplained := !result.Verdict.Pass && !result.Verdict.OnBranch && len(result.Verdict.Reasons) == 0
+	if result.Targets == nil || unexplained ||
 		slices.ContainsFunc(result.Failures, func(failure report.Failure) bool { return len(failure.Targets) == 0 }) ||
 		slices.ContainsFunc(result.Edits, func(edit report.Edit) bool { return len(edit.Targets) == 0 }) {
 		return nil, errors.New("the report is damaged: it lacks its verdict or some targets")
