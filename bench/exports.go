@@ -67,8 +67,8 @@ func (b *bench) exports() (results []result, _ error) {
 		}
 		results = append(results, result{ours: used, targets: []target{underMB(500)},
 			work: fmt.Sprintf("%d simulated hosts with %d exports each; %s", hosts, checksPerHost+2, c.work),
-			note: "The core and the PuppetDB queries are real, and the catalogs made up, so Puppet's own cost is left " +
-				"out. Eight monitors share the checks, and every twentieth host collects its pool and all keys.",
+			note: "The core and the PuppetDB queries are real, and the catalogs made up, so Puppet's own cost is " +
+				"left out. Eight monitors share the checks, and every twentieth host collects its pool and all keys.",
 		})
 	}
 	return results, nil

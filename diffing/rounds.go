@@ -87,7 +87,9 @@ func (r *Round) tasks(needs []fleet.Need) (work []Task) {
 
 // firstRound adds what the fleet needs to the targets that the change touches. Those
 // that read from others wait until the base has settled, and then the fleet asks for them.
-func (s *Session) firstRound(ctx context.Context, e *openEngine, round *Round, touched []Task, known *findings.Collector) []Task {
+func (s *Session) firstRound(
+	ctx context.Context, e *openEngine, round *Round, touched []Task, known *findings.Collector,
+) []Task {
 	needs := s.planner(e, round).Next(ctx)
 	var work []Task
 	taken := map[string]bool{}
@@ -99,7 +101,8 @@ func (s *Session) firstRound(ctx context.Context, e *openEngine, round *Round, t
 			work, taken[task.Name] = append(work, task), true
 		}
 	}
-	return append(work, round.tasks(slices.DeleteFunc(needs, func(need fleet.Need) bool { return taken[need.Name] }))...)
+	needs = slices.DeleteFunc(needs, func(need fleet.Need) bool { return taken[need.Name] })
+	return append(work, round.tasks(needs)...)
 }
 
 // Next takes in the findings of all of the selection's work, and leaves the next round's work in it.

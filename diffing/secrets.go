@@ -18,8 +18,9 @@ func (ev *evaluation) learnSecrets() {
 		known.AddReported(append([]*engine.Snapshot{before, ev.After}, ev.neighbours...)...)
 		return
 	}
-	if before != nil && ev.Target.Evaluated && len(ev.Differences) == 0 && len(ev.Ignore) == 0 && !ev.engine.info.Plans {
-		before = &engine.Snapshot{Secrets: before.Secrets} // the head has the same items
+	sameItems := ev.Target.Evaluated && len(ev.Differences) == 0 && len(ev.Ignore) == 0 && !ev.engine.info.Plans
+	if before != nil && sameItems {
+		before = &engine.Snapshot{Secrets: before.Secrets}
 	}
 	known.AddOthers(before, ev.After)
 }

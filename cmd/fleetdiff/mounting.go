@@ -111,7 +111,8 @@ func (f *changeFlags) uses() (uses []config.Use, _ error) {
 			return nil, fmt.Errorf("--used-by: %s", git.WithoutCredentials(err.Error()))
 		}
 		name := git.WithoutCredentials(use.Fleet)
-		if slices.ContainsFunc(uses, func(other config.Use) bool { return git.WithoutCredentials(other.Fleet) == name }) {
+		isSame := func(other config.Use) bool { return git.WithoutCredentials(other.Fleet) == name }
+		if slices.ContainsFunc(uses, isSame) {
 			return nil, fmt.Errorf("--used-by names %s twice", name)
 		}
 		uses = append(uses, use)

@@ -77,7 +77,8 @@ func (p *Planner) settleBase(ctx context.Context) []Need {
 func (p *Planner) settleHead(ctx context.Context) []Need {
 	moved := p.moved(ctx, Head)
 	needs := p.gatherBase()
-	for _, m := range p.members(func(m *Member) bool { return m.InHead && m.Head != nil && m.Head.lacks(p.Topics...) }) {
+	lacksHead := func(m *Member) bool { return m.InHead && m.Head != nil && m.Head.lacks(p.Topics...) }
+	for _, m := range p.members(lacksHead) {
 		needs = slices.DeleteFunc(needs, func(need Need) bool { return need.Name == m.Name })
 		needs = append(needs, Need{Name: m.Name, Quiet: !m.Wanted || !m.Asks()})
 	}
