@@ -3,7 +3,6 @@ package cache
 import (
 	"bytes"
 	"compress/gzip"
-	"io"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -38,8 +37,6 @@ var compressors = sync.Pool{New: func() any {
 	return writer
 }}
 
-var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
-
 // Put stores data under key.
 func (c Compressed) Put(key string, data []byte) {
 	if c.Store == nil {
@@ -63,13 +60,8 @@ func (c Compressed) Get(key string) ([]byte, bool) {
 	if !found {
 		return nil, false
 	}
-	reader, _ := decompressors.Get().(*gzip.Reader)
-	defer decompressors.Put(reader)
-	if reader.Reset(bytes.NewReader(packed)) != nil {
-		return nil, false
-	}
-	data, err := io.ReadAll(io.LimitReader(reader, input.MaxSize+1))
-	return data, err == nil && len(data) <= input.MaxSize
+	data, err := input.Unzip(packed)
+	return data, err == nil
 }
 
 // PutJSON stores v under key.

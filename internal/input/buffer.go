@@ -21,8 +21,8 @@ type Buffer struct {
 	size   int
 }
 
-// Expect makes room for size bytes in one piece.
-func (b *Buffer) Expect(size int) {
+// expect makes room for size bytes in one piece.
+func (b *Buffer) expect(size int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.chunks = append(b.chunks, make([]byte, 0, size))

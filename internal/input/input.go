@@ -3,11 +3,14 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -72,22 +75,22 @@ func Read(ctx context.Context, path string) ([]byte, error) {
 	}
 }
 
-// Unzip expands gzipped data, and returns anything else as it is.
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
+// Unzip expands gzipped data to at most MaxSize, and returns anything else as it is.
 func Unzip(data []byte) ([]byte, error) {
 	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		return data, nil
 	}
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	// Measuring first keeps a small file that expands without end from filling memory.
-	size, err := io.Copy(io.Discard, io.LimitReader(reader, MaxSize+1))
-	if err != nil {
-		return nil, err
-	}
+	reader, _ := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(reader)
 	if err := reader.Reset(bytes.NewReader(data)); err != nil {
 		return nil, err
+	}
+	// gzip ends with the size of its last part. That is only a hint, since the data may be cut short.
+	size := int64(binary.LittleEndian.Uint32(data[len(data)-4:]))
+	if size > MaxSize {
+		size = 0
 	}
 	return readAll(reader, size)
 }
@@ -99,8 +102,10 @@ func readAll(reader io.Reader, expected int64) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	buffer := &Buffer{Limit: MaxSize + 1}
-	buffer.Expect(int(expected))
-	if _, err := io.Copy(buffer, io.LimitReader(reader, MaxSize+1)); err != nil {
+	buffer.expect(int(expected))
+	const largest = 32 << 10
+	piece := make([]byte, min(max(cmp.Or(expected, largest), 512), largest)) // the cache has many small entries
+	if _, err := io.CopyBuffer(buffer, io.LimitReader(reader, MaxSize+1), piece); err != nil {
 		return nil, err
 	}
 	if buffer.Len() > MaxSize {
