@@ -39,8 +39,7 @@ func FuzzSettings(f *testing.F) {
 		if (settings == nil) == (settingsErr == nil) {
 			t.Fatalf("got the settings %v and the error %v", settings, settingsErr)
 		}
-		var grants GrantsFile
-		if err := decode(data, &grants); err == nil && grants.For("a/b").NoSandbox {
+		if grants, err := parseGrants(data); err == nil && grants.For("a/b").NoSandbox {
 			t.Error("a file switched the sandbox off")
 		}
 	})

@@ -1,10 +1,13 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -44,30 +47,57 @@ func LoadGrants(path string) (GrantsFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the grants: %w", err)
 	}
-	var file GrantsFile
-	if err := decode(data, &file); err != nil {
+	file, err := parseGrants(data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	return file, nil
+}
+
+func parseGrants(data []byte) (GrantsFile, error) {
+	var file GrantsFile
+	var written []map[string]any // tells a key without a value from no key
+	if err := cmp.Or(decode(data, &file), decode(data, &written)); err != nil {
+		return nil, err
+	}
+	for _, entry := range written {
+		if projects, found := entry["projects"]; found && projects == nil {
+			return nil, errNoProjects
+		}
+	}
 	for _, grants := range file {
-		if grants.Projects != nil && len(grants.Projects) == 0 {
-			return nil, fmt.Errorf("%s: an entry has an empty list of projects; "+
-				"leave the key out to grant to all", path)
-		}
-		for _, glob := range slices.Concat(grants.Projects, grants.Fetch) {
-			if !doublestar.ValidatePattern(glob) {
-				return nil, fmt.Errorf("%s: %q is not a valid glob", path, glob)
-			}
-		}
-		if err := grants.validateUsedBy(); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		for _, granted := range grants.Paths {
-			if !filepath.IsAbs(granted) {
-				return nil, fmt.Errorf("%s: the granted path %q must be absolute", path, granted)
-			}
+		if err := grants.validate(); err != nil {
+			return nil, err
 		}
 	}
 	return file, nil
+}
+
+var errNoProjects = errors.New("an entry has an empty list of projects; leave the key out to grant to all")
+
+func (g Grants) validate() error {
+	if g.Projects != nil && len(g.Projects) == 0 {
+		return errNoProjects
+	}
+	for _, glob := range slices.Concat(g.Projects, g.Fetch) {
+		if !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q is not a valid glob", glob)
+		}
+	}
+	for _, granted := range g.Paths {
+		if !filepath.IsAbs(granted) {
+			return fmt.Errorf("the granted path %q must be absolute", granted)
+		}
+	}
+	for _, name := range g.Env {
+		if strings.ContainsAny(name, "=$, ") { // the message must not repeat a value
+			return errors.New("env must list only the names of variables, one in each item, such as [AWS_REGION]")
+		}
+	}
+	if g.MemoryMiB < 0 {
+		return errors.New("memory_mib must not be negative")
+	}
+	return g.validateUsedBy()
 }
 
 // For returns the grants of the named project.

@@ -70,9 +70,17 @@ func TestAProjectGetsItsFirstGrantsOnly(t *testing.T) {
 	if stranger := file.For("web/site"); stranger.Network || stranger.Env != nil {
 		t.Errorf("an unlisted project got %+v", stranger)
 	}
-	for _, text := range []string{"- {paths: [relative]}", "- {projects: ['ops/[']}", "- {projects: [], network: true}"} {
-		if _, err := load(text); err == nil {
-			t.Errorf("%s was taken", text)
+	for text, want := range map[string]string{
+		"- {paths: [relative]}":                           "must be absolute",
+		"- {projects: ['ops/[']}":                         "not a valid glob",
+		"- {projects: [], network: true}":                 "empty list of projects",
+		"- projects:\n  # - ops/cloud\n  network: true\n": "empty list of projects",
+		"- projects:\n  - # ops/cloud\n  network: true\n": "empty list of projects",
+		"- {env: [AWS_SECRET_ACCESS_KEY=tuna]}":           "only the names",
+		"- {memory_mib: -1}":                              "must not be negative",
+	} {
+		if _, err := load(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %s", text, err, want)
 		}
 	}
 }
