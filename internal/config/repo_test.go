@@ -21,6 +21,10 @@ func TestMistakesInTheSettingsAreNamed(t *testing.T) {
 		"ignore: [{}]":                                    "needs an address",
 		"reclass: {dir: ../other}":                        "inside the repository",
 		"network: true":                                   `unknown key "network"`,
+		"gate:\n  protected_targets: [“db*”]":             "line 2: a value is in curly quotes",
+		"gate:\n  protected_targets:\n  - db*\u00a0\n":    "line 3: a key or value starts or ends with a no-break",
+		"gate: {protected_refreshes: [Service[nginx]]}":   "quote an item that has brackets",
+		"gate: {max_fleet_percent: 50%}":                  "a number, with no quotes or unit",
 		"gate: {}\n---\ngate: {}\n":                       "second YAML document",
 	} {
 		if _, err := config.Parse("settings.yml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "settings.yml: ") {

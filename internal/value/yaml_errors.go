@@ -60,6 +60,9 @@ func advice(data []byte, fault string) string {
 	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
 		return fmt.Sprintf("; line %d has a no-break space after its key", 1+bytes.Count(before, []byte("\n")))
 	}
+	if strings.Contains(fault, "expected ',' or ']'") {
+		return "; within [ and ], quote an item that has brackets of its own"
+	}
 	return ""
 }
 
