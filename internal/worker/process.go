@@ -109,6 +109,8 @@ func (p *process) stop() {
 type tail struct {
 	mu   sync.Mutex
 	data []byte
+	// isCut is set once the start has been dropped.
+	isCut bool
 }
 
 func (t *tail) Write(p []byte) (int, error) {
@@ -116,8 +118,7 @@ func (t *tail) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.data = append(t.data, p...)
 	if excess := len(t.data) - tailSize; excess > 0 {
-		// Part of a line could be part of a secret, which would no longer be recognised.
-		_, t.data, _ = bytes.Cut(t.data[excess:], []byte("\n"))
+		t.data, t.isCut = t.data[excess:], true
 	}
 	return len(p), nil
 }
@@ -125,7 +126,11 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) suffix() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if text := strings.TrimSpace(strings.ToValidUTF8(string(t.data), "?")); text != "" {
+	lines := string(t.data)
+	if t.isCut { // part of a line could be part of a secret, which would no longer be recognised
+		_, lines, _ = strings.Cut(lines, "\n")
+	}
+	if text := strings.TrimSpace(strings.ToValidUTF8(lines, "?")); text != "" {
 		return ": " + text
 	}
 	return ""
