@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -81,7 +80,7 @@ func (s *stepCounter) Write(p []byte) (int, error) {
 }
 
 func (b Box) run(ctx context.Context, program string, steps [][]string) (Result, error) {
-	timeout, name := cmp.Or(b.Timeout, defaultTimeout), filepath.Base(program)
+	timeout, name := b.TimeLimit(), filepath.Base(program)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("%s did not finish within %s", name, timeout)) })

@@ -47,6 +47,9 @@ type Box struct {
 	Timeout time.Duration
 }
 
+// TimeLimit returns Timeout, or its default.
+func (b Box) TimeLimit() time.Duration { return cmp.Or(b.Timeout, defaultTimeout) }
+
 // Path returns the name by which commands know a file that fleetdiff knows as outside.
 func (b Box) Path(outside string) string {
 	if b.Grants.NoSandbox {

@@ -13,7 +13,6 @@ import (
 	"math"
 	"runtime"
 	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
@@ -21,8 +20,6 @@ import (
 
 	"fleetdiff/internal/sandbox"
 )
-
-const defaultTimeout = 15 * time.Minute
 
 var errClosed = errors.New("the workers have been stopped")
 
@@ -58,7 +55,7 @@ func (p *Pool) Call(ctx context.Context, request any) ([]byte, error) {
 	case err != nil:
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	timeout := cmp.Or(p.Box.Timeout, defaultTimeout)
+	timeout := p.Box.TimeLimit()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s did not answer within %s", p.Name, timeout))
 	defer cancel()
 	answer, err := worker.Value().exchange(ctx, append(line, '\n'))
