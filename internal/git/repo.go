@@ -114,9 +114,17 @@ func Run(ctx context.Context, dir string, env []string, args ...string) (string,
 	case errors.Is(err, exec.ErrNotFound):
 		err = errors.New("git is not on the PATH; install git 2.38 or later")
 	default:
-		err = fmt.Errorf("git %s: %s (%w)", args[0], bytes.TrimSpace(stderr.Bytes()), err)
+		err = fmt.Errorf("git %s: %s (%w)", subcommand(args), bytes.TrimSpace(stderr.Bytes()), err)
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), err
+}
+
+// subcommand skips the options that git itself takes.
+func subcommand(args []string) string {
+	for len(args) > 2 && (args[0] == "-c" || args[0] == "-C") {
+		args = args[2:]
+	}
+	return args[0]
 }
 
 func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
