@@ -268,3 +268,17 @@ func TestTemplatesGetAnInventorysMapsInItsOrder(t *testing.T) {
 	expect(t, summary(result), "fw1:changed lb1:changed")
 	mustShow(t, result, "ssh deny middle", "deny ssh middle", "https admin", "admin https")
 }
+
+func TestWhatDoesNotRenderMayUseTheTreesModulesAndGrains(t *testing.T) {
+	files := func(n string) testenv.Files {
+		return testenv.Files{
+			"salt/_modules/tool.py": "def used():\n    return 1\ndef later():\n    return " + n + "\n",
+			"salt/_grains/place.py": "def place():\n    return {'rack': " + n + "}\n",
+		}
+	}
+	result := change(t, ownStates(map[string]string{
+		"module": "{{ pillar.private }} {{ salt['tool.later']() }}", "grain": "{{ pillar.private }} {{ grains.rack }}",
+		"neither": "{{ pillar.private }} {{ grains.os }}", "renders": "a{{ salt.tool.used() }}: pkg.installed",
+	}, files("1")), files("2"))
+	expect(t, summary(result), "grain:unchecked module:unchecked")
+}

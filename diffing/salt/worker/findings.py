@@ -59,6 +59,8 @@ class Findings:
         self.wanting: set[str] = set()
         # skipped_keys holds the keys that each skipped source may give, or None if it may give any.
         self.skipped_keys: dict[str, set[str] | None] = {}
+        # grain_reads holds the paths that each of the tree's own grains was made from.
+        self.grain_reads: dict[str, list[str]] = {}
         self.current = Render()
 
     def plain(self, value: Any) -> Any:

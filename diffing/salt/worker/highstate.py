@@ -18,6 +18,7 @@ from fileserver import FileServer
 from findings import Findings, Render
 from lowstate import Chunk, State
 from options import Options, folders_of
+from own_modules import OwnModules
 from state_faults import Faults, Sls
 
 
@@ -28,6 +29,7 @@ class Highstate:
         self.files = files
         self.tracer = findings.tracer
         self.faults = Faults(findings, has_remotes=bool(opts.get("gitfs_remotes")))
+        self.own_modules = OwnModules(opts, findings)
         # unseen holds what did not render in full, each with its name for the reader and its environment.
         self.unseen: list[tuple[str, str, Sls]] = []
         # including holds the SLS files that are being rendered, the innermost last.
@@ -47,7 +49,8 @@ class Highstate:
         for subject, saltenv, sls in self.unseen:
             with self.tracer.paused():
                 beyond = references.reachable(self.files, sls.path, saltenv, read) if sls.path else set()
-            render = dataclasses.replace(sls.render, reads=[*sls.render.reads, *beyond])
+                reads = [*sls.render.reads, *beyond]
+                render = dataclasses.replace(sls.render, reads=[*reads, *self.own_modules.named_in(reads)])
             folder = os.path.dirname(sls.path)
             has_folder = sls.path.endswith(".sls") and folder not in self.files.roots(saltenv)
             unread = list(filter(None, [self.tracer.relative(folder)])) if has_folder else []

@@ -43,4 +43,5 @@ def compute(opts: Options, findings: Findings) -> dict[str, Any]:
             findings.add_gap(message, render.reads, partial=True)
         else:
             grains |= found
+            findings.grain_reads |= dict.fromkeys(map(str, found), render.reads)
     return grains

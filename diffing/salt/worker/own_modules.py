@@ -1,4 +1,4 @@
-"""Finds the tree's own code that a state runs on the minion. What that does shows only when it runs."""
+"""Finds the tree's own code that would run only on the minion: under a state, or in a file that does not render."""
 
 import glob
 import os
@@ -14,6 +14,7 @@ from options import Options
 from sourcelines import Source
 
 CROSS_CALL = re.compile(r"""__(salt|states|utils)__(?:\[|\.get\()\s*f?["'](\w+)\.""")
+TEMPLATE_CALL = re.compile(r"""salt_*(?:\[\s*["']|\.)(\w+)\.""")
 IMPORT = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
 FOLDERS = {"salt": "module_dirs", "states": "states_dirs", "utils": "utils_dirs"}
 
@@ -67,6 +68,15 @@ class OwnModules:
         """Makes a gap of the execution modules that a state such as module.run names."""
         names = (str(key).partition(".") for key in [chunk["name"], *chunk])
         self.add_gap(chunk["state"], [("salt", name) for name, dot, _ in names if dot and name.isidentifier()])
+
+    def named_in(self, paths: list[str]) -> Iterator[str]:
+        """Yields the paths of the modules that some of the repository's files call, and of the grains they name."""
+        files = (os.path.join(self.tracer.root, path) for path in paths)
+        text = "\n".join(Source(file).text for file in files if os.path.isfile(file))
+        yield from self.reachable([("salt", name) for name in set(TEMPLATE_CALL.findall(text))])
+        for grain, reads in self.findings.grain_reads.items():
+            if re.search(rf"\b{re.escape(grain)}\b", text):
+                yield from reads
 
     def reachable(self, modules: list[Module]) -> Iterator[str]:
         """Yields the places of modules, and of all that their text calls or imports."""

@@ -16,7 +16,6 @@ from contents import Contents, Piece, UnmanageableError
 from findings import Render
 from highstate import Highstate
 from lowstate import State
-from own_modules import OwnModules
 
 # The state modules that every Salt has, each in one file.
 CORE_MODULES = {"archive", "cmd", "cron", "file", "git", "group", "mount", "pkg", "service", "test", "user"}
@@ -45,7 +44,7 @@ class Describer:
         self.states = states
         chunks = [state.chunk for state in states]
         self.contents = Contents(highstate.opts, highstate.files, highstate.compiler.state.functions, chunks)
-        self.own_modules = OwnModules(highstate.opts, self.findings)
+        self.own_modules = highstate.own_modules
 
     def add_fault(self, state: State, message: str, place: dict[str, Any] | None = None, **more: bool) -> None:
         written = self.highstate.faults.place_of_name(state, str(state.chunk.get("source")))
