@@ -44,7 +44,7 @@ func Find(setup *engine.Setup, trees ...*git.Tree) ([]engine.Engine, error) {
 func find(setup *engine.Setup, trees []*git.Tree) (*Engine, error) {
 	settings := *cmp.Or(setup.Settings.Terraform, &config.Terraform{})
 	e := &Engine{
-		loader: &source.Loader{Settings: settings, Inert: setup.Settings.Inert, Granted: setup.Grants.Env},
+		loader: &source.Loader{Settings: settings, Inert: setup.Settings.Inert, Grants: setup.Grants},
 		runner: runner.New(setup.Grants, settings),
 	}
 	for _, tree := range trees {

@@ -1,7 +1,9 @@
 package chain
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -39,12 +41,26 @@ func (g *Given) Ask(ctx context.Context, ask engine.Ask, q Question) (bool, erro
 	}
 	if q.Unit == "" {
 		g.States[q.reader] = offers
-		return true, nil
+		return true, checkDistinct(offers)
 	}
 	for _, offer := range offers {
 		g.Units[offer.Unit] = withMocks(offer, g.root.Unit)
 	}
 	return true, nil
+}
+
+// checkDistinct refuses two roots with one address and other outputs, as on two servers whose buckets have one name.
+func checkDistinct(offers []Export) error {
+	first := map[string]Export{}
+	for _, offer := range offers {
+		other, taken := first[offer.State]
+		if taken && !bytes.Equal(Encode(other.Outputs), Encode(offer.Outputs)) {
+			return fmt.Errorf("the outputs of `%s` and `%s` change, and their states have the same address, "+
+				"so fleetdiff cannot tell which of them this root reads", other.Target, offer.Target)
+		}
+		first[offer.State] = offer
+	}
+	return nil
 }
 
 // withMocks prefers the site's own stand-ins to a placeholder, which may have the wrong form.

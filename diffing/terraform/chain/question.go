@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/diffing/terraform/source"
 	"fleetdiff/internal/digest"
 	"fleetdiff/internal/git"
@@ -62,7 +63,7 @@ func Encode(plain any) []byte {
 
 func (q Question) wants(offer Export) bool {
 	if q.Unit == "" {
-		return slices.ContainsFunc(q.States, func(pattern string) bool { return source.MatchesState(pattern, offer.State) })
+		return slices.ContainsFunc(q.States, func(pattern string) bool { return backend.Matches(pattern, offer.State) })
 	}
 	return offer.Unit != "" && offer.Workspace == q.Workspace &&
 		(offer.Unit == q.Unit || q.Below && git.Within(q.Unit, offer.Unit))

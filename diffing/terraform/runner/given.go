@@ -27,7 +27,7 @@ func (w *workplace) install(g *chain.Given) error {
 			}
 			files[strings.Replace(offer.State, codePath, w.Path(w.code), 1)] = path.Join(w.Path(w.scratch), name)
 		}
-		code[reader.Dir()] += reader.Override(files)
+		code[reader.Dir()] += reader.Code().Override(files, w.Grants.Environment())
 	}
 	for dir, text := range code {
 		if err := writeWithin(w.code, path.Join(dir, overrideFile), []byte(text)); err != nil {

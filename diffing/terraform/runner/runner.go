@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/diffing/terraform/chain"
 	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/diffing/terraform/source"
@@ -126,12 +127,12 @@ func (p *Runner) planRoot(ctx context.Context, w *workplace, job *Job) (_ Plan, 
 }
 
 // read takes a plan's JSON, and the record of its backend. dir is where in the checkout it was made.
-func (w *workplace) read(document, backend []byte, dir string, r *source.Root) (plan Plan, err error) {
+func (w *workplace) read(document, record []byte, dir string, r *source.Root) (plan Plan, err error) {
 	plan.JSON = w.canonical(document)
 	if plan.Snapshot, err = planfile.Read(plan.JSON); err != nil {
 		return Plan{}, err
 	}
-	plan.State = source.StateAddress(w.canonical(backend), path.Join(codePath, dir), r.Workspace)
+	plan.State = backend.Address(w.canonical(record), path.Join(codePath, dir), r.Workspace, w.Grants.Environment())
 	plan.Plan.State = stateVersion(readWithin(w.scratch, "plan"))
 	return plan, nil
 }

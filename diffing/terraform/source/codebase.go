@@ -21,8 +21,7 @@ import (
 type Loader struct {
 	Settings config.Terraform
 	Inert    config.Patterns
-	// Granted names the variables that plans get from the environment.
-	Granted []string
+	Grants   config.Grants
 
 	parser syntax.Parser
 	// templateReads says, by file id, whether a template reads other files.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/diffing/terraform/syntax"
 )
 
@@ -78,7 +79,7 @@ func (f *frame) address(name string) string {
 func (t *Tracer) paths(f *frame) *pathEvaluator {
 	if f.paths == nil {
 		f.paths = &pathEvaluator{module: f.module, locals: map[string][]string{}}
-		f.paths.workspace = cmp.Or(t.root.Workspace, DefaultWorkspace)
+		f.paths.workspace = cmp.Or(t.root.Workspace, backend.DefaultWorkspace)
 		f.paths.variable = func(name string) []string { return t.variableStrings(f, name) }
 	}
 	return f.paths
@@ -104,7 +105,7 @@ func (t *Tracer) variableStrings(f *frame, name string) []string {
 // rootVariableStrings returns nil if the variable is sure to keep its default.
 func (t *Tracer) rootVariableStrings(name string) []string {
 	_, set := t.valueOf(name)
-	fromOutside := slices.ContainsFunc(t.code.loader.Granted, func(granted string) bool {
+	fromOutside := slices.ContainsFunc(t.code.loader.Grants.Env, func(granted string) bool {
 		return granted == "TF_VAR_"+name || strings.HasPrefix(granted, "TF_CLI_ARGS")
 	})
 	unit := t.root.Unit

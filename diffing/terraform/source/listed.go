@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/internal/config"
 )
 
@@ -74,7 +75,7 @@ func listedRoot(entry config.TerraformRoot, dir, workspace string) *Root {
 
 // fill puts the root's own names into a setting.
 func (r *Root) fill(setting string) string {
-	return strings.NewReplacer("{workspace}", cmp.Or(r.Workspace, DefaultWorkspace), "{dir}", r.Dir,
+	return strings.NewReplacer("{workspace}", cmp.Or(r.Workspace, backend.DefaultWorkspace), "{dir}", r.Dir,
 		"{dir_name}", path.Base(r.Dir), "{dir_slug}", strings.ReplaceAll(r.Dir, "/", "-")).Replace(setting)
 }
 

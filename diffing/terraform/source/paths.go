@@ -126,8 +126,11 @@ func (e *pathEvaluator) evaluateCall(call *hclsyntax.FunctionCallExpr, names sco
 	return unknownPath
 }
 
-// member returns the strings that an object, which may be nil, may hold under a key, or unset if it lacks the key.
-func (e *pathEvaluator) member(expr hclsyntax.Expression, names scope, key, unset string) []string {
+// member returns the strings that an object, which may be nil, may hold at some keys, or unset if it lacks them.
+func (e *pathEvaluator) member(expr hclsyntax.Expression, names scope, keys []string, unset string) []string {
+	if len(keys) == 0 {
+		return e.evaluate(expr, names)
+	}
 	if reference, ok := expr.(*hclsyntax.ScopeTraversalExpr); ok && len(reference.Traversal) == 2 {
 		expr = cmp.Or(e.local(strings.Join(syntax.ReferenceNames(reference.Traversal), ".")), expr)
 	}
@@ -137,13 +140,13 @@ func (e *pathEvaluator) member(expr hclsyntax.Expression, names scope, key, unse
 	} else if !isObject {
 		return unknownPath
 	}
-	switch member, whole := syntax.MemberOf(object, key); {
+	switch member, whole := syntax.MemberOf(object, keys[0]); {
 	case !whole:
 		return unknownPath
 	case member == nil:
 		return []string{unset}
 	default:
-		return e.evaluate(member, names)
+		return e.member(member, names, keys[1:], unset)
 	}
 }
 

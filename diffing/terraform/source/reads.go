@@ -7,13 +7,15 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"fleetdiff/diffing/terraform/backend"
 )
 
 // A path is worked out as text in which these stand for what is not spelled out.
 const (
-	moduleMark = "\x01" // path.module, which depends on the root
-	nameMark   = "\x02" // unknown, but it cannot climb out of its folder
-	anyMark    = "\x03" // unknown
+	moduleMark = "\x01"      // path.module, which depends on the root
+	nameMark   = "\x02"      // unknown, but it cannot climb out of its folder
+	anyMark    = backend.Any // unknown
 
 	maxAlternatives = 32
 	maxPathLength   = 4096

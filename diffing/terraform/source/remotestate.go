@@ -1,20 +1,15 @@
 package source
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 
+	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/diffing/terraform/syntax"
 	"fleetdiff/diffing/terraform/terragrunt"
 )
@@ -59,8 +54,8 @@ func (t *Tracer) StateReads() (reads []StateRead) {
 			}
 			read := &reads[index[reader]]
 			backends, _ := reader.attribute("backend")
-			for _, backend := range t.paths(f).evaluate(backends, nil) {
-				read.States = append(read.States, t.statePatterns(f, reader, backend)...)
+			for _, kind := range t.paths(f).evaluate(backends, nil) {
+				read.States = append(read.States, t.statePatterns(f, reader, kind)...)
 			}
 			read.States = slices.Compact(slices.Sorted(slices.Values(read.States)))
 		}
@@ -115,93 +110,44 @@ func stateOutput(reference hcl.Traversal) (reader, output string) {
 	return reader, output
 }
 
-// statePatterns returns the addresses that a data source may read. They hold anyMark for what the code does not tell.
-func (t *Tracer) statePatterns(f *frame, reader StateReader, backend string) (patterns []string) {
-	if strings.ContainsAny(backend, nameMark+anyMark) {
+// statePatterns returns the addresses that a data source may read from one kind of backend.
+func (t *Tracer) statePatterns(f *frame, reader StateReader, kind string) (patterns []string) {
+	if strings.ContainsAny(kind, nameMark+anyMark) {
 		return unknownPath
 	}
-	paths, workspaces := t.paths(f), []string{DefaultWorkspace}
+	paths, workspaces := t.paths(f), []string{backend.DefaultWorkspace}
 	each := paths.instances(f.declared[reader.name][0].block, nil)
 	if expr, _ := reader.attribute("workspace"); expr != nil {
 		workspaces = paths.evaluate(expr, each)
 	}
 	if strings.ContainsAny(strings.Join(workspaces, ""), nameMark+anyMark) {
-		workspaces = append(slices.Clip(workspaces), DefaultWorkspace)
+		workspaces = append(slices.Clip(workspaces), backend.DefaultWorkspace)
 	}
 	config, _ := reader.attribute("config")
 	for _, workspace := range workspaces {
-		layout := layoutOf(backend, workspace)
-		between := layoutField.Split(layout, -1)
-		parts := [][]string{{between[0]}}
-		for i, field := range layoutField.FindAllStringSubmatch(layout, -1) {
-			setting := []string{workspace}
-			if field[1] != "workspace" {
-				setting = paths.member(config, each, field[1], field[2])
+		var parts [][]string
+		for _, part := range backend.Parts(kind, workspace, t.code.loader.Grants.Environment()) {
+			texts := []string{part.Text}
+			if part.Keys != nil {
+				texts = paths.member(config, each, part.Keys, part.Text)
 			}
-			parts = append(parts, setting, []string{between[i+1]})
+			parts = append(parts, texts)
 		}
 		patterns = append(patterns, concatenate(parts...)...)
 	}
 	moduleDir, _ := filepath.Rel(t.root.WorkDir(), f.dir) // both are relative to the repository
 	for i, pattern := range patterns {
 		pattern = strings.NewReplacer(moduleMark, moduleDir, nameMark, anyMark).Replace(pattern)
-		if last := strings.LastIndex(pattern, anyMark); last >= 0 && backend == "local" {
-			pattern = anyMark + strings.TrimLeft(path.Clean("/"+pattern[last+1:]), "/")
-		} else if !path.IsAbs(pattern) && last < 0 {
-			pattern = path.Join(terragrunt.Top, t.root.WorkDir(), pattern)
-		}
-		patterns[i] = path.Clean(pattern)
+		patterns[i] = backend.Clean(kind, pattern, path.Join(terragrunt.Top, t.root.WorkDir()))
 	}
 	return patterns
 }
 
-// wildcard takes the slashes beside it along, since it may stand for nothing.
-var wildcard = regexp.MustCompile("/*" + anyMark + "/*")
-
-func MatchesState(pattern, address string) bool {
-	pieces := wildcard.Split(pattern, -1)
-	for i, piece := range pieces {
-		pieces[i] = regexp.QuoteMeta(piece)
-	}
-	matches, _ := regexp.MatchString("^"+strings.Join(pieces, ".*")+"$", address)
-	return matches && address != ""
-}
-
-// Override returns code that has the data source read the file which files gives for its address, and
-// leaves it as it is if there is none. The program itself works out the address, instance by instance.
-func (s StateReader) Override(files map[string]string) string {
-	_, backend := s.attribute("backend")
-	_, config := s.attribute("config")
-	_, workspace := s.attribute("workspace")
-	backend, config = "("+backend+"\n)", "("+cmp.Or(config, "{}")+"\n)"
-	workspace = fmt.Sprintf("coalesce(%s\n, %q)", cmp.Or(workspace, "null"), DefaultWorkspace)
-	fill := func(layout string) string {
-		return layoutField.ReplaceAllStringFunc(layout, func(field string) string {
-			match := layoutField.FindStringSubmatch(field)
-			if match[1] == "workspace" {
-				return "${" + workspace + "}"
-			}
-			return fmt.Sprintf("${try(coalesce(%s.%s), %q)}", config, match[1], match[2])
-		})
-	}
-	table := map[string]cty.Value{}
-	for state, file := range files {
-		table[state] = cty.ObjectVal(map[string]cty.Value{
-			"backend": cty.StringVal("local"), "workspace": cty.StringVal(DefaultWorkspace),
-			"config": cty.ObjectVal(map[string]cty.Value{"path": cty.StringVal(file)}),
-		})
-	}
-	addresses := ""
-	for _, name := range slices.Sorted(maps.Keys(stateLayouts)) {
-		addresses += fmt.Sprintf(`%s = (%s == %q ? "%s" : "%s"),`,
-			name, workspace, DefaultWorkspace, fill(layoutOf(name, DefaultWorkspace)), fill(layoutOf(name, "")))
-	}
-	written := hclwrite.TokensForValue(cty.ObjectVal(table)).Bytes()
-	found := fmt.Sprintf("%s[abspath({%s}[%s])]", written, addresses, backend)
-	return fmt.Sprintf(`data "terraform_remote_state" %q {
-  backend   = try(%[2]s.backend, %[3]s)
-  config    = try(%[2]s.config, %[4]s)
-  workspace = try(%[2]s.workspace, %[5]s)
-}
-`, strings.TrimPrefix(s.name, remoteStatePrefix), found, backend, config, workspace)
+// Code returns the data source as it is written.
+func (s StateReader) Code() backend.Reader {
+	code := backend.Reader{Name: strings.TrimPrefix(s.name, remoteStatePrefix)}
+	_, code.Backend = s.attribute("backend")
+	_, code.Config = s.attribute("config")
+	_, code.Workspace = s.attribute("workspace")
+	return code
 }

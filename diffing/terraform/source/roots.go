@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/diffing/terraform/syntax"
 	"fleetdiff/diffing/terraform/terragrunt"
 	"fleetdiff/internal/config"
@@ -84,7 +85,9 @@ func (c *Codebase) findRoots() map[string]*Root {
 	}
 	maps.Copy(roots, listed)
 	maps.DeleteFunc(roots, func(_ string, r *Root) bool { return excluded(settings, r.Dir) })
+	granted := backend.Env(c.loader.Grants.Environment()).Get("TF_WORKSPACE")
 	for _, r := range roots {
+		r.Workspace = cmp.Or(r.Workspace, granted)
 		r.code, r.inputs = c, sync.OnceValues(func() (*inputs, error) { return c.inputsOf(r) })
 		if r.module = c.modules[r.Dir]; r.Unit != nil {
 			r.module = c.unitModule(r.Unit)
