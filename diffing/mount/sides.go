@@ -33,13 +33,20 @@ func (c *Change) revisions(ctx context.Context, own bool) (base, head *revision,
 		before, err = c.Tree(ctx, c.Base)
 		return err
 	})
+	project := c.Name
+	group.Go(func() error {
+		if project == "" { // a clone on this machine
+			project = append(c.addresses(ctx), Address{})[0].Name()
+		}
+		return nil
+	})
 	if len(c.Steps) > 0 {
 		after, err = c.Merged(ctx, c.Base, c.Steps...)
 	}
 	if err := cmp.Or(group.Wait(), err); err != nil {
 		return nil, nil, err
 	}
-	origin := git.Origin{Repository: c.Name, Branch: c.Branch, FileURL: c.FileURL, Commit: c.Base}
+	origin := git.Origin{Repository: c.Name, Project: project, Branch: c.Branch, FileURL: c.FileURL, Commit: c.Base}
 	if own {
 		origin.Repository = ""
 	}

@@ -40,7 +40,7 @@ func (e *evaluator) Targets(context.Context) ([]engine.Target, error) {
 func (e *evaluator) source(name string) (engine.Source, error) {
 	r := e.code.Roots[name]
 	inputs, err := r.Inputs()
-	found := engine.Source{Inputs: inputs, Exports: true}
+	found := engine.Source{Inputs: inputs, Gaps: r.Gaps(), Exports: true}
 	for _, q := range chain.Questions(e.code, r) {
 		found.Questions = append(found.Questions, q.String())
 	}
@@ -71,8 +71,8 @@ func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engi
 	if err != nil {
 		return nil, err
 	}
-	job := &runner.Job{Root: r, Program: program, Checkouts: e.checkouts, Trusted: e.code == e.trusted,
-		Given: chain.NewGiven(r)}
+	job := &runner.Job{Root: r, Program: program, Checkouts: e.checkouts, Base: e.trusted.Tree,
+		Trusted: e.code == e.trusted, Given: chain.NewGiven(r)}
 	plan, err := e.planAsIfApplied(ctx, job, request.Ask)
 	snapshot, err := hideSensitive(r, plan.Snapshot, err, unmarkedSecrets(plan, job)...)
 	if err != nil {
@@ -82,7 +82,7 @@ func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engi
 		snapshot.Notes = append(snapshot.Notes, note)
 	}
 	tracer := r.Tracer()
-	snapshot.Inputs, snapshot.Origins = inputs, tracer.Origins
+	snapshot.Inputs, snapshot.Gaps, snapshot.Origins = inputs, r.Gaps(), tracer.Origins
 	snapshot.Problems = tracer.Explain(snapshot.Problems)
 	tracer.PlaceChecks(snapshot.Warnings)
 	return snapshot, job.Given.Finish(snapshot, plan.JSON, plan.State)

@@ -97,9 +97,7 @@ const httpBackend = "terraform {\n  backend \"http\" {}\n}\n"
 
 func TestGitLabsStatesAndPrivateModules(t *testing.T) {
 	testenv.Program(t, "terragrunt")
-	disk := func(size string) testenv.Files {
-		return testenv.Files{"main.tf": `resource "terraform_data" "disk" { triggers_replace = "` + size + "\" }\noutput \"size\" { value = \"" + size + "\" }\n"}
-	}
+	disk := func(size string) testenv.Files { return testenv.Files{"main.tf": sizedDisk(size)} }
 	modules := testenv.NewRepo(t, disk("large"))
 	testenv.Git(t, modules, "tag", "v1.0.0")
 	testenv.Git(t, modules, "tag", "v2.0.0", testenv.Commit(t, modules, "Shrink", disk("small")))

@@ -36,6 +36,6 @@ func (t *Tree) Edited(contents map[string]string) (*Tree, error) {
 			return visit(indexes[i], size, content)
 		}))
 	})
-	tree.origin, tree.unmerged = t.origin, t.unmerged
+	tree.origin, tree.unmerged, tree.repo, tree.rev = t.origin, t.unmerged, t.repo, t.rev
 	return tree, err
 }

@@ -17,6 +17,8 @@ const maxMountedFiles = 2_000_000
 type Origin struct {
 	// Repository is what people call it. It is empty for the one that the change is in.
 	Repository string
+	// Project is what people call the repository of a change's two sides, even where Repository is empty.
+	Project string
 	// Branch is the one that the tree is, or will be once the change has merged.
 	Branch string
 	// FileURL links to a line, with {commit}, {path} and {line} to fill in.

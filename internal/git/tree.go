@@ -38,6 +38,9 @@ type Tree struct {
 	each  func(files []File, visit visitor) error
 	// unmerged is the commit whose merge made this tree, if one did.
 	unmerged string
+	// repo and rev are where the tree was listed from, unless that was a folder.
+	repo *Repo
+	rev  string
 
 	// stored are the files before symlinks are followed, and without those of mounts.
 	stored []File
@@ -64,7 +67,9 @@ func (r *Repo) Tree(ctx context.Context, rev string) (*Tree, error) {
 		}
 		files = append(files, File{Path: path, ID: info[strings.LastIndexByte(info, ' ')+1:], Mode: modes[info[:6]]})
 	}
-	return newTree(files, r.blobs.each)
+	tree, err := newTree(files, r.blobs.each)
+	tree.repo, tree.rev = r, rev
+	return tree, err
 }
 
 var modes = map[string]Mode{"100755": Executable, "120000": Symlink, "160000": Submodule}

@@ -23,6 +23,7 @@ import (
 	"fleetdiff/diffing/terraform/planfile"
 	"fleetdiff/diffing/terraform/source"
 	"fleetdiff/internal/config"
+	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/scratch"
@@ -63,6 +64,8 @@ type Job struct {
 	Root      *source.Root
 	Program   Program
 	Checkouts *Checkouts
+	// Base is the target branch's tree, whose history a source may pin.
+	Base *git.Tree
 	// Trusted lets later plans use the providers that this one downloads, and the outputs that it reads.
 	Trusted bool
 	Given   *chain.Given

@@ -46,6 +46,9 @@ func (p *Runner) planUnit(ctx context.Context, w *workplace, job *Job) (Plan, er
 	if err := cmp.Or(err, release.err, prepareUnit(w, job, release), p.giveLive(w, job)); err != nil {
 		return Plan{}, err
 	}
+	if err := w.makeRepository(ctx, job); err != nil {
+		return Plan{}, err
+	}
 	in := func(dir string, command ...string) []string {
 		return slices.Concat([]string{"--working-dir=" + path.Join(w.Path(w.code), dir)}, command)
 	}
@@ -89,11 +92,7 @@ func prepareUnit(w *workplace, job *Job, release release) error {
 	if !slices.Contains(w.Grants.Env, "PATH") { // so that hooks find the same program
 		w.Env = append(w.Env, "PATH="+filepath.Dir(program)+":/usr/local/bin:/usr/bin:/bin")
 	}
-	// Git takes this for a repository, which is all that get_repo_root() needs.
-	return cmp.Or(os.WriteFile(own, wrapper, 0o700),
-		writeWithin(w.code, ".git/HEAD", []byte("ref: refs/heads/main\n")),
-		writeWithin(w.code, ".git/objects/.keep", nil), writeWithin(w.code, ".git/refs/.keep", nil),
-		removeWithin(w.code, path.Join(job.Root.Dir, terragrunt.CacheFolder)))
+	return cmp.Or(os.WriteFile(own, wrapper, 0o700), removeWithin(w.code, path.Join(job.Root.Dir, terragrunt.CacheFolder)))
 }
 
 // initialised returns the folder where the wrapper last ran init, relative to the checkout.

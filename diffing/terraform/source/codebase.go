@@ -30,12 +30,12 @@ type Loader struct {
 
 // A Codebase is the Terraform and Terragrunt code of one tree. It is safe for concurrent use.
 type Codebase struct {
+	Tree *git.Tree
 	// Roots are by name, and Units by folder. Units has the excluded ones too.
 	Roots map[string]*Root
 	Units map[string]*terragrunt.Unit
 
 	loader  *Loader
-	tree    *git.Tree
 	trusted *Codebase
 	// modules are by folder; the top one is ".".
 	modules map[string]*module
@@ -45,7 +45,7 @@ type Codebase struct {
 
 // Load reads a tree. trusted is the target branch's codebase, or nil if this is that.
 func (l *Loader) Load(tree *git.Tree, trusted *Codebase) (*Codebase, error) {
-	c := &Codebase{loader: l, tree: tree, modules: map[string]*module{}}
+	c := &Codebase{loader: l, Tree: tree, modules: map[string]*module{}}
 	c.trusted, c.claimed = cmp.Or(trusted, c), sync.OnceValue(c.allInputs)
 	var files []git.File
 	for _, file := range tree.Under("") {
@@ -77,18 +77,18 @@ func isGenerated(name string) bool {
 
 // realDir resolves symlinks, as the programs do for a module's folder.
 func (c *Codebase) realDir(dir string) string {
-	if resolved, inside := c.tree.RealPath(dir); inside {
+	if resolved, inside := c.Tree.RealPath(dir); inside {
 		return path.Clean(resolved)
 	}
 	return dir
 }
 
-// reach returns a root's module and all the local modules that it calls, at any depth.
-func (c *Codebase) reach(r *Root) []*module {
-	if r.module == nil {
+// reach returns a module, unless that is nil, and all the local modules that it calls, at any depth.
+func (c *Codebase) reach(top *module) []*module {
+	if top == nil {
 		return nil
 	}
-	found, seen := []*module{r.module}, map[*module]bool{r.module: true}
+	found, seen := []*module{top}, map[*module]bool{top: true}
 	for i := 0; i < len(found); i++ {
 		for _, call := range slices.Sorted(maps.Keys(found[i].calls)) {
 			if m := c.modules[c.realDir(found[i].calls[call])]; m != nil && !seen[m] {
@@ -102,7 +102,7 @@ func (c *Codebase) reach(r *Root) []*module {
 // filesIn returns the files directly in dir.
 func (c *Codebase) filesIn(dir string) []git.File {
 	var files []git.File
-	for _, file := range c.tree.Under(dir) {
+	for _, file := range c.Tree.Under(dir) {
 		if file.Readable() && path.Dir(file.Path) == dir {
 			files = append(files, file)
 		}

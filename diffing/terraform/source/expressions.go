@@ -96,10 +96,10 @@ func (d *identifier) fileIDs(named *inputs) (ids []string) {
 		starts = append(starts, start)
 	}
 	for _, start := range starts {
-		if file, found := d.code.tree.Lookup(start); found {
+		if file, found := d.code.Tree.Lookup(start); found {
 			ids = append(ids, file.ID)
 		}
-		for _, file := range d.code.tree.Under(start) {
+		for _, file := range d.code.Tree.Under(start) {
 			if !isCode(file.Path) && named.covers(file.Path) {
 				ids = append(ids, file.ID)
 			}

@@ -68,7 +68,7 @@ func (c *Codebase) inputsOf(r *Root) (*inputs, error) {
 	for _, found := range finder.found {
 		in.add(in.rootDir, read{path: found.path})
 	}
-	for _, m := range c.reach(r) {
+	for _, m := range c.reach(r.module) {
 		for _, dir := range m.calls {
 			in.moduleDirs[dir], in.moduleDirs[c.realDir(dir)] = true, true
 		}
@@ -112,11 +112,11 @@ func (c *Codebase) valueFiles(r *Root, others ...string) ([]syntax.File, error) 
 		return strings.Count(path.Base(a.Path), ".auto.") - strings.Count(path.Base(b.Path), ".auto.")
 	})
 	for _, name := range slices.Concat(r.VarFiles, others) {
-		if file, found := c.tree.Lookup(path.Join(r.Dir, name)); found {
+		if file, found := c.Tree.Lookup(path.Join(r.Dir, name)); found {
 			files = append(files, file)
 		}
 	}
-	return c.loader.parser.Parse(c.tree, files)
+	return c.loader.parser.Parse(c.Tree, files)
 }
 
 func (in *inputs) add(moduleDir string, found read) {
@@ -164,12 +164,12 @@ func (c *Codebase) checkTemplates(in *inputs, m *module, found read) error {
 	named.add(m.dir, found)
 	var templates []git.File
 	for name := range named.paths {
-		if file, ok := c.tree.Lookup(name); ok {
+		if file, ok := c.Tree.Lookup(name); ok {
 			templates = append(templates, file)
 		}
 	}
 	for _, prefix := range named.prefixes {
-		for _, file := range c.tree.Under(path.Dir(prefix + nameMark)) {
+		for _, file := range c.Tree.Under(path.Dir(prefix + nameMark)) {
 			if in.doubt == "" && file.Readable() && strings.HasPrefix(file.Path, prefix) && !syntax.IsConfigFile(file.Path) {
 				templates = append(templates, file)
 			}
@@ -178,7 +178,7 @@ func (c *Codebase) checkTemplates(in *inputs, m *module, found read) error {
 	for _, file := range templates {
 		reads, known := c.loader.templateReads.Load(file.ID)
 		if !known {
-			text, err := c.tree.ReadFile(file.Path)
+			text, err := c.Tree.ReadFile(file.Path)
 			if err != nil {
 				return err
 			}

@@ -21,6 +21,8 @@ type module struct {
 	declared map[string][]declaration
 	// calls holds the folder of each local module call, as the code spells it.
 	calls map[string]string
+	// urls holds the sources of the other calls.
+	urls []string
 
 	hasBackend, hasProvider, needsVariables bool
 	// reads lists the paths that the module's expressions name.
@@ -75,6 +77,8 @@ func (m *module) add(file syntax.File) {
 					name += " "
 				}
 				m.calls[name] = path.Join(m.dir, strings.ReplaceAll(from, `\`, "/"))
+			} else {
+				m.urls = append(m.urls, from)
 			}
 		}
 	}

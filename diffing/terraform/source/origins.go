@@ -65,7 +65,7 @@ func (t *Tracer) Explain(problems []engine.Problem) []engine.Problem {
 	if len(problems) == 0 {
 		return nil
 	}
-	for _, m := range t.code.reach(t.root) {
+	for _, m := range t.code.reach(t.root.module) {
 		for _, file := range m.files {
 			mistake := file.Mistake
 			if mistake == nil || mistake.Subject == nil {

@@ -24,7 +24,7 @@ func (c *Codebase) Placeholders() (targets []engine.Target) {
 		}
 	}
 	dirs := map[string]bool{}
-	for _, file := range c.tree.Under(".") {
+	for _, file := range c.Tree.Under(".") {
 		if !variableFile.MatchString(file.Path) || hasFolder(file.Path, "examples", "testdata", "fixtures", "vendor") {
 			continue
 		}

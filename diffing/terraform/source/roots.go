@@ -53,7 +53,7 @@ func (r *Root) Stored(name string) string {
 
 // Size counts the blocks and locals of the root's modules.
 func (r *Root) Size() (size int) {
-	for _, m := range r.code.reach(r) {
+	for _, m := range r.code.reach(r.module) {
 		size += len(m.declared)
 	}
 	return size
@@ -139,10 +139,10 @@ func (c *Codebase) likelyRoots() map[string]bool {
 	for dir, m := range c.modules {
 		isSpare := hasFolder(dir, "modules", "_modules", "examples", "test", "tests", "testdata", "fixtures", "vendor")
 		// Another repository's modules and examples are not this one's roots.
-		isMounted := c.tree.IsMounted(dir)
+		isMounted := c.Tree.IsMounted(dir)
 		switch {
 		case isMounted && isSpare:
-		case m.hasBackend && !copied[dir] || c.tree.Has(path.Join(dir, "terraform.tfstate")):
+		case m.hasBackend && !copied[dir] || c.Tree.Has(path.Join(dir, "terraform.tfstate")):
 			roots[dir] = true
 		case called[dir] || isSpare:
 		case m.hasProvider || !m.needsVariables && !isMounted || slices.ContainsFunc(c.filesIn(dir), marksRoot):

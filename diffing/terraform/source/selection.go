@@ -25,6 +25,8 @@ const (
 	// rootInput is all that the root which the key names reads, and unitInput the folder of the unit at Path.
 	rootInput engine.Kind = "root"
 	unitInput engine.Kind = "unit"
+	// fetchedInput is what a root gets by fetching the folder at Path from a server.
+	fetchedInput engine.Kind = "fetched"
 	// besideInput is the data directly in Path, and strayInput all data that no root is known to read.
 	besideInput engine.Kind = "beside"
 	strayInput  engine.Kind = "stray"
@@ -88,7 +90,7 @@ func (in *inputs) guesses(r *Root) (list []engine.Input) {
 
 // Read says what an input is in this tree.
 func (c *Codebase) Read(in engine.Input) ([]engine.Part, error) {
-	files, wanted := c.tree.Under("."), isCode
+	files, wanted := c.Tree.Under("."), isCode
 	switch in.Kind {
 	case engine.Section:
 		return []engine.Part{{File: in.Path, Name: in.Key, ID: "=" + c.pinIn(in.Path, in.Key)}}, nil
@@ -103,7 +105,9 @@ func (c *Codebase) Read(in engine.Input) ([]engine.Part, error) {
 	case anyInput:
 		wanted = func(name string) bool { return path.Ext(name) != ".md" }
 	case unitInput:
-		files, wanted = c.tree.Under(in.Path), func(name string) bool { return c.copiedFrom(in.Path, name) }
+		files, wanted = c.Tree.Under(in.Path), func(name string) bool { return c.copiedFrom(in.Path, name) }
+	case fetchedInput:
+		wanted = c.fetchedWith(in.Path)
 	case besideInput:
 		files, wanted = c.filesIn(in.Path), c.mayMatter
 	case strayInput:
@@ -133,7 +137,7 @@ func (c *Codebase) mayMatter(name string) bool {
 
 // isStray goes by the target branch for the files that it has, so that both sides agree on those.
 func (c *Codebase) isStray(name string) bool {
-	if c.trusted.tree.Has(name) {
+	if c.trusted.Tree.Has(name) {
 		c = c.trusted
 	}
 	if syntax.IsConfigFile(name) || !c.mayMatter(name) || c.claimed().covers(name) {

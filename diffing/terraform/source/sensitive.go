@@ -20,7 +20,7 @@ func (r *Root) SensitiveValues() ([]string, error) {
 		givers = append(givers, file.Body)
 	}
 	variables, sensitive := map[string][]*hclsyntax.Body{}, map[string]bool{}
-	for _, m := range r.code.reach(r) {
+	for _, m := range r.code.reach(r.module) {
 		for _, file := range m.files {
 			for _, block := range file.Body.Blocks {
 				if block.Type == "module" {

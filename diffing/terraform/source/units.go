@@ -17,14 +17,14 @@ import (
 // findUnits returns the Terragrunt units of a tree.
 func (c *Codebase) findUnits() map[string]*terragrunt.Unit {
 	site := &terragrunt.Site{
-		Tree:    c.tree,
+		Tree:    c.Tree,
 		HasCode: func(dir string) bool { return c.modules[dir] != nil },
 		IsSet: func(name string) bool {
 			return slices.Contains(c.loader.Grants.Env, name) || slices.Contains([]string{"HOME", "PATH", "LANG", "PWD"}, name) ||
 				strings.HasPrefix(name, "TF_") || strings.HasPrefix(name, "TG_")
 		},
 		Parse: func(file git.File) (*hclsyntax.Body, bool) {
-			parsed, err := c.loader.parser.Parse(c.tree, []git.File{file})
+			parsed, err := c.loader.parser.Parse(c.Tree, []git.File{file})
 			if err != nil {
 				return &hclsyntax.Body{}, false
 			}
@@ -97,23 +97,46 @@ func (c *Codebase) copiedFrom(dir, name string) bool {
 	return true
 }
 
-// Stacks returns the folders of the stacks that must be generated before a unit and its dependencies can be read.
-func (r *Root) Stacks() []string {
-	stacks, seen := map[string]bool{}, map[string]bool{}
-	for todo := []*terragrunt.Unit{r.Unit}; r.Unit != nil && len(todo) > 0; todo = todo[1:] {
-		stacks[todo[0].Stack] = true
-		for _, dependency := range todo[0].Dependencies {
+// withDependencies returns the root's unit, if it has one, and those that it depends on at any depth.
+func (r *Root) withDependencies() []*terragrunt.Unit {
+	if r.Unit == nil {
+		return nil
+	}
+	units, seen := []*terragrunt.Unit{r.Unit}, map[string]bool{}
+	for i := 0; i < len(units); i++ {
+		for _, dependency := range units[i].Dependencies {
 			if seen[dependency.Dir] {
 				continue
 			}
 			seen[dependency.Dir] = true
 			for dir, unit := range r.code.Units {
 				if dir == dependency.Dir || unit.Stack != "" && git.Within(dependency.Dir, dir) {
-					todo = append(todo, unit)
+					units = append(units, unit)
 				}
 			}
 		}
 	}
+	return units
+}
+
+// Stacks returns the folders of the stacks that must be generated before a unit and its dependencies can be read.
+func (r *Root) Stacks() []string {
+	stacks := map[string]bool{}
+	for _, unit := range r.withDependencies() {
+		stacks[unit.Stack] = true
+	}
 	delete(stacks, "")
 	return slices.Sorted(maps.Keys(stacks))
+}
+
+// Refs returns what a unit and its dependencies clone from this repository.
+func (r *Root) Refs() (refs []terragrunt.Ref) {
+	for _, unit := range r.withDependencies() {
+		for _, ref := range unit.Refs {
+			if !slices.Contains(refs, ref) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
 }

@@ -46,12 +46,12 @@ func (r *Root) Requirements() Requirements {
 	if r.Unit != nil && r.Unit.Versions != "" {
 		needs = append(needs, Requirement{File: r.Dir, Text: r.Unit.Versions})
 	}
-	for _, m := range c.reach(r) {
+	for _, m := range c.reach(r.module) {
 		for _, file := range m.files {
 			need := Requirement{File: file.Path}
 			if isForTofu(file.Path) {
 				need.Program = Tofu
-			} else if c.tree.Has(strings.TrimSuffix(file.Path, ".tf") + ".tofu") {
+			} else if c.Tree.Has(strings.TrimSuffix(file.Path, ".tf") + ".tofu") {
 				need.Program = Terraform
 			}
 			for _, block := range file.Body.Blocks {
@@ -84,7 +84,7 @@ func (c *Codebase) pins(rootDir string) (pins Requirements) {
 
 // pinIn returns the version in a file. If that lists several tools, tool is the one that is wanted.
 func (c *Codebase) pinIn(file, tool string) string {
-	data, _ := c.tree.ReadFile(file) // most are not there
+	data, _ := c.Tree.ReadFile(file) // most are not there
 	data, _ = input.Text(data)
 	for line := range strings.Lines(string(data)) {
 		line, _, _ = strings.Cut(line, "#")
@@ -135,12 +135,12 @@ func (r *Root) PreferredProgram() string {
 	if r.Unit != nil && r.Unit.Program != "" {
 		return r.Unit.Program
 	}
-	for _, m := range c.reach(r) {
+	for _, m := range c.reach(r.module) {
 		if slices.ContainsFunc(m.files, func(file syntax.File) bool { return isForTofu(file.Path) }) {
 			return Tofu
 		}
 	}
-	lock, err := c.tree.ReadFile(path.Join(r.Dir, lockFile))
+	lock, err := c.Tree.ReadFile(path.Join(r.Dir, lockFile))
 	if err == nil && bytes.Contains(lock, []byte(`provider "registry.terraform.io/`)) {
 		return Terraform
 	}

@@ -3,6 +3,7 @@ package terragrunt
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -238,3 +239,6 @@ func (f *file) keepInputs(inputs cty.Value) {
 	}
 	maps.Copy(f.Inputs, members(inputs))
 }
+
+// generatedReads matches Terraform code that reads files or calls a local module.
+var generatedReads = regexp.MustCompile(`\b(?:template)?file\w*\s*\(|\bsource\s*=\s*"\.{0,2}/`)

@@ -7,7 +7,6 @@ package terragrunt
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +45,9 @@ type Unit struct {
 	Fetched, Unlisted bool
 	// Module is the folder of the Terraform code, unless that comes from elsewhere.
 	Module string
+	// Refs are what its sources, and its stacks', clone from this repository. URLs are those that name a server.
+	Refs []Ref
+	URLs []string
 
 	// Paths are the files and folders that are read or looked for, and Globs match others.
 	Paths, Globs []string
@@ -168,6 +170,7 @@ func (s *Site) newReading(dir string, p *part) *reading {
 		from := p.stack
 		r.Folder, r.Stack, r.values = p.folder, from.Stack, p.values
 		r.Paths, r.Globs, r.Doubt, r.Runs = slices.Clone(from.Paths), slices.Clone(from.Globs), from.Doubt, from.Runs
+		r.Refs, r.URLs = slices.Clone(from.Refs), slices.Clone(from.URLs)
 		r.decrypts, r.inClear = from.decrypts, maps.Clone(from.inClear)
 		return r
 	}
@@ -201,31 +204,6 @@ func (s *Site) readUnit(dir string, p *part) *reading {
 	slices.Sort(r.Paths)
 	r.Paths = slices.Compact(r.Paths)
 	return r
-}
-
-var (
-	remoteSource = regexp.MustCompile(`^(?:\w+::|[\w+]+://|[\w.-]+@|(?:github\.com|gitlab\.com|bitbucket\.org)/)|` +
-		`^[\w.-]+\.(?:amazonaws|googleapis)\.com/`)
-	// generatedReads matches Terraform code that reads files or calls a local module.
-	generatedReads = regexp.MustCompile(`\b(?:template)?file\w*\s*\(|\bsource\s*=\s*"\.{0,2}/`)
-)
-
-// localSource returns the folder of the repository that a source names, if it names one.
-func (f *file) localSource(source cty.Value) string {
-	written, known := text(source)
-	if !source.IsKnown() && source.Type() == cty.String {
-		written = source.Range().StringPrefix()
-	}
-	if written = strings.TrimPrefix(written, "file://"); remoteSource.MatchString(written) {
-		return ""
-	}
-	if !known {
-		f.suspect(f.path)
-		return ""
-	}
-	written, _, _ = strings.Cut(written, "?")
-	stored, _ := f.site.stored(resolve(f.dir, written))
-	return stored
 }
 
 // stored returns where the repository keeps an absolute path, which may lie in a folder that a stack generates.
