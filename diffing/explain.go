@@ -66,7 +66,8 @@ func (s *Session) ExplainKey(ctx context.Context, engineName, target, key string
 		history := &KeyHistory{Lines: redact.Lines(redactor, v, scope)}
 		if snapshot.Origins != nil {
 			difference, err := e.comparer.Compare(ctx, snapshot.Inputs...)
-			history.Origins = snapshot.Origins(item.Address, keys, difference.Parts())
+			history.Origins = slices.DeleteFunc(slices.Clone(snapshot.Origins(item.Address, keys, difference.Parts())),
+				func(origin engine.Origin) bool { return origin.Relation == engine.Lacks })
 			return history, err
 		}
 		return history, nil

@@ -31,7 +31,7 @@ func Pending(ctx context.Context, job *Job, repo *git.Repo, planner engine.Finde
 		return nil, err
 	}
 	defer session.Close()
-	session.options.Introduced = (&blamer{ctx: ctx, repo: repo, commit: own.Change.Base}).latest
+	session.options.Introduced = (&blamer{ctx: ctx, repo: repo, commit: own.Change.Base}).cause
 	selection, err := session.Select(ctx)
 	if err != nil {
 		return nil, err
@@ -84,6 +84,34 @@ type blamer struct {
 	repo   *git.Repo
 	commit string
 	files  memo.Map[string, []git.Authorship]
+	// removals are by the origin that lacks a line.
+	removals memo.Map[engine.Origin, removal]
+}
+
+type removal struct {
+	git.Authorship
+	file string
+}
+
+// cause prefers the commit that removed a deleted object's code to any that edited what is left.
+func (b *blamer) cause(origins []engine.Origin) []report.Cause {
+	var newest removal
+	for _, origin := range origins {
+		if origin.Relation != engine.Lacks {
+			continue
+		}
+		found := b.removals.Get(origin, func() (found removal) {
+			found.Authorship, found.file = b.repo.Removal(b.ctx, b.commit, origin.File, origin.Key)
+			return found
+		})
+		if found.Time > newest.Time {
+			newest = found
+		}
+	}
+	if newest.Commit == "" {
+		return b.latest(origins)
+	}
+	return []report.Cause{{File: newest.file, Commit: newest.Commit}}
 }
 
 // latest returns the line that was changed last among those that set a value, if the history tells.

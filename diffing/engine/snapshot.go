@@ -150,4 +150,7 @@ const (
 	// Includes and Read are causes only if no origin that Sets or is Referenced is.
 	Includes Relation = "includes"
 	Read     Relation = "input"
+	// Lacks is for what is deleted since its code is gone. File is then a glob, and Key an extended regular
+	// expression for the line that is missing there. Only the history can make a cause of it.
+	Lacks Relation = "lacks"
 )

@@ -15,7 +15,7 @@ type Cause struct {
 	Line int `json:"line,omitempty"`
 	// Removed is set if the line is gone, so that Line counts in the base.
 	Removed bool `json:"removed,omitempty"`
-	// Commit brought the line to the branch. It is set in the report of a branch as it stands.
+	// Commit brought the line to the branch, or took code out of File. It is set for a branch as it stands.
 	Commit string `json:"commit,omitempty" redact:"name"`
 	// Repository is set if the file is in another one than the change, such as a submodule. URL then links to the line.
 	Repository string `json:"repository,omitempty" redact:"name"`

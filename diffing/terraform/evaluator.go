@@ -82,7 +82,7 @@ func (e *evaluator) Evaluate(ctx context.Context, request engine.Request) (*engi
 		snapshot.Notes = append(snapshot.Notes, note)
 	}
 	tracer := r.Tracer()
-	snapshot.Inputs, snapshot.Gaps, snapshot.Origins = inputs, r.Gaps(), tracer.Origins
+	snapshot.Inputs, snapshot.Gaps, snapshot.Origins = inputs, r.Gaps(), tracer.OriginsIn(snapshot)
 	snapshot.Problems = tracer.Explain(snapshot.Problems)
 	tracer.PlaceChecks(snapshot.Warnings)
 	return snapshot, job.Given.Finish(snapshot, plan.JSON, plan.State)

@@ -15,8 +15,8 @@ type Authorship struct {
 // Blame returns the authorship of each line of a file at a commit, by first parents. It is
 // empty for a line as old as the history, which in a shallow clone says nothing of its age.
 func (r *Repo) Blame(ctx context.Context, commit, path string) (lines []Authorship, _ error) {
-	out, err := r.run(ctx, "-c", "blame.showRoot=false", "blame", "--line-porcelain", "--first-parent", "--no-textconv",
-		"--ignore-revs-file=", "-w", commit, "--", path)
+	out, err := Run(ctx, r.Folder(ctx), r.env, "-c", "blame.showRoot=false", "blame", "--line-porcelain",
+		"--first-parent", "--no-textconv", "--ignore-revs-file=", "-w", commit, "--", path)
 	if err != nil {
 		return nil, err
 	}

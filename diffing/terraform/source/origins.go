@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/report"
 	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/diffing/terraform/syntax"
 )
@@ -26,8 +27,24 @@ type Tracer struct {
 // Tracer returns a new one for the root.
 func (r *Root) Tracer() *Tracer { return &Tracer{code: r.code, root: r} }
 
-// Origins serves as those of the root's snapshot.
-func (t *Tracer) Origins(address string, path []string, edited []engine.Part) []engine.Origin {
+// OriginsIn returns what tells where the values of a plan of the root come from.
+func (t *Tracer) OriginsIn(plan *engine.Snapshot) func(string, []string, []engine.Part) []engine.Origin {
+	deleted := map[string]bool{}
+	for _, item := range plan.Items {
+		if item.Planned.Subject == engine.Object && item.Planned.Action == report.Delete {
+			deleted[item.Address] = true
+		}
+	}
+	return func(address string, path []string, edited []engine.Part) []engine.Origin {
+		found := t.origins(address, path, edited)
+		if deleted[address] {
+			return slices.Concat(found, t.lacking(address, found))
+		}
+		return found
+	}
+}
+
+func (t *Tracer) origins(address string, path []string, edited []engine.Part) []engine.Origin {
 	names := planitem.AddressNames(address)
 	key := strings.Join(slices.Concat(names, []string{""}, path), "\x00")
 	if t.traced == nil {
