@@ -222,3 +222,22 @@ resource "terraform_data" "disk" { triggers_replace = data.terraform_remote_stat
 	same(t, "states", states(result), map[string]report.State{"net": report.Changed, "app": report.Changed})
 	same(t, "actions", caused(result), map[string]report.Action{"app terraform_data.disk": report.Replace})
 }
+
+func TestASensitiveOutputThatIsReadLiveIsHidden(t *testing.T) {
+	files := testenv.Files{
+		"db/main.tf": `output "host" { value = "db.example.invalid" }
+output "word" {
+  value     = "correct horse"
+  sensitive = true
+}`,
+		"modules/app/main.tf": remoteState("db", "db"),
+		"app/main.tf":         `module "app" { source = "../modules/app" }`,
+	}
+	job, repo := using(t, "tofu"), appliedRepo(t, "tofu", files, "db")
+	result := try(t, repo, job, testenv.Files{"modules/app/main.tf": remoteState("db", "db") + `
+resource "terraform_data" "vm" {
+  input = [data.terraform_remote_state.db.outputs.host, "say ${data.terraform_remote_state.db.outputs.word}"]
+}`})
+	holds(t, printed(result), "db.example.invalid")
+	lacks(t, published(t, result), "correct horse")
+}

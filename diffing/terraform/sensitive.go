@@ -1,17 +1,21 @@
 package terraform
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"fleetdiff/diffing/compare"
 	"fleetdiff/diffing/engine"
-	"fleetdiff/diffing/terraform/chain"
 	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/diffing/terraform/runner"
 	"fleetdiff/diffing/terraform/source"
 	"fleetdiff/internal/secrets"
+	"fleetdiff/internal/value"
 )
 
 // hideSensitive hides the values of a root's sensitive variables in the outcome of a plan that failed.
@@ -58,15 +62,58 @@ func unmarkedSecrets(plan runner.Plan, job *runner.Job) []string {
 		}
 	}
 	r := job.Root
-	if r.Unit == nil || plan.Snapshot == nil {
+	found = append(found, liveSecrets(r, plan.JSON)...)
+	if r.Unit == nil {
 		return found
 	}
-	for name, given := range planitem.Variables(plan.Snapshot).Entries() {
+	for name, given := range plan.Variables.Entries() {
 		usual := r.DefaultOf(name)
 		// Terragrunt hands a list or map to a variable without a type as JSON.
-		for _, text := range chain.StringsWithin(cmp.Or(compare.DecodeJSON(given), given)) {
+		for _, text := range planitem.SecretsIn(cmp.Or(compare.DecodeJSON(given), given)) {
 			if r.Unit.MayBeDecrypted(text) && !inClear[text] && !slices.Contains(usual, text) {
 				found = append(found, text)
+			}
+		}
+	}
+	return found
+}
+
+// A stateModule is a module of the state that plan JSON starts from.
+type stateModule struct {
+	Resources []struct {
+		Type   string `json:"type"`
+		Name   string `json:"name"`
+		Values struct {
+			Outputs jsontext.Value `json:"outputs"`
+		} `json:"values"`
+	} `json:"resources"`
+	Children []stateModule `json:"child_modules"`
+}
+
+// liveSecrets returns the sensitive outputs that a plan read from the states of other roots.
+// terraform_remote_state drops their marks, so only the code of those roots tells which they are.
+func liveSecrets(r *source.Root, document []byte) (found []string) {
+	const reader = "terraform_remote_state"
+	if !bytes.Contains(document, []byte(reader)) {
+		return nil
+	}
+	var plan struct {
+		Prior struct {
+			Values struct {
+				Root stateModule `json:"root_module"`
+			} `json:"values"`
+		} `json:"prior_state"`
+	}
+	_ = json.Unmarshal(document, &plan) // it has been read as a plan
+	isSecret := r.TakesSensitiveOutput()
+	for modules := []stateModule{plan.Prior.Values.Root}; len(modules) > 0; modules = modules[1:] {
+		modules = append(modules, modules[0].Children...)
+		for _, resource := range modules[0].Resources {
+			outputs, _ := value.FromJSON(resource.Values.Outputs) // most resources have none
+			for name, output := range outputs.Entries() {
+				if resource.Type == reader && isSecret(resource.Name, name) {
+					found = append(found, planitem.SecretsIn(output)...)
+				}
 			}
 		}
 	}

@@ -224,6 +224,18 @@ func TestAUnitLeaksNoSecretThatTerragruntHandsOn(t *testing.T) {
 	holds(t, printed(result), "in clear")
 	same(t, "states", states(result), map[string]report.State{"app": report.Changed})
 	lacks(t, published(t, result), "correct horse", "open sesame")
+
+	change := replacing(files, "app/terragrunt.hcl", `"none"`, size)
+	change["app/main.tf"] = `variable "size" {
+  validation {
+    condition     = var.size == "none"
+    error_message = "There is no ${var.size}."
+  }
+}`
+	result = try(t, repo, job, change)
+	same(t, "a plan that fails", states(result), map[string]report.State{"app": report.Broken})
+	holds(t, printed(result), "in clear")
+	lacks(t, published(t, result), "correct horse", "open sesame")
 }
 
 func TestATouchedUnitNeedsAPlanToBeHandedOver(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/internal/value"
 )
 
@@ -120,21 +121,5 @@ func (o Output) typed() Output {
 // Strings returns those of the value that could be secrets.
 func (o Output) Strings() []string {
 	parsed, _ := value.FromJSON(o.Value)
-	return StringsWithin(parsed)
-}
-
-// StringsWithin returns the strings and long numbers in a value.
-func StringsWithin(v *value.Value) (found []string) {
-	const minSecretDigits = 8
-	if v == nil {
-		return nil
-	}
-	if v.Kind == value.String && v.Text != "" && v.Text != placeholder ||
-		v.Kind == value.Number && len(v.Text) >= minSecretDigits {
-		found = append(found, v.Text)
-	}
-	for _, item := range v.Items {
-		found = append(found, StringsWithin(item)...)
-	}
-	return found
+	return slices.DeleteFunc(planitem.SecretsIn(parsed), func(text string) bool { return text == placeholder })
 }

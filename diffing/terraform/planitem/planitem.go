@@ -149,3 +149,20 @@ func Variables(plan *engine.Snapshot) *value.Value {
 	}
 	return nil
 }
+
+// Shorter numbers turn up everywhere by chance.
+const minSecretDigits = 8
+
+// SecretsIn returns the strings and long numbers of a value that is secret, for their copies to be hidden by.
+func SecretsIn(v *value.Value) (found []string) {
+	if v == nil {
+		return nil
+	}
+	if v.Kind == value.String && v.Text != "" || v.Kind == value.Number && len(v.Text) >= minSecretDigits {
+		found = append(found, v.Text)
+	}
+	for _, item := range v.Items {
+		found = append(found, SecretsIn(item)...)
+	}
+	return found
+}

@@ -3,6 +3,7 @@ package planjson
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/internal/value"
 )
 
@@ -16,19 +17,10 @@ func (p *jsonPlan) conceal(v *value.Value) *value.Value {
 }
 
 func (p *jsonPlan) remember(v *value.Value) {
-	if v == nil {
-		return
-	}
-	if v.Kind == value.String && v.Text != "" || v.Kind == value.Number && len(v.Text) >= minSecretDigits {
-		p.secrets[v.Text] = true
-	}
-	for _, item := range v.Items {
-		p.remember(item)
+	for _, text := range planitem.SecretsIn(v) {
+		p.secrets[text] = true
 	}
 }
-
-// Shorter numbers turn up everywhere by chance.
-const minSecretDigits = 8
 
 // readState gathers the secrets of a state. Only the prior state has resources
 // that the changes do not list: the data sources.

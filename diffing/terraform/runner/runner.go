@@ -21,12 +21,14 @@ import (
 	"fleetdiff/diffing/terraform/backend"
 	"fleetdiff/diffing/terraform/chain"
 	"fleetdiff/diffing/terraform/planfile"
+	"fleetdiff/diffing/terraform/planitem"
 	"fleetdiff/diffing/terraform/source"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/sandbox"
 	"fleetdiff/internal/scratch"
+	"fleetdiff/internal/value"
 )
 
 // A Runner runs init, plan and show. It is safe for concurrent use.
@@ -75,6 +77,8 @@ type Job struct {
 type Plan struct {
 	*engine.Snapshot
 	JSON []byte
+	// Variables are the root's, by name. If a unit fails, they are what Terragrunt handed on.
+	Variables *value.Value
 	// State is the address of the root's state.
 	State string
 	// Fetched holds the outputs that Terragrunt read, by their unit.
@@ -136,6 +140,7 @@ func (w *workplace) read(document, record []byte, dir string, r *source.Root) (p
 		return Plan{}, err
 	}
 	plan.State = backend.Address(w.canonical(record), path.Join(codePath, dir), r.Workspace, w.Grants.Environment())
+	plan.Variables = planitem.Variables(plan.Snapshot)
 	plan.Plan.State = stateVersion(readWithin(w.scratch, "plan"))
 	return plan, nil
 }

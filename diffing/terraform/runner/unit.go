@@ -20,6 +20,7 @@ import (
 	"fleetdiff/diffing/terraform/source"
 	"fleetdiff/diffing/terraform/terragrunt"
 	"fleetdiff/internal/sandbox"
+	"fleetdiff/internal/value"
 )
 
 //go:embed wrapper.sh
@@ -70,7 +71,7 @@ func (p *Runner) planUnit(ctx context.Context, w *workplace, job *Job) (Plan, er
 		return Plan{}, err
 	}
 	plan, err := p.unitOutcome(w, job.Root, result)
-	plan.Fetched = w.fetched()
+	plan.Fetched, plan.Variables = w.fetched(), cmp.Or(plan.Variables, w.failedVariables())
 	for _, dir := range slices.Sorted(maps.Keys(plan.Fetched)) {
 		outputs := plan.Fetched[dir]
 		if _, isGiven := job.Given.Units[dir]; job.Trusted && !isGiven && len(outputs) > 0 {
@@ -120,6 +121,17 @@ func (w *workplace) fetched() map[string]map[string]chain.Output {
 		}
 	}
 	return all
+}
+
+// failedVariables returns the inputs that Terragrunt gave to a command that failed.
+func (w *workplace) failedVariables() *value.Value {
+	variables := map[string]*value.Value{}
+	for variable := range strings.SplitSeq(string(readWithin(w.scratch, "environment")), "\x00") {
+		if name, text, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TF_VAR_") {
+			variables[strings.TrimPrefix(name, "TF_VAR_")] = value.NewString(text)
+		}
+	}
+	return value.NewMap(variables)
 }
 
 func (p *Runner) unitOutcome(w *workplace, r *source.Root, result sandbox.Result) (Plan, error) {

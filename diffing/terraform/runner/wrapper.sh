@@ -7,12 +7,13 @@ here=${0%/*}
 unit=${PWD%%/.terragrunt-cache/*}
 given=$here/given$unit/outputs.json
 
-# run keeps what the program says when it fails, apart from Terragrunt's own log.
+# run keeps what the program says when it fails, apart from Terragrunt's own log, and the inputs that it may quote.
 run() {
 	"$FLEETDIFF_PROGRAM" "$@" 2>"$here/errors.$$" && return
 	status=$?
 	cat "$here/errors.$$" >&2
 	mv "$here/errors.$$" "$here/errors"
+	env -0 >"$here/environment"
 	printf '%s\n%s\n%s' "$1" "$status" "$unit" >"$here/failed"
 	exit "$status"
 }

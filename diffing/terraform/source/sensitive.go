@@ -1,6 +1,8 @@
 package source
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -60,9 +62,34 @@ func (r *Root) DefaultOf(variable string) []string {
 	return syntax.LiteralStrings(fallback)
 }
 
-func isSensitive(variable *hclsyntax.Body) bool {
+// TakesSensitiveOutput returns a test for an output of a terraform_remote_state data source, by their names: whether
+// the root may use it, and any root of either tree marks one of that name sensitive.
+func (r *Root) TakesSensitiveOutput() func(reader, output string) bool {
+	reads := r.Tracer().StateReads()
+	return func(reader, output string) bool {
+		isNamed := func(read StateRead) bool { return read.Reader.name == remoteStatePrefix+reader }
+		takes := func(read StateRead) bool {
+			return isNamed(read) && (read.Outputs == nil || slices.Contains(read.Outputs, output))
+		}
+		// A data source that the code does not have is in a remote module.
+		mayTake := slices.ContainsFunc(reads, takes) || !slices.ContainsFunc(reads, isNamed)
+		return mayTake && (r.code.marksOutput(output) || r.code.trusted.marksOutput(output))
+	}
+}
+
+func (c *Codebase) marksOutput(name string) bool {
+	marks := func(d declaration) bool { return isSensitive(d.block.Body) }
+	for _, r := range c.Roots {
+		if r.module != nil && slices.ContainsFunc(r.module.declared["output."+name], marks) {
+			return true
+		}
+	}
+	return false
+}
+
+func isSensitive(block *hclsyntax.Body) bool {
 	for _, mark := range []string{"sensitive", "ephemeral"} {
-		if attribute := variable.Attributes[mark]; attribute != nil {
+		if attribute := block.Attributes[mark]; attribute != nil {
 			if literal, ok := attribute.Expr.(*hclsyntax.LiteralValueExpr); !ok || !literal.Val.RawEquals(cty.False) {
 				return true
 			}
