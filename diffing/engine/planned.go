@@ -20,6 +20,8 @@ type Planned struct {
 	// MovedFrom is the address that the object has in the state, if that is another.
 	MovedFrom string
 	Imported  bool
+	// ImportID names the object that is imported, if the plan says.
+	ImportID string
 	// Order says how a replacement is done.
 	Order ReplaceOrder
 	// OnlyMarks is set for an update that changes nothing but what is marked sensitive.

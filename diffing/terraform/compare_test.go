@@ -35,6 +35,7 @@ func TestTwoPlansAreToldApart(t *testing.T) {
 	retag := change("d.x", "update", old, `{"id": "1", "size": 10, "tag": "b"}`)
 	shrink := change("d.x", "delete,create", old, `{"size": 5, "tag": "a"}`, forces, `"after_unknown": {"id": true}`)
 	remove := change("d.x", "delete", old, "null")
+	imports := func(id string) string { return change("d.x", "no-op", old, old, `"importing": {"id": "`+id+`"}`) }
 	for name, c := range map[string]struct {
 		base, head string
 		edits      []string
@@ -64,7 +65,10 @@ func TestTwoPlansAreToldApart(t *testing.T) {
 			[]string{"altered create d.x: b 1 -> 2"}, "0 1 0 0", true},
 		"forgotten and created": {idle, change("d.x", "forget,create", old, `{"id": "1", "size": 5, "tag": "a"}`, forces),
 			[]string{"caused forget d.x: size* 10 -> 5"}, "1 0 0 0", false},
-		"unknown action": {idle, change("d.x", "shred", old, old), []string{"caused replace! d.x"}, "1 0 0 0", true},
+		"another object to import": {imports("a"), imports("b"),
+			[]string{"altered import d.x", "resolved import d.x"}, "0 1 0 0", false},
+		"the same import": {imports("a"), imports("a"), []string{"pending import d.x"}, "0 0 0 1", false},
+		"unknown action":  {idle, change("d.x", "shred", old, old), []string{"caused replace! d.x"}, "1 0 0 0", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := reportOn(t, plan(c.head), plan(c.base))

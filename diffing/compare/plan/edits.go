@@ -41,7 +41,8 @@ func (p *comparison) recordAddressing(base, head *engine.Item) {
 		p.recordMove(base, report.Resolved)
 		p.recordMove(head, report.Altered)
 	}
-	if base.Planned.Imported == head.Planned.Imported {
+	oldID, newID := base.Planned.ImportID, head.Planned.ImportID
+	if base.Planned.Imported == head.Planned.Imported && (oldID == newID || oldID == "" || newID == "") {
 		p.recordImport(head, report.Pending)
 	} else {
 		p.recordImport(base, report.Resolved)

@@ -20,7 +20,7 @@ type rawChange struct {
 	actions                                      string
 	before, after                                jsontext.Value
 	unknown, beforeMarks, afterMarks, forcePaths jsontext.Value
-	imported                                     bool
+	importing                                    jsontext.Value
 }
 
 const maxActionsLength = 100
@@ -52,7 +52,7 @@ func (p *jsonPlan) readChange() (c rawChange, err error) {
 		case "replace_paths":
 			c.forcePaths = raw
 		case "importing":
-			c.imported = raw.Kind() == '{'
+			c.importing = raw
 		}
 		return err
 	})
@@ -141,7 +141,12 @@ func (p *jsonPlan) readResource(subject engine.Subject) error {
 		return nil // neither is an object that applying changes
 	}
 	planitem.SetAction(planned, change.actions, reason)
-	planned.Imported = change.imported
+	if importing, _ := p.tree(change.importing); importing.Is(value.Map) { // it was checked when it was read
+		planned.Imported, planned.ImportID = true, importing.Get("id").Str()
+		if identity := importing.Get("identity"); identity != nil && planned.ImportID == "" {
+			planned.ImportID = string(identity.AppendJSON(nil))
+		}
+	}
 	planned.OnlyMarks = planned.Action == report.Update && !bytes.Equal(change.beforeMarks, change.afterMarks) &&
 		value.Equal(planned.Prior, item.Value)
 	paths, err := p.tree(change.forcePaths)

@@ -146,6 +146,9 @@ func (p *textPlan) readHeading(item *engine.Item, sentence string) (actions, rea
 		if from, moved := strings.CutPrefix(line, "# (moved from "); moved {
 			planned.MovedFrom = strings.TrimSuffix(from, ")")
 		}
+		if id, imported := strings.CutPrefix(line, `# (imported from "`); imported {
+			planned.ImportID, _ = quotedText(`"` + id)
+		}
 		remark := strings.TrimLeft(line, "# (")
 		if strings.HasPrefix(remark, "imported ") || strings.HasPrefix(remark, "will be imported") {
 			planned.Imported = true
