@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"fleetdiff/internal/input"
+	"fleetdiff/internal/words"
 )
 
 // pairFolders reads a host's files only when its turn comes, so memory does not grow with the fleet.
@@ -31,21 +32,14 @@ func pairFolders(ctx context.Context, dirs [2]string) (*Comparison, error) {
 	find := func(path string) side { return readHostFile(ctx, path) }
 	found := &Comparison{Finder: savedEngine(slices.ContainsFunc(all, isCatalog), paths, find)}
 	if names := slices.Concat(skipped[:]...); len(names) > 0 {
-		found.Notes = []string{noteSkipped(names)}
+		found.Notes = []string{
+			"Skipped, as neither a catalog nor a .json, .yaml or .yml file: " + words.Names(names, 10) + ".",
+		}
 	}
 	for _, path := range all {
 		found.largest = max(found.largest, likelySize(path))
 	}
 	return found, context.Cause(ctx)
-}
-
-func noteSkipped(paths []string) string {
-	const maxNamed = 10
-	named := "`" + strings.Join(paths[:min(len(paths), maxNamed)], "`, `") + "`"
-	if len(paths) > maxNamed {
-		named += fmt.Sprintf(" and %d more", len(paths)-maxNamed)
-	}
-	return "Skipped, as neither a catalog nor a .json, .yaml or .yml file: " + named + "."
 }
 
 // holdsCatalog leaves errors to be reported when the file's host has its turn.
@@ -129,7 +123,7 @@ func likelySize(path string) int {
 	switch {
 	case err != nil: // it is reported when the host has its turn
 		return 0
-	case strings.HasSuffix(path, ".gz"):
+	case strings.EqualFold(filepath.Ext(path), ".gz"):
 		return gzipRatio * int(info.Size())
 	}
 	return int(info.Size())

@@ -28,8 +28,7 @@ func minionSnapshot(answer, other dump.JSON, isAfter bool) (*engine.Snapshot, er
 	otherPillar, _ := dump.Answer(other)
 	if isAfter && pillar.IsEmpty() && otherPillar != nil && !otherPillar.IsEmpty() {
 		return nil, errors.New("the minion's pillar is now empty, which is also what Salt prints " +
-			"for one that did not " +
-			"answer in time; save it again")
+			"for one that did not answer in time; save it again")
 	}
 	snapshot, err := pillarSnapshot(pillar)
 	if err == nil && (pillar.IsEmpty() || otherPillar.IsEmpty()) {

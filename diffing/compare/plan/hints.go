@@ -52,8 +52,7 @@ func hasUnknown(v *value.Value) bool {
 }
 
 const shiftHint = "This looks like a `count` index shift: an element was %s the middle of a list, " +
-	"so the later instances " +
-	"take each other's values. `for_each` or `moved` blocks would leave them alone."
+	"so the later instances take each other's values. `for_each` or `moved` blocks would leave them alone."
 
 // noticeShifts finds blocks whose count changes while values slide from one instance to another.
 func (p *comparison) noticeShifts(items []*engine.Item) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -156,8 +155,6 @@ func (in *inputs) suspect(file string) {
 	}
 }
 
-var fileCall = regexp.MustCompile(`[$%]\{(?s:.*)\b(?:template)?file(?:exists|set|md5|base64|(?:base64)?sha\d+)?\s*\(`)
-
 // checkTemplates doubts a root whose templates read files, since their paths come from arguments.
 func (c *Codebase) checkTemplates(in *inputs, m *module, found read) error {
 	named := newInputs(in.rootDir)
@@ -182,7 +179,7 @@ func (c *Codebase) checkTemplates(in *inputs, m *module, found read) error {
 			if err != nil {
 				return err
 			}
-			reads = fileCall.Match(text)
+			reads = syntax.TemplateReadsFiles(string(text))
 			c.loader.templateReads.Store(file.ID, reads)
 		}
 		if reads == true {

@@ -2,13 +2,13 @@ package source
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"fleetdiff/diffing/terraform/backend"
+	"fleetdiff/diffing/terraform/syntax"
 )
 
 // A path is worked out as text in which these stand for what is not spelled out.
@@ -41,12 +41,6 @@ type read struct {
 	path string
 	file string
 	line int
-}
-
-var fileFunctions = map[string]readKind{
-	"file": readFile, "fileexists": readFile, "filebase64": readFile, "filemd5": readFile, "filesha1": readFile,
-	"filesha256": readFile, "filesha512": readFile, "filebase64sha256": readFile, "filebase64sha512": readFile,
-	"templatefile": readTemplate, "fileset": readGlob,
 }
 
 func (m *module) findReads() []read {
@@ -129,18 +123,20 @@ func (f *readFinder) enterBlock(block *hclsyntax.Block) {
 }
 
 func (f *readFinder) enterCall(call *hclsyntax.FunctionCallExpr, names scope) {
-	kind, reads := fileFunctions[functionName(call)]
-	switch {
-	case !reads || len(call.Args) == 0:
-		if slices.Contains([]string{"format", "join"}, functionName(call)) {
-			f.mention(call, names)
-		}
-	case kind == readGlob && len(call.Args) == 2:
+	switch name := functionName(call); {
+	case name == "format" || name == "join":
+		f.mention(call, names)
+	case len(call.Args) == 0 || !syntax.IsFileFunction(name):
+	case name == "fileset" && len(call.Args) == 2:
 		dirs, patterns := f.evaluate(call.Args[0], names), f.evaluate(call.Args[1], names)
-		f.add(kind, concatenate(dirs, []string{"/"}, patterns), call.NameRange)
+		f.add(readGlob, concatenate(dirs, []string{"/"}, patterns), call.NameRange)
 		f.markHandled(call.Args[0])
 		f.markHandled(call.Args[1])
 	default:
+		kind := readFile
+		if name == "templatefile" {
+			kind = readTemplate
+		}
 		f.add(kind, f.evaluate(call.Args[0], names), call.NameRange)
 		f.markHandled(call.Args[0])
 	}

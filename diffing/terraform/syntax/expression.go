@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -127,4 +128,24 @@ func LiteralStrings(expression hcl.Expression) (found []string) {
 		}
 	}
 	return found
+}
+
+const fileFunction = `(?:template)?file(?:exists|set|md5|base64|(?:base64)?sha\d+)?`
+
+var (
+	fileFunctionName = regexp.MustCompile(`^` + fileFunction + `$`)
+	fileCall         = regexp.MustCompile(`\b` + fileFunction + `\s*\(`)
+	directive        = regexp.MustCompile(`[$%]\{`)
+)
+
+// IsFileFunction reports whether the first argument of one of Terraform's functions is a path that it reads.
+func IsFileFunction(name string) bool { return fileFunctionName.MatchString(name) }
+
+// CallsFileFunction reports whether code that is not parsed may call such a function.
+func CallsFileFunction(code string) bool { return fileCall.MatchString(code) }
+
+// TemplateReadsFiles is CallsFileFunction for a template, which has no code before its first directive.
+func TemplateReadsFiles(template string) bool {
+	at := directive.FindStringIndex(template)
+	return at != nil && CallsFileFunction(template[at[1]:])
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"fleetdiff/diffing/terraform/syntax"
 )
 
 // A reading is the evaluation of one unit or stack, through all the files that it takes.
@@ -153,6 +155,9 @@ func (f *file) attributes(body *hclsyntax.Body) map[string]cty.Value {
 	return values
 }
 
+// localCall matches Terraform code that calls a local module.
+var localCall = regexp.MustCompile(`\bsource\s*=\s*"\.{0,2}/`)
+
 func (f *file) readBlock(block *hclsyntax.Block) {
 	settings := f.attributes(block.Body)
 	switch block.Type {
@@ -169,7 +174,9 @@ func (f *file) readBlock(block *hclsyntax.Block) {
 	case "remote_state":
 		f.mention(settings["config"])
 	case "generate":
-		if code, _ := text(settings["contents"]); generatedReads.MatchString(code + spelledOut(block.Body)) {
+		code, _ := text(settings["contents"])
+		code += spelledOut(block.Body)
+		if syntax.CallsFileFunction(code) || localCall.MatchString(code) {
 			f.suspect(f.path)
 		}
 	case "dependency":
@@ -239,6 +246,3 @@ func (f *file) keepInputs(inputs cty.Value) {
 	}
 	maps.Copy(f.Inputs, members(inputs))
 }
-
-// generatedReads matches Terraform code that reads files or calls a local module.
-var generatedReads = regexp.MustCompile(`\b(?:template)?file\w*\s*\(|\bsource\s*=\s*"\.{0,2}/`)

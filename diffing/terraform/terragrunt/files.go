@@ -5,12 +5,13 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
+
+	"fleetdiff/diffing/terraform/syntax"
 )
 
 // Top is where the repository lies in the sandbox. While code is evaluated, paths are absolute.
@@ -74,13 +75,9 @@ func (f *file) includedDir(args []cty.Value) string {
 	return f.dir
 }
 
-var (
-	fileFunction = regexp.MustCompile(`^(?:template)?file(?:exists|set|md5|base64|(?:base64)?sha\d+)?$`)
-	// ownFileFunctions start from the unit's folder even in an included file. The others start from their file's.
-	ownFileFunctions = []string{"read_terragrunt_config", "read_tfvars_file", "sops_decrypt_file", "mark_as_read",
-		"mark_glob_as_read", "find_in_parent_folders"}
-	templateReads = regexp.MustCompile(`[$%]\{(?s:.*)\b(?:template)?file\w*\s*\(`)
-)
+// ownFileFunctions start from the unit's folder even in an included file. Terraform's start from their file's.
+var ownFileFunctions = []string{"read_terragrunt_config", "read_tfvars_file", "sops_decrypt_file", "mark_as_read",
+	"mark_glob_as_read", "find_in_parent_folders"}
 
 // callOnFiles answers the functions that look at files, and notes what they read.
 func (f *file) callOnFiles(function string, args []cty.Value) (_ cty.Value, found bool) {
@@ -91,7 +88,7 @@ func (f *file) callOnFiles(function string, args []cty.Value) (_ cty.Value, foun
 		return unknown, true
 	case function == "find_in_parent_folders" && len(args) == 0:
 		args = []cty.Value{cty.StringVal("")}
-	case fileFunction.MatchString(function):
+	case syntax.IsFileFunction(function):
 		from = path.Dir(f.path)
 	case !slices.Contains(ownFileFunctions, function):
 		return unknown, false
@@ -132,7 +129,7 @@ func (f *file) readFile(function, name string, written cty.Value) cty.Value {
 		return cty.BoolVal(f.site.Tree.Has(stored))
 	case function == "file" && readable:
 		return cty.StringVal(content)
-	case function == "templatefile" && templateReads.MatchString(content):
+	case function == "templatefile" && syntax.TemplateReadsFiles(content):
 		f.suspect(f.path)
 	}
 	return unknown
