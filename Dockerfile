@@ -1,4 +1,4 @@
-# Two images: `slim` has fleetdiff, git and bubblewrap; `full`, the default, adds Puppet, OpenTofu and Salt.
+# Two images: `slim` has fleetdiff, git and bubblewrap; `full`, the default, adds Puppet, OpenTofu, Terragrunt and Salt.
 # docs/install.md says what the sandbox needs from the container engine.
 ARG GO_VERSION=1.26
 ARG TOFU_VERSION=1.11.5
@@ -38,6 +38,16 @@ RUN apt-get update \
     && python3 -m venv /usr/local/lib/salt \
     && /usr/local/lib/salt/bin/pip install --no-cache-dir "salt==$SALT_VERSION"
 
+# The program comes from Terragrunt's own release, and must match that release's checksum.
+FROM --platform=$BUILDPLATFORM golang:${GO_VERSION}-bookworm AS terragrunt
+ARG TERRAGRUNT_VERSION=1.0.6
+ARG TARGETARCH
+WORKDIR /download
+RUN release="https://github.com/gruntwork-io/terragrunt/releases/download/v$TERRAGRUNT_VERSION" \
+    && curl -fsSL --remote-name-all "$release/terragrunt_linux_$TARGETARCH" "$release/SHA256SUMS" \
+    && sha256sum --check --ignore-missing SHA256SUMS \
+    && install -m 755 "terragrunt_linux_$TARGETARCH" /usr/local/bin/terragrunt
+
 FROM base AS full
 RUN apt-get update \
     && apt-get install -y --no-install-recommends puppet-agent python3 r10k \
@@ -46,5 +56,6 @@ RUN apt-get update \
 COPY --from=salt /usr/local/lib/salt /usr/local/lib/salt
 RUN ln -s /usr/local/lib/salt/bin/salt-call /usr/local/bin/salt-call
 COPY --from=tofu /usr/local/bin/tofu /usr/local/bin/tofu
+COPY --from=terragrunt /usr/local/bin/terragrunt /usr/local/bin/terragrunt
 COPY --from=build /src/fleetdiff /usr/local/bin/fleetdiff
 USER 10001:10001
