@@ -53,7 +53,7 @@ func TestAModuleFetchedFromTheTargetBranchByURLIsAGap(t *testing.T) {
 		"modules/other/main.tf": "",
 		"branch/main.tf":        call(own + "disk?ref=trunk"),
 		"default/main.tf":       call("git@git.example.invalid:ops/infra//modules/disk"),
-		"nested/main.tf":        call("github.com/ops/infra//modules/outer"),
+		"nested/main.tf":        call("github.com/ops/infra/modules/outer"),
 		"unit/terragrunt.hcl":   `terraform { source = "` + own + `disk?depth=1&ref=trunk" }`,
 		"pinned/main.tf":        call(own + "disk?ref=v1"),
 		"unedited/main.tf":      call(own + "other"),

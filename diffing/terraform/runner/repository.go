@@ -26,7 +26,7 @@ func (w *workplace) makeRepository(ctx context.Context, job *Job) error {
 			moving = append(moving, ref.Name)
 		} else if commit := job.Base.Ancestor(ctx, ref.Name); commit != "" {
 			pinned[ref.Name] = commit
-		} else if slices.Contains(job.Root.Unit.Refs, ref) { // a dependency's outputs can often be read without its code
+		} else if slices.Contains(job.Root.Unit.Refs, ref) { // a dependency's code is seldom needed
 			return fmt.Errorf("its source asks this repository for `%s`, which fleetdiff's clone lacks, or the "+
 				"target branch does not contain; pin the id of a merged commit, and clone with full history", ref.Name)
 		}

@@ -93,7 +93,8 @@ func prepareUnit(w *workplace, job *Job, release release) error {
 	if !slices.Contains(w.Grants.Env, "PATH") { // so that hooks find the same program
 		w.Env = append(w.Env, "PATH="+filepath.Dir(program)+":/usr/local/bin:/usr/bin:/bin")
 	}
-	return cmp.Or(os.WriteFile(own, wrapper, 0o700), removeWithin(w.code, path.Join(job.Root.Dir, terragrunt.CacheFolder)))
+	return cmp.Or(os.WriteFile(own, wrapper, 0o700),
+		removeWithin(w.code, path.Join(job.Root.Dir, terragrunt.CacheFolder)))
 }
 
 // initialised returns the folder where the wrapper last ran init, relative to the checkout.

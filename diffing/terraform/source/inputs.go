@@ -167,7 +167,8 @@ func (c *Codebase) checkTemplates(in *inputs, m *module, found read) error {
 	}
 	for _, prefix := range named.prefixes {
 		for _, file := range c.Tree.Under(path.Dir(prefix + nameMark)) {
-			if in.doubt == "" && file.Readable() && strings.HasPrefix(file.Path, prefix) && !syntax.IsConfigFile(file.Path) {
+			mayBeRead := strings.HasPrefix(file.Path, prefix) && !syntax.IsConfigFile(file.Path)
+			if mayBeRead && file.Readable() && in.doubt == "" {
 				templates = append(templates, file)
 			}
 		}
@@ -192,7 +193,7 @@ func (c *Codebase) checkTemplates(in *inputs, m *module, found read) error {
 // covers reports whether a path is known to be among the inputs.
 func (in *inputs) covers(name string) bool {
 	dir := path.Dir(name)
-	if in.moduleDirs[dir] && syntax.IsConfigFile(name) || dir == in.rootDir && syntax.IsAutoVarFile(name) || in.paths["."] {
+	if in.moduleDirs[dir] && syntax.IsConfigFile(name) || dir == in.rootDir && syntax.IsAutoVarFile(name) {
 		return true
 	}
 	for above := name; above != "."; above = path.Dir(above) {
@@ -200,7 +201,8 @@ func (in *inputs) covers(name string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(in.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
+	return in.paths["."] ||
+		slices.ContainsFunc(in.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
 		slices.ContainsFunc(in.globs, func(glob string) bool {
 			matches, err := doublestar.Match(glob, name)
 			return matches || err != nil

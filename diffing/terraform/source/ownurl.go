@@ -40,14 +40,18 @@ func (c *Codebase) urlsIn(top *module) (urls []string) {
 	return urls
 }
 
-// gitURL gives the last name in a repository's URL, the folder in it, and the options.
-var gitURL = regexp.MustCompile(`^(?:(?:git::|git@)(?:\w+://)?[^?]*?|(?:github\.com|gitlab\.com|bitbucket\.org)/[^/]+)` +
-	`[/:]([^/:?]+?)(?:\.git)?(?://([^?]*))?(?:\?(.*))?$`)
+var (
+	// gitURL gives the last name in a repository's URL, the folder in it, and the options.
+	gitURL = regexp.MustCompile(`^(?:git::|git@|ssh://|https?://|(?:github|gitlab)\.com|bitbucket\.org)` +
+		`(?:\w+://)?[^?]*?[/:]([^/:?]+?)(?:\.git)?(?://([^?]*))?(?:\?(.*))?$`)
+	// shortURL matches the form in which one slash is enough before the folder.
+	shortURL = regexp.MustCompile(`^((?:github\.com|bitbucket\.org)/[^/]+/[^/?]+)/+`)
+)
 
 // ownFolder takes a URL for this repository's if it ends in the same name, and leads to a folder that this one has.
 // The rest of it differs with the protocol, a mirror or a fork.
 func (c *Codebase) ownFolder(source string) (dir string, isOwn bool) {
-	match := gitURL.FindStringSubmatch(source)
+	match := gitURL.FindStringSubmatch(shortURL.ReplaceAllString(source, "$1//"))
 	if match == nil || !strings.EqualFold(match[1], path.Base(c.Tree.Origin().Project)) {
 		return "", false
 	}

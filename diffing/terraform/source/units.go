@@ -20,7 +20,8 @@ func (c *Codebase) findUnits() map[string]*terragrunt.Unit {
 		Tree:    c.Tree,
 		HasCode: func(dir string) bool { return c.modules[dir] != nil },
 		IsSet: func(name string) bool {
-			return slices.Contains(c.loader.Grants.Env, name) || slices.Contains([]string{"HOME", "PATH", "LANG", "PWD"}, name) ||
+			return slices.Contains(c.loader.Grants.Env, name) ||
+				slices.Contains([]string{"HOME", "PATH", "LANG", "PWD"}, name) ||
 				strings.HasPrefix(name, "TF_") || strings.HasPrefix(name, "TG_")
 		},
 		Parse: func(file git.File) (*hclsyntax.Body, bool) {
