@@ -25,16 +25,20 @@ const (
 		"  - resource \"a\" \"b\" {\n      - id = \"1\" -> null\n    }\n\nPlan: 0 to add, 0 to change, 1 to destroy.\n"
 	binaryPlan = "PK\x03\x04"
 	pccHost    = `{"host": "web1", "state": "diff", "diff": {"full": {"total": 2, "only_in_self": ["File[/b]"],
-		"resource_diffs": [{"resource": "File[/a]", "content": "@@ -1 +1 @@\n-a\n+b", "parameters": "\n-    a => 1"}]}}}`
+		"resource_diffs": [{"resource": "File[/a]", "content": "@@ -1 +1 @@\n-a\n+b",
+		  "parameters": "\n-    a => 1"}]}}}`
 )
 
 func TestNoPlanOfAFolderGoesMissing(t *testing.T) {
 	for want, files := range map[string]testenv.Files{
-		"plans/prod web1": {"pcc/web1/host.json": pccHost, "pcc/web1/catalog.json": "{}", "pcc/build.json": `{"nodes": {}}`,
+		"plans/prod web1": {"pcc/web1/host.json": pccHost, "pcc/web1/catalog.json": "{}",
+			"pcc/build.json":  `{"nodes": {}}`,
 			"plans/prod.json": jsonPlan},
-		"prod web1":                            {"host.json": pccHost, "prod.txt": textPlan, "compile.log": "Error: no"},
-		"PROD test":                            {"PROD.JSON": jsonPlan, "test.Txt": textPlan},
-		"a b":                                  {"a/plan.json": jsonPlan, "a/default.tfplan": binaryPlan, "b/tfplan": textPlan},
+		"prod web1": {"host.json": pccHost, "prod.txt": textPlan,
+			"compile.log": "Error: no"},
+		"PROD test": {"PROD.JSON": jsonPlan, "test.Txt": textPlan},
+		"a b": {"a/plan.json": jsonPlan, "a/default.tfplan": binaryPlan,
+			"b/tfplan": textPlan},
 		"b/plan.tfplan: this is a binary plan": {"a/plan.json": jsonPlan, "b/plan.tfplan": binaryPlan},
 		"host.json: it holds JSON below other": {"host.json": "```json\n" + pccHost + "\n```\n"},
 		"build.json: this JSON is not a plan":  {"prod.json": jsonPlan, "build.json": `{"job": 1}`},

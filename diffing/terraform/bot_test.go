@@ -25,13 +25,15 @@ func TestTheBotCommentsOnTheExample(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Commit(t, repo, "Add the example", nil)
-	testenv.Branch(t, repo, "change", testenv.Files{module: read("change/" + module), staging: read("change/" + staging)})
+	testenv.Branch(t, repo, "change",
+		testenv.Files{module: read("change/" + module), staging: read("change/" + staging)})
 
 	bot := bottest.New(t, testenv.Binary(t))
 	project := bot.GitLab.AddProject("ops/terraform", repo)
 	bot.Serve()
 	mr := project.Open("change")
-	holds(t, bot.AwaitResult(mr, "failed"), "2 of 2 roots affected", "size 200 -> 400", `input.kernel: "6.12"`, module+":10",
+	holds(t, bot.AwaitResult(mr, "failed"), "2 of 2 roots affected", "size 200 -> 400", `input.kernel: "6.12"`,
+		module+":10",
 		"Likely cosmetic: 4 resources", "Already pending", "would also destroy 1 resource")
 
 	testenv.Git(t, repo, "checkout", "--quiet", "change")

@@ -13,7 +13,8 @@ import (
 )
 
 func remoteState(name, dir string) string {
-	return fmt.Sprintf("data \"terraform_remote_state\" %q {\n  backend = \"local\"\n  config = { path = \"../%s/terraform.tfstate\" }\n}\n", name, dir)
+	return fmt.Sprintf("data \"terraform_remote_state\" %q {\n  backend = \"local\"\n"+
+		"  config = { path = \"../%s/terraform.tfstate\" }\n}\n", name, dir)
 }
 
 // caused returns what a report says that the change does, by root and address.
@@ -65,9 +66,12 @@ output "word" {
 			"network/main.tf": network,
 			"lab/main.tf":     `output "range" { value = "203.0.113.0/24" }`,
 			// One module reads two states, and only one of them changes.
-			"modules/peer/main.tf.json": `{"variable": {"of": {}}, "resource": {"terraform_data": {"route": {"triggers_replace": "${data.terraform_remote_state.it.outputs.range}"}}},
+			"modules/peer/main.tf.json": `{"variable": {"of": {}},
+			  "resource": {"terraform_data": {"route": {
+			    "triggers_replace": "${data.terraform_remote_state.it.outputs.range}"}}},
 			  "data": {"terraform_remote_state": {"it": {"backend": "local", "config": {"path": "${var.of}"}}}}}`,
-			"billing/main.tf": remoteState("net", "network") + `locals { net = data.terraform_remote_state.net.outputs.vpc }
+			"billing/main.tf": remoteState("net", "network") +
+				`locals { net = data.terraform_remote_state.net.outputs.vpc }
 module "peer" {
   for_each = toset(["../network/terraform.tfstate", "../lab/terraform.tfstate"])
   source   = "../modules/peer"
@@ -77,14 +81,18 @@ resource "terraform_data" "zone" { for_each = data.terraform_remote_state.net.ou
 resource "terraform_data" "vm" { input = [local.net.id, data.terraform_remote_state.net.outputs.word] }
 output "rule" { value = "allow ${data.terraform_remote_state.net.outputs["range"]}" }
 output "vm" { value = local.net.id }`,
-			"audit/main.tf": remoteState("b", "billing") + `resource "terraform_data" "log" { input = data.terraform_remote_state.b.outputs.rule }
+			"audit/main.tf": remoteState("b", "billing") +
+				`resource "terraform_data" "log" { input = data.terraform_remote_state.b.outputs.rule }
 resource "terraform_data" "alarm" { input = data.terraform_remote_state.b.outputs.vm }`,
-			"tools/main.tf": "module \"peer\" {\n  source = \"../modules/peer\"\n  of = \"../lab/terraform.tfstate\"\n}\n",
+			"tools/main.tf": "module \"peer\" {\n  source = \"../modules/peer\"\n" +
+				"  of = \"../lab/terraform.tfstate\"\n}\n",
 		}
 		job, repo := using(t, program), appliedRepo(t, program, files, "network", "lab", "billing", "audit", "tools")
-		change := strings.NewReplacer("192.0.2", "198.51.100", `"b"`, `"c"`, "correct horse", "battery staple").Replace(network)
+		change := strings.NewReplacer("192.0.2", "198.51.100", `"b"`, `"c"`, "correct horse",
+			"battery staple").Replace(network)
 		result := try(t, repo, job, testenv.Files{"network/main.tf": change})
-		same(t, "states", states(result), map[string]report.State{"network": report.Changed, "billing": report.Changed, "audit": report.Changed})
+		same(t, "states", states(result),
+			map[string]report.State{"network": report.Changed, "billing": report.Changed, "audit": report.Changed})
 		same(t, "order", result.Order, []string{"network", "billing", "audit"})
 		holds(t, strings.Join(result.Verdict.Reasons, "\n"), "would be replaced", "would be deleted")
 		lacks(t, published(t, result), "correct horse", "battery staple")
@@ -101,15 +109,19 @@ resource "terraform_data" "alarm" { input = data.terraform_remote_state.b.output
 		same(t, "a removed output", states(result)["billing"], report.Broken)
 
 		result = try(t, repo, job, replacing(files, "network/main.tf", "first", "second"))
-		same(t, "an unknown output", states(result), map[string]report.State{"network": report.Changed, "billing": report.Unchecked, "audit": report.Unchecked})
+		same(t, "an unknown output", states(result),
+			map[string]report.State{"network": report.Changed, "billing": report.Unchecked, "audit": report.Unchecked})
 		holds(t, fmt.Sprint(result.Failures),
-			"The output `vpc` of `network` is unknown until that is applied, and `output.vm`, `terraform_data.vm` depend on it.",
+			"The output `vpc` of `network` is unknown until that is applied, and `output.vm`, `terraform_data.vm` "+
+				"depend on it.",
 			"The output `vm` of `billing` is unknown until that is applied, and `terraform_data.alarm` depends on it.")
 
 		result = try(t, repo, job, testenv.Files{
 			"queue/main.tf": "resource \"terraform_data\" \"q\" {}\noutput \"id\" { value = terraform_data.q.id }",
-			"jobs/main.tf":  remoteState("q", "queue") + `resource "terraform_data" "job" { input = { queue = "id ${data.terraform_remote_state.q.outputs.id}" } }`})
-		same(t, "a new root that reads a new root", states(result), map[string]report.State{"queue": report.Added, "jobs": report.Added})
+			"jobs/main.tf": remoteState("q", "queue") + `resource "terraform_data" "job" { input = { queue = "id ` +
+				`${data.terraform_remote_state.q.outputs.id}" } }`})
+		same(t, "a new root that reads a new root", states(result),
+			map[string]report.State{"queue": report.Added, "jobs": report.Added})
 		same(t, "their order", result.Order, []string{"queue", "jobs"})
 		holds(t, printed(result), "terraform_data.job depends on it", "(unknown until applied)")
 	}
@@ -147,7 +159,8 @@ output "id" { value = terraform_data.y.output }
 	maps.Copy(change, replacing(files, "b/terragrunt.hcl", "size = 1", "size = dependency.up.outputs.id"))
 	result = try(t, repo, job, change)
 	same(t, "an unknown output", states(result), map[string]report.State{"a": report.Changed, "b": report.Unchecked})
-	holds(t, fmt.Sprint(result.Failures), "`id` of `a` is unknown until that is applied, and `output.id`, `terraform_data.y` depend on it")
+	holds(t, fmt.Sprint(result.Failures),
+		"`id` of `a` is unknown until that is applied, and `output.id`, `terraform_data.y` depend on it")
 }
 
 func TestReadersOfWorkspacesAreToldApart(t *testing.T) {
@@ -168,9 +181,11 @@ resource "terraform_data" "x" { input = data.terraform_remote_state.net.outputs.
 		}
 	}
 	testenv.Commit(t, repo, "Apply", nil)
-	job := diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Roots: []config.TerraformRoot{{Path: "*", Workspaces: workspaces}}}}}
+	job := diffing.Job{Settings: config.Repo{
+		Terraform: &config.Terraform{Roots: []config.TerraformRoot{{Path: "*", Workspaces: workspaces}}}}}
 	result := try(t, repo, job, replacing(files, "net/main.tf", "2", "3"))
-	same(t, "states", states(result), map[string]report.State{"net:prod": report.Unchanged, "net:test": report.Changed, "app:test": report.Changed})
+	same(t, "states", states(result),
+		map[string]report.State{"net:prod": report.Unchanged, "net:test": report.Changed, "app:test": report.Changed})
 }
 
 func TestAStackOfUnitsFromAnotherRepository(t *testing.T) {
@@ -200,17 +215,20 @@ unit "backup" {
 	const db, backup = "prod/.terragrunt-stack/db", "prod/.terragrunt-stack/backup"
 	same(t, "failures", result.Failures, []report.Failure{})
 	same(t, "order", result.Order, []string{db, backup})
-	same(t, "actions", caused(result), map[string]report.Action{db + " terraform_data.disk": report.Replace, backup + " terraform_data.disk": report.Replace})
+	same(t, "actions", caused(result), map[string]report.Action{db + " terraform_data.disk": report.Replace,
+		backup + " terraform_data.disk": report.Replace})
 }
 
 func TestAUnitReadsAPlainRootsState(t *testing.T) {
 	job := usingTerragrunt(t)
 	unit := func(root string) string {
-		return includeRoot + "terraform { source = \"../modules/m\" }\ninputs = { state = \"${get_repo_root()}/" + root + "/terraform.tfstate\" }"
+		return includeRoot + "terraform { source = \"../modules/m\" }\ninputs = { state = \"${get_repo_root()}/" +
+			root + "/terraform.tfstate\" }"
 	}
 	files := testenv.Files{
 		"root.hcl": rootConfig, "app/terragrunt.hcl": unit("net"), "other/terragrunt.hcl": unit("lab"),
-		"net/main.tf": `output "size" { value = "large" }`, "net/terraform.tfstate": diskState(1, "", "large"), "state/app.tfstate": diskState(1, "", "large"),
+		"net/main.tf": `output "size" { value = "large" }`, "net/terraform.tfstate": diskState(1, "", "large"),
+		"state/app.tfstate": diskState(1, "", "large"),
 		"modules/m/main.tf": `variable "state" {}
 data "terraform_remote_state" "it" {
   backend = "local"

@@ -51,7 +51,8 @@ var branchFacts = map[string]struct {
 	blocks bool
 	says   []string
 }{
-	"mr/force-replace":         {true, []string{"size 4000 -> 100", "(unknown until applied)", "envs/gstg/terraform.tfvars:9"}},
+	"mr/force-replace": {true,
+		[]string{"size 4000 -> 100", "(unknown until applied)", "envs/gstg/terraform.tfvars:9"}},
 	"mr/create-before-destroy": {true, []string{"key_bits 2048 -> 4096", "created before"}},
 	"mr/index-shift":           {true, []string{"index shift"}},
 	"mr/delete":                {true, []string{"envs/ops/terraform.tfvars:7"}},
@@ -181,7 +182,8 @@ func TestPublicPlansGiveTheirCounts(t *testing.T) {
 			text := sharedText(t, "terraform/plans/"+want.File)
 			subjects, idle := map[engine.Subject]int{}, 0
 			for _, item := range readPlan(t, text).Items {
-				if subjects[item.Planned.Subject]++; item.Planned.Subject == engine.Object && item.Planned.Action == "" {
+				if subjects[item.Planned.Subject]++; item.Planned.Subject == engine.Object &&
+					item.Planned.Action == "" {
 					idle++
 				}
 			}
@@ -192,13 +194,15 @@ func TestPublicPlansGiveTheirCounts(t *testing.T) {
 				same(t, "outputs", subjects[engine.Output], want.Outputs)
 			}
 			result := reportOn(t, text, "")
-			if all := published(t, result); strings.Contains(all, "CANARY") || strings.Contains(all, "excerpt") || strings.Contains(all, "disagree") {
+			if all := published(t, result); strings.Contains(all, "CANARY") || strings.Contains(all, "excerpt") ||
+				strings.Contains(all, "disagree") {
 				t.Errorf("a secret, or a doubt about a whole plan:\n%s", reporters.Terminal(result, false))
 			}
 			if same(t, "broken", result.Targets[0].State == report.Broken, want.Errored); want.Errored {
 				return
 			}
-			maps.DeleteFunc(want.Counts, func(action report.Action, n int) bool { return n == 0 || action == "read" || action == "no-op" })
+			maps.DeleteFunc(want.Counts,
+				func(action report.Action, n int) bool { return n == 0 || action == "read" || action == "no-op" })
 			same(t, "actions", result.Targets[0].Actions, want.Counts)
 			same(t, "blocks", !result.Verdict.Pass, want.Counts[report.Delete]+want.Counts[report.Replace] > 0)
 		})
@@ -208,11 +212,14 @@ func TestPublicPlansGiveTheirCounts(t *testing.T) {
 func TestTicketLeadsWithTheDisk(t *testing.T) {
 	report := reportOn(t, sharedText(t, "samples/dirty-plan-ticket.txt"), "")
 	same(t, "edits", outline(report), []string{
-		`caused replace! module.prometheus-app.google_compute_disk.default[0]: size* 4000 -> 100; type* "pd-standard" -> "pd-ssd"`,
-		`caused replace! module.pubsubbeat.google_pubsub_topic.mytopic[7]: name* "pubsub-geo-inf-gprd" -> "pubsub-rspec-inf-gprd"`,
+		`caused replace! module.prometheus-app.google_compute_disk.default[0]: size* 4000 -> 100; type* ` +
+			`"pd-standard" -> "pd-ssd"`,
+		`caused replace! module.pubsubbeat.google_pubsub_topic.mytopic[7]: name* "pubsub-geo-inf-gprd" -> ` +
+			`"pubsub-rspec-inf-gprd"`,
 		`caused replace! module.pubsubbeat.google_compute_instance.default[7]`,
 		`caused update module.prometheus-db.google_compute_instance.default[1]: attached_disk[0].source`,
-		`caused update~ module.postgres-zfs.google_compute_instance.instance_with_attached_disk: metadata.block-project-ssh-keys "true" -> "TRUE"`,
+		`caused update~ module.postgres-zfs.google_compute_instance.instance_with_attached_disk: ` +
+			`metadata.block-project-ssh-keys "true" -> "TRUE"`,
 		`caused update~ module.prometheus-app.google_compute_instance_group.default[0]: named_port`,
 	})
 	holds(t, reporters.Terminal(report, false), "(unknown until applied)", "only an excerpt")

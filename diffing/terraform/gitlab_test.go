@@ -37,7 +37,8 @@ func startSite(t *testing.T, modules string) (*site, diffing.Job) {
 	s, routes := &site{reads: map[string]int{}}, http.NewServeMux()
 	private := func(pattern string, serve http.HandlerFunc) {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if _, password, _ := r.BasicAuth(); password != stateToken && r.Header.Get("Authorization") != "Bearer "+stateToken {
+			if _, password, _ := r.BasicAuth(); password != stateToken &&
+				r.Header.Get("Authorization") != "Bearer "+stateToken {
 				w.Header().Set("WWW-Authenticate", `Basic realm="GitLab"`)
 				w.WriteHeader(http.StatusUnauthorized)
 				return
@@ -66,31 +67,40 @@ func startSite(t *testing.T, modules string) (*site, diffing.Job) {
 		w.Header().Set("X-Terraform-Get", "git::"+s.URL+"/ops/disk.git?ref=v"+r.PathValue("version"))
 		w.WriteHeader(http.StatusNoContent)
 	})
-	private("/ops/disk.git/", (&cgi.Handler{Path: testenv.Program(t, "git"), Args: []string{"http-backend"}, Root: "/ops/disk.git",
-		Env: []string{"GIT_PROJECT_ROOT=" + modules, "GIT_HTTP_EXPORT_ALL=1"}}).ServeHTTP)
+	private("/ops/disk.git/",
+		(&cgi.Handler{Path: testenv.Program(t, "git"), Args: []string{"http-backend"}, Root: "/ops/disk.git",
+			Env: []string{"GIT_PROJECT_ROOT=" + modules, "GIT_HTTP_EXPORT_ALL=1"}}).ServeHTTP)
 	s.Server = httptest.NewTLSServer(routes)
 	t.Cleanup(s.Close)
 
 	trust, host, job := t.TempDir(), strings.TrimPrefix(s.URL, "https://"), using(t, "tofu")
-	testenv.Write(t, trust, testenv.Files{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}))})
+	testenv.Write(t, trust, testenv.Files{
+		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}))})
 	job.Jobs, job.Grants.Network, job.Grants.Paths = 1, true, []string{trust}
 	for name, text := range map[string]string{
 		"SSL_CERT_FILE": filepath.Join(trust, "ca.pem"), "GIT_SSL_CAINFO": filepath.Join(trust, "ca.pem"),
-		"TF_HTTP_USERNAME": "fleetdiff", "TF_HTTP_PASSWORD": stateToken, "TF_TOKEN_" + strings.ReplaceAll(host, ".", "_"): stateToken,
-		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "url.https://fleetdiff:" + stateToken + "@" + host + "/.insteadOf", "GIT_CONFIG_VALUE_0": s.URL + "/",
+		"TF_HTTP_USERNAME": "fleetdiff", "TF_HTTP_PASSWORD": stateToken,
+		"TF_TOKEN_" + strings.ReplaceAll(host, ".", "_"): stateToken,
+		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "url.https://fleetdiff:" + stateToken + "@" + host + "/.insteadOf",
+		"GIT_CONFIG_VALUE_0": s.URL + "/",
 	} {
 		t.Setenv(name, text)
 		job.Grants.Env = append(job.Grants.Env, name)
 	}
-	job.Settings.Terraform.Roots = []config.TerraformRoot{{Path: "envs/*", BackendConfig: map[string]string{"address": s.URL + statesPath + "{dir_slug}"}}}
+	job.Settings.Terraform.Roots = []config.TerraformRoot{{Path: "envs/*",
+		BackendConfig: map[string]string{"address": s.URL + statesPath + "{dir_slug}"}}}
 	return s, job
 }
 
 // diskState has one disk in a module, or with no module at the top.
 func diskState(serial int, module, size string) string {
-	return fmt.Sprintf(`{"version": 4, "terraform_version": "1.5.0", "serial": %d, "lineage": "x", "outputs": {"size": {"value": %q, "type": "string"}},
-	  "resources": [{"module": %q, "mode": "managed", "type": "terraform_data", "name": "disk", "provider": "provider[\"terraform.io/builtin/terraform\"]",
-	  "instances": [{"attributes": {"id": "1", "triggers_replace": {"value": %[2]q, "type": "string"}}}]}]}`, serial, size, module)
+	return fmt.Sprintf(
+		`{"version": 4, "terraform_version": "1.5.0", "serial": %d, "lineage": "x",
+		  "outputs": {"size": {"value": %q, "type": "string"}},
+	  "resources": [{"module": %q, "mode": "managed", "type": "terraform_data", "name": "disk",
+	  "provider": "provider[\"terraform.io/builtin/terraform\"]",
+	  "instances": [{"attributes": {"id": "1", "triggers_replace": {"value": %[2]q, "type": "string"}}}]}]}`, serial,
+		size, module)
 }
 
 const httpBackend = "terraform {\n  backend \"http\" {}\n}\n"
@@ -109,8 +119,9 @@ func TestGitLabsStatesAndPrivateModules(t *testing.T) {
 		return httpBackend + "module \"m\" {\n" + source + "\n}\noutput \"size\" { value = module.m.size }\n"
 	}
 	files := testenv.Files{
-		"envs/git/main.tf":      call(`source = "git::` + s.URL + `/ops/disk.git?ref=v1.0.0"`),
-		"envs/registry/main.tf": call(`source = "` + strings.TrimPrefix(s.URL, "https://") + "/ops/disk/local\"\nversion = \"1.0.0\""),
+		"envs/git/main.tf": call(`source = "git::` + s.URL + `/ops/disk.git?ref=v1.0.0"`),
+		"envs/registry/main.tf": call(`source = "` + strings.TrimPrefix(s.URL, "https://") +
+			"/ops/disk/local\"\nversion = \"1.0.0\""),
 		"envs/reader/main.tf": httpBackend + `data "terraform_remote_state" "it" {
   backend = "http"
   config  = { address = "` + s.URL + statesPath + `envs-unit" }
@@ -129,8 +140,10 @@ remote_state {
 	}
 	result := try(t, repo, job, change)
 	same(t, "failures", result.Failures, []report.Failure{})
-	same(t, "actions", caused(result), map[string]report.Action{"unit terraform_data.disk": report.Replace, "envs/reader terraform_data.disk": report.Replace,
-		"envs/git module.m.terraform_data.disk": report.Replace, "envs/registry module.m.terraform_data.disk": report.Replace})
+	same(t, "actions", caused(result), map[string]report.Action{"unit terraform_data.disk": report.Replace,
+		"envs/reader terraform_data.disk":            report.Replace,
+		"envs/git module.m.terraform_data.disk":      report.Replace,
+		"envs/registry module.m.terraform_data.disk": report.Replace})
 
 	const expired = "glpat-has-Expired-0123456789"
 	t.Setenv("TF_HTTP_PASSWORD", expired)
@@ -141,7 +154,8 @@ remote_state {
 
 func TestARootIsPlannedAgainIfItsStateMoved(t *testing.T) {
 	s, job := startSite(t, "")
-	code := httpBackend + "resource \"terraform_data\" \"disk\" { triggers_replace = \"large\" }\noutput \"size\" { value = \"large\" }\n"
+	code := httpBackend +
+		"resource \"terraform_data\" \"disk\" { triggers_replace = \"large\" }\noutput \"size\" { value = \"large\" }\n"
 	repo := testenv.NewRepo(t, testenv.Files{"envs/a/main.tf": code})
 	s.state = func(string, int) string { return diskState(1, "", "large") }
 	try(t, repo, job, testenv.Files{"envs/a/main.tf": code + "# only a comment\n"})

@@ -32,11 +32,13 @@ func TestAGitSourceIntoTheRepositoryItself(t *testing.T) {
 
 	result := try(t, repo, job, testenv.Files{module: sizedDisk("small")})
 	same(t, "an edit of the module", states(result), map[string]report.State{"latest": report.Changed})
-	holds(t, strings.Join(outline(result), "\n"), `caused replace! terraform_data.disk: triggers_replace* "medium" -> "small"`)
+	holds(t, strings.Join(outline(result), "\n"),
+		`caused replace! terraform_data.disk: triggers_replace* "medium" -> "small"`)
 
 	result = try(t, repo, job, testenv.Files{"pinned/terragrunt.hcl": unit(medium)})
 	same(t, "a new pin", states(result), map[string]report.State{"pinned": report.Changed})
-	holds(t, strings.Join(outline(result), "\n"), `caused replace! terraform_data.disk: triggers_replace* "large" -> "medium"`)
+	holds(t, strings.Join(outline(result), "\n"),
+		`caused replace! terraform_data.disk: triggers_replace* "large" -> "medium"`)
 
 	unmerged := testenv.Branch(t, repo, "other", testenv.Files{module: sizedDisk("private")})
 	result = try(t, repo, job, testenv.Files{"pinned/terragrunt.hcl": unit(unmerged)})
@@ -62,7 +64,8 @@ func TestAModuleFetchedFromTheTargetBranchByURLIsAGap(t *testing.T) {
 	testenv.Branch(t, repo, "change", testenv.Files{"modules/disk/main.tf": sizedDisk("small")})
 	base, head := testenv.Trees(t, repo, "main", "change")
 	origin := git.Origin{Project: "ops/infra", Branch: "trunk"}
-	result, err := diffing.Run(t.Context(), &diffing.Job{Base: base.From(origin), Head: head.From(origin)}, terraform.Find)
+	result, err := diffing.Run(t.Context(), &diffing.Job{Base: base.From(origin), Head: head.From(origin)},
+		terraform.Find)
 	if err != nil {
 		t.Fatal(err)
 	}

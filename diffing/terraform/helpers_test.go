@@ -45,12 +45,14 @@ func published(t *testing.T, report *report.Report) string {
 			t.Fatal(err)
 		}
 	}
-	return out.String() + reporters.Markdown(report, reporters.Options{}) + reporters.Gerrit(report, reporters.Options{}) + reporters.Terminal(report, false)
+	return out.String() + reporters.Markdown(report, reporters.Options{}) +
+		reporters.Gerrit(report, reporters.Options{}) + reporters.Terminal(report, false)
 }
 
 func same(t *testing.T, what string, got, want any) {
 	t.Helper()
-	if g, w := reflect.ValueOf(got), reflect.ValueOf(want); (g.Kind() == reflect.Map || g.Kind() == reflect.Slice) && g.Len()+w.Len() == 0 {
+	if g, w := reflect.ValueOf(got), reflect.ValueOf(want); (g.Kind() == reflect.Map || g.Kind() == reflect.Slice) &&
+		g.Len()+w.Len() == 0 {
 		return
 	}
 	if !reflect.DeepEqual(got, want) {
@@ -112,7 +114,8 @@ func outline(report *report.Report) (lines []string) {
 				fields = append(fields, strings.TrimSpace(field.Path+mark(field.Forces, "*")+" "+field.Summary))
 			}
 		}
-		lines = append(lines, string(edit.Attribution)+" "+string(edit.Action)+mark(edit.Destroys, "!")+mark(edit.Cosmetic != "", "~")+" "+
+		lines = append(lines, string(edit.Attribution)+" "+string(edit.Action)+mark(edit.Destroys, "!")+
+			mark(edit.Cosmetic != "", "~")+" "+
 			strings.Join(addresses, ",")+mark(len(fields) > 0, ": ")+strings.Join(fields, "; "))
 	}
 	return lines
@@ -133,8 +136,9 @@ func printed(report *report.Report) string { return reporters.Terminal(report, f
 func run(t *testing.T, repo, dir, program string, args ...string) string {
 	t.Helper()
 	tofu := testenv.Program(t, "tofu")
-	box := sandbox.Box{Dir: filepath.Join(repo, dir), Mounts: []sandbox.Mount{{Source: repo, Writable: true}, {Source: tofu}},
-		Env: []string{"CHECKPOINT_DISABLE=1", "TG_TF_PATH=" + tofu, "TG_NON_INTERACTIVE=true"}}
+	box := sandbox.Box{Dir: filepath.Join(repo, dir),
+		Mounts: []sandbox.Mount{{Source: repo, Writable: true}, {Source: tofu}},
+		Env:    []string{"CHECKPOINT_DISABLE=1", "TG_TF_PATH=" + tofu, "TG_NON_INTERACTIVE=true"}}
 	result, err := box.Run(t.Context(), testenv.Program(t, program), args...)
 	if err != nil || result.ExitCode != 0 {
 		t.Fatalf("%s %v in %s: %v\n%s", program, args, dir, err, result.Stderr)

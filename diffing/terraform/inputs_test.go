@@ -59,22 +59,29 @@ func TestRootsAreFound(t *testing.T) {
 		"live/vars/.terraform/m/main.tf": localBackend,
 	})
 	names := func(settings string) []string { return slices.Sorted(maps.Keys(candidates(t, repo, "main", settings))) }
-	same(t, "by layout", names(""), []string{"live/backend", "live/grunt", "live/json", "live/provider", "live/tofu", "live/vars", "modules/with-state"})
+	same(t, "by layout", names(""), []string{"live/backend", "live/grunt", "live/json", "live/provider", "live/tofu",
+		"live/vars", "modules/with-state"})
 	same(t, "excluded", names("terraform: {exclude: [live]}"), []string{"modules/with-state"})
-	same(t, "listed", names("terraform: {roots: [lib/library/, {path: 'live/[bj]*', workspaces: [a, b]}, {path: live/vars, name: eu}, typo]}"),
-		[]string{"lib/library", "live/backend:a", "live/backend:b", "live/grunt", "live/json:a", "live/json:b", "live/provider", "live/tofu",
+	same(t, "listed", names("terraform: {roots: [lib/library/, {path: 'live/[bj]*', workspaces: [a, b]}, {path: "+
+		"live/vars, name: eu}, typo]}"),
+		[]string{"lib/library", "live/backend:a", "live/backend:b", "live/grunt", "live/json:a", "live/json:b",
+			"live/provider", "live/tofu",
 			"live/vars:eu", "modules/with-state"})
 
 	same(t, "with inputs declared", names("terraform: {roots: [{path: '**', inputs: []}]}"), names(""))
 
-	testenv.Branch(t, repo, "edit", testenv.Files{"live/vars/a.auto.tfvars": testenv.Deleted, "live/tofu": testenv.Deleted, "live/new/main.tf": localBackend})
+	testenv.Branch(t, repo, "edit", testenv.Files{"live/vars/a.auto.tfvars": testenv.Deleted,
+		"live/tofu": testenv.Deleted, "live/new/main.tf": localBackend})
 	found := candidates(t, repo, "edit", "")
-	for name, want := range map[string][2]bool{"live/vars": {true, true}, "live/tofu": {true, false}, "live/new": {false, true}} {
-		same(t, name, [3]bool{found[name].InBase, found[name].InHead, found[name].Touched}, [3]bool{want[0], want[1], true})
+	for name, want := range map[string][2]bool{"live/vars": {true, true}, "live/tofu": {true, false},
+		"live/new": {false, true}} {
+		same(t, name, [3]bool{found[name].InBase, found[name].InHead, found[name].Touched},
+			[3]bool{want[0], want[1], true})
 	}
 	result := diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{
 		Roots: []config.TerraformRoot{{Path: "typo"}}, Exclude: []string{"live/{vars,tofu,new}"}}}})
-	unchecked := slices.DeleteFunc(result.Targets, func(target report.Target) bool { return target.State != report.Unchecked })
+	unchecked := slices.DeleteFunc(result.Targets,
+		func(target report.Target) bool { return target.State != report.Unchecked })
 	same(t, "a listed root that is not there", fmt.Sprintf("%d %s", len(unchecked), unchecked[0].Name), "1 typo")
 }
 
@@ -84,7 +91,8 @@ func TestAVariableFileThatNoPlanUsesIsUnchecked(t *testing.T) {
 	report := diff(t, repo, "edit", diffing.Job{})
 	same(t, "reasons", report.Verdict.Reasons, []string{"1 root could not be checked."})
 	holds(t, printed(report), "vars/prod.tfvars", "terraform.roots")
-	same(t, "excluded", diff(t, repo, "edit", diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Exclude: []string{"vars"}}}}).Verdict.Pass, true)
+	same(t, "excluded", diff(t, repo, "edit",
+		diffing.Job{Settings: config.Repo{Terraform: &config.Terraform{Exclude: []string{"vars"}}}}).Verdict.Pass, true)
 }
 
 func TestBadSettingsAreRefused(t *testing.T) {
@@ -98,7 +106,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"roots: [{path: a, varfiles: [x]}]":              `unknown key "varfiles"`,
 		"exclude: ['[']":                                 "not a valid glob",
 	} {
-		if _, err := config.Parse("settings", []byte("terraform: {"+settings+"}")); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := config.Parse("settings", []byte("terraform: {"+settings+"}")); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", settings, err, want)
 		}
 	}
@@ -113,33 +122,50 @@ func TestChangedFilesSelectTheirRoots(t *testing.T) {
 		// read and unread are paths that a change adds.
 		read, unread string
 	}{
-		"config":       {read: "modules/@/more.tf.json", unread: "modules/@/notes.txt"},
-		"subfolder":    {read: "envs/@/b.auto.tfvars.json", unread: "envs/@/old/main.tf.bak"},
-		"lock":         {read: "envs/@/.terraform.lock.hcl", unread: "envs/@/other.tfvars"},
-		"from-module":  {module: local(`file("${path.module}/../../data/@.txt")`), read: "data/@.txt", unread: "data/@.txt.bak"},
-		"from-cwd":     {module: local(`filesha256("x.bin")`), read: "envs/@/x.bin", unread: "modules/@/x.bin"},
-		"from-root":    {module: local(`fileexists("${path.root}/flag")`), read: "envs/@/flag", unread: "modules/@/flag"},
-		"locals":       {module: "locals {\n  name = \"a\"\n}\n" + local(`file(format("%s/%s.txt", path.module, local.name))`), read: "modules/@/a.txt", unread: "modules/@/b.txt"},
-		"join":         {module: local(`file(join("/", [abspath(path.module), "a"]))`), read: "modules/@/a", unread: "modules/@/b"},
-		"conditional":  {root: local(`file(var.x ? "a" : "b")`), read: "envs/@/b", unread: "envs/@/c"},
-		"fileset":      {module: local(`fileset(path.module, "**/*.{json,yml}")`), read: "modules/@/x/y/z.yml", unread: "modules/@/x/z.txt"},
-		"fileset-loop": {root: local(`[for f in fileset("p", "*") : file("p/${f}")]`), read: "envs/@/p/new", unread: "envs/@/q/new"},
-		"for-each":     {root: "resource \"a\" \"b\" {\n for_each = toset([\"x\", \"y\"])\n v = file(\"${each.key}.txt\")\n}", read: "envs/@/y.txt", unread: "envs/@/z.txt"},
-		"workspace":    {root: local(`file("vars/${terraform.workspace}.yml")`), read: "envs/@/vars/prod.yml", unread: "envs/@/prod.yml"},
-		"unknown":      {root: local(`file("${path.module}/t/${var.name}")`), read: "data/@.txt", unread: "docs/@.md"},
-		"unknown-md":   {root: local(`file("t/${var.name}")`), read: "envs/@/t/page.md", unread: "envs/@/page.md"},
-		"cycle":        {root: local(`file(local.other)`) + "locals {\n  other = \"${local.other}${local.other}\"\n}\n", read: "data/@.txt", unread: "docs/@.md"},
-		"provider":     {module: "data \"archive_file\" \"z\" {\n source_dir = \"${path.module}/src\"\n}", read: "modules/@/src/lib/a.py", unread: "modules/@/test/a.py"},
-		"bare-path":    {root: "resource \"helm_release\" \"z\" {\n chart = \"../../charts/@\"\n n = split(\".\", var.x)\n}", read: "charts/@/values.yaml", unread: "envs/@/notes.txt"},
-		"in-tfvars":    {files: testenv.Files{"envs/@/terraform.tfvars": `chart = "../../charts/@"`}, read: "charts/@/Chart.yaml", unread: "charts/@2/Chart.yaml"},
-		"state":        {root: "data \"terraform_remote_state\" \"s\" {\n config = { path = \"../../state/@\" }\n}", read: "state/@", unread: "state/@2"},
-		"external":     {root: `data "external" "e" {}`, read: "data/@.txt", unread: "docs/@.md"},
-		"json":         {files: testenv.Files{"envs/@/a.tf.json": `{"locals": {"it": {"k": ["${file(\"a.txt\")}"]}}}`}, read: "envs/@/a.txt", unread: "envs/@/b.txt"},
-		"template":     {root: local(`templatefile("t", {})`), files: testenv.Files{"envs/@/t": "${name}"}, read: "envs/@/main_override.tf", unread: "data/@.txt"},
-		"nested-read":  {root: local(`templatefile("t", {})`), files: testenv.Files{"envs/@/t": `${file(name)}`}, read: "data/@.txt", unread: "docs/@.md"},
-		"unparsed":     {root: local(strings.Repeat("(", 500_000)), read: "data/@.txt", unread: "docs/@.md"},
-		"windows":      {root: strings.ReplaceAll(local(`file("a")`), "\n", "\r\n"), files: testenv.Files{"envs/@/bom.tf": "\ufeff# saved by Notepad\r\n"}, read: "envs/@/a", unread: "envs/@/b"},
-		"source-var":   {root: `module "v" { source = "../${var.which}" }`, read: "data/@.txt", unread: "docs/@.md"},
+		"config":    {read: "modules/@/more.tf.json", unread: "modules/@/notes.txt"},
+		"subfolder": {read: "envs/@/b.auto.tfvars.json", unread: "envs/@/old/main.tf.bak"},
+		"lock":      {read: "envs/@/.terraform.lock.hcl", unread: "envs/@/other.tfvars"},
+		"from-module": {module: local(`file("${path.module}/../../data/@.txt")`), read: "data/@.txt",
+			unread: "data/@.txt.bak"},
+		"from-cwd": {module: local(`filesha256("x.bin")`), read: "envs/@/x.bin", unread: "modules/@/x.bin"},
+		"from-root": {module: local(`fileexists("${path.root}/flag")`), read: "envs/@/flag",
+			unread: "modules/@/flag"},
+		"locals": {module: "locals {\n  name = \"a\"\n}\n" + local(
+			`file(format("%s/%s.txt", path.module, local.name))`), read: "modules/@/a.txt", unread: "modules/@/b.txt"},
+		"join": {module: local(`file(join("/", [abspath(path.module), "a"]))`), read: "modules/@/a",
+			unread: "modules/@/b"},
+		"conditional": {root: local(`file(var.x ? "a" : "b")`), read: "envs/@/b", unread: "envs/@/c"},
+		"fileset": {module: local(`fileset(path.module, "**/*.{json,yml}")`), read: "modules/@/x/y/z.yml",
+			unread: "modules/@/x/z.txt"},
+		"fileset-loop": {root: local(`[for f in fileset("p", "*") : file("p/${f}")]`), read: "envs/@/p/new",
+			unread: "envs/@/q/new"},
+		"for-each": {root: "resource \"a\" \"b\" {\n for_each = toset([\"x\", \"y\"])\n" +
+			" v = file(\"${each.key}.txt\")\n}", read: "envs/@/y.txt", unread: "envs/@/z.txt"},
+		"workspace": {root: local(`file("vars/${terraform.workspace}.yml")`), read: "envs/@/vars/prod.yml",
+			unread: "envs/@/prod.yml"},
+		"unknown":    {root: local(`file("${path.module}/t/${var.name}")`), read: "data/@.txt", unread: "docs/@.md"},
+		"unknown-md": {root: local(`file("t/${var.name}")`), read: "envs/@/t/page.md", unread: "envs/@/page.md"},
+		"cycle": {root: local(`file(local.other)`) + "locals {\n  other = \"${local.other}${local.other}\"\n}\n",
+			read: "data/@.txt", unread: "docs/@.md"},
+		"provider": {module: "data \"archive_file\" \"z\" {\n source_dir = \"${path.module}/src\"\n}",
+			read: "modules/@/src/lib/a.py", unread: "modules/@/test/a.py"},
+		"bare-path": {root: "resource \"helm_release\" \"z\" {\n chart = \"../../charts/@\"\n" +
+			" n = split(\".\", var.x)\n}", read: "charts/@/values.yaml", unread: "envs/@/notes.txt"},
+		"in-tfvars": {files: testenv.Files{"envs/@/terraform.tfvars": `chart = "../../charts/@"`},
+			read: "charts/@/Chart.yaml", unread: "charts/@2/Chart.yaml"},
+		"state": {root: "data \"terraform_remote_state\" \"s\" {\n config = { path = \"../../state/@\" }\n}",
+			read: "state/@", unread: "state/@2"},
+		"external": {root: `data "external" "e" {}`, read: "data/@.txt", unread: "docs/@.md"},
+		"json": {files: testenv.Files{"envs/@/a.tf.json": `{"locals": {"it": {"k": ["${file(\"a.txt\")}"]}}}`},
+			read: "envs/@/a.txt", unread: "envs/@/b.txt"},
+		"template": {root: local(`templatefile("t", {})`), files: testenv.Files{"envs/@/t": "${name}"},
+			read: "envs/@/main_override.tf", unread: "data/@.txt"},
+		"nested-read": {root: local(`templatefile("t", {})`), files: testenv.Files{"envs/@/t": `${file(name)}`},
+			read: "data/@.txt", unread: "docs/@.md"},
+		"unparsed": {root: local(strings.Repeat("(", 500_000)), read: "data/@.txt", unread: "docs/@.md"},
+		"windows": {root: strings.ReplaceAll(local(`file("a")`), "\n", "\r\n"), files: testenv.Files{
+			"envs/@/bom.tf": "\ufeff# saved by Notepad\r\n"}, read: "envs/@/a", unread: "envs/@/b"},
+		"source-var": {root: `module "v" { source = "../${var.which}" }`, read: "data/@.txt", unread: "docs/@.md"},
 	}
 	files, read, unread := testenv.Files{}, testenv.Files{}, testenv.Files{}
 	for name, c := range cases {
@@ -175,19 +201,24 @@ func TestChangedFilesSelectTheirRoots(t *testing.T) {
 func TestSymlinksAndListedFilesAreInputs(t *testing.T) {
 	repo := testenv.NewRepo(t, testenv.Files{
 		"a/main.tf": localBackend, "common/shared.tf.in": "", "vars/prod.tfvars": "", "c/main.tf": localBackend,
-		"b/main.tf": localBackend + `module "m" { source = "./linked" }`, "modules/deep/m/main.tf": `locals { x = file("${path.module}/../x") }`,
+		"b/main.tf":              localBackend + `module "m" { source = "./linked" }`,
+		"modules/deep/m/main.tf": `locals { x = file("${path.module}/../x") }`,
 	})
-	for link, target := range map[string]string{"a/shared.tf": "../common/shared.tf.in", "b/linked": "../modules/deep/m"} {
+	for link, target := range map[string]string{"a/shared.tf": "../common/shared.tf.in",
+		"b/linked": "../modules/deep/m"} {
 		if err := os.Symlink(target, filepath.Join(repo, link)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	testenv.Commit(t, repo, "Link", nil)
-	testenv.Branch(t, repo, "edit", testenv.Files{"common/shared.tf.in": "# edited", "modules/deep/x": "", "vars/prod.tfvars": "# edited"})
+	testenv.Branch(t, repo, "edit",
+		testenv.Files{"common/shared.tf.in": "# edited", "modules/deep/x": "", "vars/prod.tfvars": "# edited"})
 	reasons := map[string]string{}
-	for name, found := range candidates(t, repo, "edit", "terraform: {roots: [a, b, {path: c, workspaces: [prod, test], var_files: ['../vars/{workspace}.tfvars']}]}") {
+	for name, found := range candidates(t, repo, "edit",
+		"terraform: {roots: [a, b, {path: c, workspaces: [prod, test], var_files: ['../vars/{workspace}.tfvars']}]}") {
 		reasons[name] = found.Reason
 	}
-	same(t, "reasons", reasons, map[string]string{"a": "it reads `a/shared.tf`, which changed", "b": "it reads `modules/deep/x`, which changed",
-		"c:prod": "it reads `vars/prod.tfvars`, which changed", "c:test": "the change edits nothing that it reads"})
+	same(t, "reasons", reasons,
+		map[string]string{"a": "it reads `a/shared.tf`, which changed", "b": "it reads `modules/deep/x`, which changed",
+			"c:prod": "it reads `vars/prod.tfvars`, which changed", "c:test": "the change edits nothing that it reads"})
 }

@@ -33,7 +33,8 @@ resource "terraform_data" "disk" { triggers_replace = "large" }`,
 		}
 	}
 	commit(testenv.Files{"prod/alarm.tf": testenv.Deleted}, "terraform_data.alarm")
-	commit(replacing(files, "prod/calls.tf", call, ""), "module.old.terraform_data.kept", "module.old.terraform_data.alarm")
+	commit(replacing(files, "prod/calls.tf", call, ""), "module.old.terraform_data.kept",
+		"module.old.terraform_data.alarm")
 	commit(replacing(files, "prod/terraform.tfvars", "  \"dev\",\n", ""), `terraform_data.user["dev"]`)
 	commit(replacing(files, "prod/main.tf", "large", "small"), "terraform_data.disk")
 	// A merge counts as the step that brought its commits to the branch.

@@ -38,23 +38,29 @@ func providerMirror(t *testing.T) string {
 }
 
 func TestRealProviderFromAMirror(t *testing.T) {
-	const state = `{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "x", "resources": [{"mode": "managed", "type": "random_integer", "name": "port",
-	  "provider": "provider[\"HOST/hashicorp/random\"]", "instances": [{"attributes": {"id": "1500", "min": 1000, "max": 2000, "result": 1500}}]}]}`
+	const state = `{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "x",
+	  "resources": [{"mode": "managed", "type": "random_integer", "name": "port",
+	  "provider": "provider[\"HOST/hashicorp/random\"]", "instances": [{"attributes": {"id": "1500", "min": 1000,
+	  "max": 2000, "result": 1500}}]}]}`
 	code := func(most int) string {
 		return fmt.Sprintf("resource \"random_integer\" \"port\" {\n  min = 1000\n  max = %d\n}\n", most)
 	}
 	mirror := providerMirror(t)
-	for program, host := range map[string]string{"tofu": "registry.opentofu.org", "terraform": "registry.terraform.io"} {
+	for program, host := range map[string]string{"tofu": "registry.opentofu.org",
+		"terraform": "registry.terraform.io"} {
 		t.Run(program, func(t *testing.T) {
 			own := strings.Replace(state, "HOST", host, 1)
-			repo := testenv.NewRepo(t, testenv.Files{"a/main.tf": code(2000), "a/terraform.tfstate": own, "b/main.tf": code(2000), "b/terraform.tfstate": own})
+			repo := testenv.NewRepo(t, testenv.Files{"a/main.tf": code(2000), "a/terraform.tfstate": own,
+				"b/main.tf": code(2000), "b/terraform.tfstate": own})
 			testenv.Branch(t, repo, "wider", testenv.Files{"a/main.tf": code(3000), "b/main.tf": code(3000)})
 			job := using(t, program)
 			job.Jobs, job.Grants.Terraform.ProviderMirror = 4, mirror
 			result := diff(t, repo, "wider", job)
-			same(t, "edits", outline(result), []string{"caused replace! random_integer.port,random_integer.port: max* 2000 -> 3000"})
+			same(t, "edits", outline(result),
+				[]string{"caused replace! random_integer.port,random_integer.port: max* 2000 -> 3000"})
 			if len(result.Edits) == 1 {
-				same(t, "causes", result.Edits[0].Causes, []report.Cause{{File: "a/main.tf", Line: 3}, {File: "b/main.tf", Line: 3}})
+				same(t, "causes", result.Edits[0].Causes,
+					[]report.Cause{{File: "a/main.tf", Line: 3}, {File: "b/main.tf", Line: 3}})
 			}
 
 			job.Grants.Terraform.ProviderMirror = t.TempDir()
@@ -84,19 +90,24 @@ output "seen" { value = "${var.granted} withheld=${var.withheld} outside=${filee
 	job.Grants.NoSandbox = true
 	report = diff(t, repo, "curious", job)
 	holds(t, printed(report), `"‹secret› withheld=no outside=true"`)
-	same(t, "edits without the sandbox", outline(report), []string{"caused create output.seen", "pending create output.here"})
+	same(t, "edits without the sandbox", outline(report),
+		[]string{"caused create output.seen", "pending create output.here"})
 }
 
 func TestWorkspacesVariablesAndBackendSettings(t *testing.T) {
-	const code = localBackend + "variable \"size\" {}\nresource \"terraform_data\" \"disk\" { triggers_replace = var.size }\n"
+	const code = localBackend +
+		"variable \"size\" {}\nresource \"terraform_data\" \"disk\" { triggers_replace = var.size }\n"
 	state := func(size int) string {
-		return fmt.Sprintf(`{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "x", "resources": [{"mode": "managed", "type": "terraform_data",
+		return fmt.Sprintf(
+			`{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "x", "resources": [{"mode": "managed",
+			  "type": "terraform_data",
 		  "name": "disk", "provider": "provider[\"terraform.io/builtin/terraform\"]",
 		  "instances": [{"attributes": {"id": "1", "triggers_replace": {"value": %d, "type": "number"}}}]}]}`, size)
 	}
 	states := t.TempDir()
 	testenv.Write(t, states, testenv.Files{"prod/terraform.tfstate": state(100), "test/terraform.tfstate": state(1)})
-	repo := testenv.NewRepo(t, testenv.Files{"app/main.tf": code, "vars/prod.tfvars": "size = 100\n", "vars/test.tfvars": "size = 1\n"})
+	repo := testenv.NewRepo(t,
+		testenv.Files{"app/main.tf": code, "vars/prod.tfvars": "size = 100\n", "vars/test.tfvars": "size = 1\n"})
 	testenv.Branch(t, repo, "shrink", testenv.Files{"vars/prod.tfvars": "size = 50\n"})
 
 	// An apply holds the lock; a plan must neither wait for it nor fail.
@@ -119,7 +130,8 @@ func TestWorkspacesVariablesAndBackendSettings(t *testing.T) {
 }
 
 func TestErrorsQuoteNoCode(t *testing.T) {
-	repo := testenv.NewRepo(t, testenv.Files{"main.tf": `variable "x" { sensitive = true }`, "terraform.tfvars": "x = \"LEAK\"\n"})
+	repo := testenv.NewRepo(t,
+		testenv.Files{"main.tf": `variable "x" { sensitive = true }`, "terraform.tfvars": "x = \"LEAK\"\n"})
 	testenv.Branch(t, repo, "typo", testenv.Files{"terraform.tfvars": "x = \"LEAK\" 1\n"})
 	result := diff(t, repo, "typo", using(t, "tofu"))
 	same(t, "state", result.Targets[0].State, report.Broken)
@@ -141,7 +153,8 @@ exit 0`
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	repo := testenv.NewRepo(t, testenv.Files{"kept": "", "a/main.tf": "", "b/main.tf": "", "b/edit": "", "c/main.tf": "", "c/.terraform/planted": ""})
+	repo := testenv.NewRepo(t, testenv.Files{"kept": "", "a/main.tf": "", "b/main.tf": "", "b/edit": "",
+		"c/main.tf": "", "c/.terraform/planted": ""})
 	job := using(t, "tofu")
 	job.Jobs, job.All = 1, true
 	scratch := t.TempDir()
@@ -157,7 +170,8 @@ func TestCheck(t *testing.T) {
 	job := using(t, "terraform")
 	job.Base, job.Head = testenv.Trees(t, testenv.NewRepo(t, testenv.Files{"main.tf": localBackend}), "main", "main")
 	check := func(settings config.Repo, grants config.Grants) (string, error) {
-		return enginetest.One(t, &diffing.Job{Base: job.Base, Head: job.Head, Settings: settings, Grants: grants}, terraform.Find).Check(t.Context())
+		return enginetest.One(t, &diffing.Job{Base: job.Base, Head: job.Head, Settings: settings, Grants: grants},
+			terraform.Find).Check(t.Context())
 	}
 	version, err := check(job.Settings, job.Grants)
 	holds(t, fmt.Sprint(version, err), "Terraform v", "<nil>")

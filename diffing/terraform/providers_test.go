@@ -53,9 +53,12 @@ func startRegistry(t *testing.T) *registry {
 	key, signature := sign(t, sums)
 	pages := map[string]string{
 		"/.well-known/terraform.json": `{"providers.v1": "/v1/"}`,
-		"/v1/test/random/versions":    `{"versions": [{"version": "1.0.0", "protocols": ["5.0"], "platforms": [{` + platform + `}]}]}`,
-		"/v1/test/random/1.0.0/download/" + runtime.GOOS + "/" + runtime.GOARCH: `{"protocols": ["5.0"], ` + platform + `, "filename": "p.zip", "download_url": "/p.zip",
-			"shasums_url": "/sums", "shasums_signature_url": "/sums.sig", "shasum": "` + r.checksum + `", "signing_keys": {"gpg_public_keys": [{"ascii_armor": ` + strconv.Quote(key) + `}]}}`,
+		"/v1/test/random/versions": `{"versions": [{"version": "1.0.0", "protocols": ["5.0"], "platforms": [{` +
+			platform + `}]}]}`,
+		"/v1/test/random/1.0.0/download/" + runtime.GOOS + "/" + runtime.GOARCH: `{"protocols": ["5.0"], ` + platform +
+			`, "filename": "p.zip", "download_url": "/p.zip",
+			"shasums_url": "/sums", "shasums_signature_url": "/sums.sig", "shasum": "` + r.checksum +
+			`", "signing_keys": {"gpg_public_keys": [{"ascii_armor": ` + strconv.Quote(key) + `}]}}`,
 		"/sums":     sums,
 		"/sums.sig": signature,
 	}
@@ -79,7 +82,8 @@ func sign(t *testing.T, text string) (publicKey, signature string) {
 	}
 	var key, signed strings.Builder
 	armoured, _ := armor.Encode(&key, openpgp.PublicKeyType, nil)
-	if err := errors.Join(signer.Serialize(armoured), armoured.Close(), openpgp.DetachSign(&signed, signer, strings.NewReader(text), nil)); err != nil {
+	if err := errors.Join(signer.Serialize(armoured), armoured.Close(),
+		openpgp.DetachSign(&signed, signer, strings.NewReader(text), nil)); err != nil {
 		t.Fatal(err)
 	}
 	return key.String(), signed.String()
@@ -87,20 +91,23 @@ func sign(t *testing.T, text string) (publicKey, signature string) {
 
 func TestAProviderIsDownloadedOnceForARun(t *testing.T) {
 	r, trust := startRegistry(t), t.TempDir()
-	testenv.Write(t, trust, testenv.Files{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw}))})
+	testenv.Write(t, trust, testenv.Files{
+		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw}))})
 	t.Setenv("SSL_CERT_FILE", filepath.Join(trust, "ca.pem"))
 	source := strings.TrimPrefix(r.URL, "https://") + "/test/random"
 	code := "terraform {\n  required_providers {\n    random = { source = \"" + source + "\" }\n  }\n}\n"
 	repo := testenv.NewRepo(t, testenv.Files{"main.tf": code})
 	added := testenv.Files{"pet.tf": `resource "random_pet" "name" {}`}
 	testenv.Branch(t, repo, "add", added)
-	added[".terraform.lock.hcl"] = fmt.Sprintf("provider %q {\n  version = \"1.0.0\"\n  hashes = [\"h1:%s=\", \"zh:%s\"]\n}\n",
+	added[".terraform.lock.hcl"] = fmt.Sprintf(
+		"provider %q {\n  version = \"1.0.0\"\n  hashes = [\"h1:%s=\", \"zh:%s\"]\n}\n",
 		source, strings.Repeat("A", 43), r.checksum)
 	testenv.Branch(t, repo, "locked-elsewhere", added)
 
 	for _, program := range programs {
 		job := using(t, program)
-		job.Jobs, job.Grants.Network, job.Grants.Env, job.Grants.Paths = 1, true, []string{"SSL_CERT_FILE"}, []string{trust}
+		job.Jobs, job.Grants.Network, job.Grants.Env, job.Grants.Paths = 1, true, []string{"SSL_CERT_FILE"},
+			[]string{trust}
 		for branch, downloads := range map[string]int32{"add": 1, "locked-elsewhere": 2} {
 			result := diff(t, repo, branch, job)
 			same(t, "failures", result.Failures, []report.Failure{})

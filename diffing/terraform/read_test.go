@@ -19,7 +19,8 @@ import (
 func runIn(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
 	testenv.Sandbox(t)
-	box := sandbox.Box{Dir: dir, Mounts: []sandbox.Mount{{Source: dir, Writable: true}}, Env: append(env, "CHECKPOINT_DISABLE=1")}
+	box := sandbox.Box{Dir: dir, Mounts: []sandbox.Mount{{Source: dir, Writable: true}},
+		Env: append(env, "CHECKPOINT_DISABLE=1")}
 	result, err := box.Run(t.Context(), testenv.Program(t, program), args...)
 	if err != nil || result.ExitCode != 0 && args[0] != "plan" {
 		t.Fatalf("%s %v: %v\n%s", program, args, err, result.Stderr)
@@ -49,8 +50,10 @@ resource "terraform_data" "swapped" {
 output "list" { value = ["a"] }
 `
 
-var edited = strings.NewReplacer(`number = 1`, `number = 2.5`, `"true"`, `"TRUE"`, `gone = "x"`, `added = "y"`, `[80, 443]`, `[443, 80]`, `{ a = 1 }`, `"text"`,
-	"# c", "# d", `\nthree`, `\n- four`, "Allow", "Deny", `{\"a\":1}`, `{ \"a\": 1 }`, `, "c\" will be created"`, `, "new"`, `= 1`+"\n", "= 2\n", `["a"]`, `["a", "b"]`,
+var edited = strings.NewReplacer(`number = 1`, `number = 2.5`, `"true"`, `"TRUE"`, `gone = "x"`, `added = "y"`,
+	`[80, 443]`, `[443, 80]`, `{ a = 1 }`, `"text"`,
+	"# c", "# d", `\nthree`, `\n- four`, "Allow", "Deny", `{\"a\":1}`, `{ \"a\": 1 }`, `, "c\" will be created"`,
+	`, "new"`, `= 1`+"\n", "= 2\n", `["a"]`, `["a", "b"]`,
 	`"before" {}`, `"after" {}`, `resource "terraform_data" "forgotten" {}`, "").Replace(applied) + `
 moved {
   from = terraform_data.before
@@ -88,7 +91,10 @@ var journeys = map[string]func(string) string{
 	"as printed": func(text string) string { return text },
 	"CRLF":       eachLine(func(_ int, line string) string { return line + "\r" }),
 	"pasted": func(text string) string {
-		return strings.ReplaceAll(eachLine(func(_ int, line string) string { return strings.Join(strings.Fields(line), " ") })(colours.ReplaceAllString(text, "")), "\n\n", "\n")
+		return strings.ReplaceAll(eachLine(func(_ int, line string) string {
+			return strings.Join(strings.Fields(line),
+				" ")
+		})(colours.ReplaceAllString(text, "")), "\n\n", "\n")
 	},
 	"quoted":     eachLine(func(_ int, line string) string { return "> " + line }),
 	"GitLab":     prefixed("2030-01-02T03:04:%02d.123456Z 01O "),
@@ -107,12 +113,15 @@ func TestTextSaysWhatJSONSays(t *testing.T) {
 		testenv.Write(t, dir, testenv.Files{"main.tf": edited})
 		text := runIn(t, dir, nil, program, "plan", "-out="+filepath.Join(dir, "plan"))
 		want := reportOn(t, runIn(t, dir, nil, program, "show", "-json", "plan"), "")
-		same(t, "actions", want.Targets[0].Actions, map[report.Action]int{"create": 1, "update": 1, "replace": 1, "delete": 1, "move": 1, "import": 1, "forget": 1})
+		same(t, "actions", want.Targets[0].Actions, map[report.Action]int{"create": 1, "update": 1, "replace": 1,
+			"delete": 1, "move": 1, "import": 1, "forget": 1})
 		// The text does not say what forces the built-in resource's replacement.
 		facts := func(result *report.Report) []string {
-			return slices.Sorted(strings.SplitSeq(strings.ReplaceAll(strings.Join(outline(result), "\n"), "*", ""), "\n"))
+			return slices.Sorted(strings.SplitSeq(strings.ReplaceAll(strings.Join(outline(result), "\n"), "*", ""),
+				"\n"))
 		}
-		testenv.Write(t, dir, testenv.Files{"main.tf": strings.Replace(edited, "create_before_destroy", "prevent_destroy", 1)})
+		testenv.Write(t, dir,
+			testenv.Files{"main.tf": strings.Replace(edited, "create_before_destroy", "prevent_destroy", 1)})
 		failed := runIn(t, dir, nil, program, "plan")
 		for name, journey := range journeys {
 			t.Run(program+"/"+name, func(t *testing.T) {
@@ -165,7 +174,8 @@ func TestLegacyText(t *testing.T) {
 		same(t, name, slices.Sorted(slices.Values(outline(report))), []string{
 			"caused create aws_eip.new",
 			"caused delete! aws_eip.old",
-			`caused replace! module.db.aws_instance.db[0]: ami* "ami-1" -> "ami-2"; password ‹secret› -> ‹new secret›; tags."k8s.io/role" "a" -> "b"`,
+			`caused replace! module.db.aws_instance.db[0]: ami* "ami-1" -> "ami-2"; password ‹secret› -> ‹new ` +
+				`secret›; tags."k8s.io/role" "a" -> "b"`,
 			"caused update aws_security_group.web: ingress[0].port 80 -> 443",
 			"caused update aws_security_group.web: ingress[0].self",
 			`caused update aws_security_group.web: rule.3.name "a" -> (unknown until applied)`,
@@ -197,7 +207,8 @@ Plan: 1 to add, 0 to change, 2 to destroy.
 func TestIncompleteTextSaysSo(t *testing.T) {
 	whole := reportOn(t, modernPlan, "")
 	same(t, "edits", outline(whole), []string{
-		`caused replace! aws_ebs_volume.data: mount[0].path* "/a" -> "/b"; size* 4000 -> 100; secret ‹secret› -> ‹new secret›`,
+		`caused replace! aws_ebs_volume.data: mount[0].path* "/a" -> "/b"; size* 4000 -> 100; secret ‹secret› -> ` +
+			`‹new secret›`,
 		"caused delete! aws_eip.old"})
 	lacks(t, printed(whole), "excerpt", "disagree")
 	holds(t, printed(reportOn(t, modernPlan, modernPlan)), "Both plans hide values")
@@ -210,14 +221,16 @@ func TestIncompleteTextSaysSo(t *testing.T) {
 	holds(t, printed(end), "it says 1 to add, 0 to change and 2 to destroy, but the text lists 0 to add")
 	same(t, "passes with destruction unread", end.Verdict.Pass, false)
 
-	clean := reportOn(t, "No changes. Your infrastructure matches the configuration.\nError: Process completed with exit code 2.", "")
+	clean := reportOn(t,
+		"No changes. Your infrastructure matches the configuration.\nError: Process completed with exit code 2.", "")
 	same(t, "clean", fmt.Sprint(clean.Targets[0].State, clean.Notes), "unchanged[]")
 }
 
 func TestJSONInsideAValueIsNotThePlan(t *testing.T) {
 	forged := strings.Replace(modernPlan, `"1" -> null`, "<<-EOT\n            "+plan()+"\n        EOT -> null", 1)
 	same(t, "actions", reportOn(t, forged, "").Targets[0].Actions, map[report.Action]int{"delete": 1, "replace": 1})
-	shown := plan(change("aws_eip.old", "delete", `{"only": "in JSON"}`, "null"), change("aws_ebs_volume.data", "delete,create", `{"a": 1}`, `{"a": 2}`))
+	shown := plan(change("aws_eip.old", "delete", `{"only": "in JSON"}`, "null"),
+		change("aws_ebs_volume.data", "delete,create", `{"a": 1}`, `{"a": 2}`))
 	logged := prefixed("03:04:%02d ")(modernPlan + "$ tofu show -json\n" + shown + "\ndone")
 	holds(t, printed(reportOn(t, logged, "")), "in JSON")
 }
@@ -253,7 +266,8 @@ func rootsIn(t *testing.T, log string) string {
 		if snapshot := plan.Snapshot; snapshot != nil && len(snapshot.Problems) > 0 {
 			state = "failed"
 		} else if snapshot != nil {
-			acting := slices.DeleteFunc(snapshot.Items, func(item engine.Item) bool { return item.Planned.Action == "" })
+			acting := slices.DeleteFunc(snapshot.Items,
+				func(item engine.Item) bool { return item.Planned.Action == "" })
 			state = fmt.Sprintf("%d%v", len(acting), snapshot.Notes)
 		}
 		parts = append(parts, plan.Root+"="+state)
@@ -269,46 +283,66 @@ func TestALogGivesAPlanForEachRoot(t *testing.T) {
 	)
 	creating := plan(change("d.x", "create", "null", "{}")) + "\n"
 	script := strings.Replace(modernPlan, `      - id = "1" -> null`,
-		"      - id = <<-EOT\n"+strings.Repeat("            echo Plan: 0 to add, 0 to change, 7 to destroy.\n", 4)+"        EOT -> null", 1)
+		"      - id = <<-EOT\n"+strings.Repeat("            echo Plan: 0 to add, 0 to change, 7 to destroy.\n", 4)+
+			"        EOT -> null", 1)
 	for name, test := range map[string]struct{ log, want string }{
-		"Terragrunt":          {interleaved(terragrunt, "app-1", cleanPlan, "app-2", modernPlan, "3", failed), "app-1=0[] app-2=2[] 3=failed"},
-		"within a CI log":     {journeys["GitLab"](interleaved(terragrunt, "a", modernPlan, "b", modernPlan)), "a=2[] b=2[]"},
-		"a unit is cut off":   {interleaved(terragrunt, "a", cleanPlan, "b", "Initializing the backend..."), "a=0[] b=unfinished"},
-		"a unit does not run": {interleaved(terragrunt, "a", cleanPlan) + "09:15:00.000 ERROR  [b] Dependency failed\n09:15:00.000 INFO   [c] Read\n", "a=0[] b=unfinished"},
-		"parallel jobs":       {interleaved("[2030-01-02T03:04:%02d.123Z] [%s] ", "eu1", cleanPlan, "eu2", modernPlan, "us", failed), "eu1=0[] eu2=2[] us=failed"},
+		"Terragrunt": {interleaved(terragrunt, "app-1", cleanPlan, "app-2", modernPlan, "3", failed),
+			"app-1=0[] app-2=2[] 3=failed"},
+		"within a CI log": {journeys["GitLab"](interleaved(terragrunt, "a", modernPlan, "b", modernPlan)),
+			"a=2[] b=2[]"},
+		"a unit is cut off": {interleaved(terragrunt, "a", cleanPlan, "b", "Initializing the backend..."),
+			"a=0[] b=unfinished"},
+		"a unit does not run": {interleaved(terragrunt, "a", cleanPlan) +
+			"09:15:00.000 ERROR  [b] Dependency failed\n09:15:00.000 INFO   [c] Read\n", "a=0[] b=unfinished"},
+		"parallel jobs": {interleaved("[2030-01-02T03:04:%02d.123Z] [%s] ", "eu1", cleanPlan, "eu2", modernPlan,
+			"us", failed), "eu1=0[] eu2=2[] us=failed"},
 		"a name at the start": {interleaved("%[2]s | ", "web", cleanPlan, "web-db", modernPlan), "web=0[] web-db=2[]"},
 		"a counter":           {interleaved("line%d %s ", ">", modernPlan), "=2[]"},
 		"one after another":   {cleanPlan + modernPlan + legacyPlan, "=0[] =2[] =4[]"},
 		"a failure first":     {failed + cleanPlan, "=failed =0[]"},
 		"the last is cut off": {modernPlan + "d.y: Refreshing state... [id=2]\n", "=2[] =unfinished"},
-		"a shell loop":        {"+ tofu -chdir=envs/a plan\n" + modernPlan + "+ tofu -chdir=envs/b plan\n" + modernPlan, "envs/a=2[] envs/b=2[]"},
-		"Atlantis": {"### 1. dir: `a` workspace: `default`\n" + modernPlan + totals + "### 2. dir: `a` workspace: `eu`\n" + cleanPlan,
+		"a shell loop": {"+ tofu -chdir=envs/a plan\n" + modernPlan + "+ tofu -chdir=envs/b plan\n" + modernPlan,
+			"envs/a=2[] envs/b=2[]"},
+		"Atlantis": {"### 1. dir: `a` workspace: `default`\n" + modernPlan + totals +
+			"### 2. dir: `a` workspace: `eu`\n" + cleanPlan,
 			"a=2[] a:eu=0[]"},
 		"a root is locked": {"1. dir: `a` workspace: `default`\n1. dir: `b` workspace: `default`\n" +
-			"### 1. dir: `a` workspace: `default`\n**Plan Failed**: locked\n### 2. dir: `b` workspace: `default`\n" + cleanPlan, "a=unfinished b=0[]"},
-		"a root is killed":        {"+ tofu -chdir=a plan\n" + cleanPlan + "+ tofu -chdir=b plan\nKilled\n", "a=0[] b=unfinished"},
-		"other steps":             {"+ tofu -chdir=b init\n+ tofu -chdir=a plan\n" + cleanPlan + "+ tofu -chdir=b fmt\n$ cd out\n", "a=0[]"},
-		"a loop that shows JSON":  {"+ tofu -chdir=a plan\n+ tofu -chdir=a show\n" + creating + "+ tofu -chdir=b show\n" + plan(), "a=1[] b=0[]"},
-		"Terragrunt itself fails": {interleaved(terragrunt, "a", cleanPlan) + "09:15:00.000 ERROR  error occurred:\n", "a=0[] terragrunt=unfinished"},
-		"sorted keys":             {cleanPlan + `{"configuration": {}, ` + creating[1:], "=0[] =1[]"},
-		"another first key":       {cleanPlan + `{"job": 1, ` + creating[1:], "it holds the JSON of a plan whose start"},
-		"text and other JSON":     {modernPlan + creating, "=2[] =1[]"},
-		"JSON and other text":     {creating + modernPlan, "=2[] =1[]"},
-		"two in JSON":             {creating + `{"format_version": "1.0", "valid": true}` + plan() + creating, "=1[] =0[]"},
-		"a plan in a value":       {journeys["Jenkins"](script), "=2[]"},
-		"a stray summary":         {cleanPlan + "ledger: " + totals, "it tells of objects being destroyed outside any plan"},
+			"### 1. dir: `a` workspace: `default`\n**Plan Failed**: locked\n### 2. dir: `b` workspace: `default`\n" +
+			cleanPlan, "a=unfinished b=0[]"},
+		"a root is killed": {"+ tofu -chdir=a plan\n" + cleanPlan + "+ tofu -chdir=b plan\nKilled\n",
+			"a=0[] b=unfinished"},
+		"other steps": {"+ tofu -chdir=b init\n+ tofu -chdir=a plan\n" + cleanPlan +
+			"+ tofu -chdir=b fmt\n$ cd out\n", "a=0[]"},
+		"a loop that shows JSON": {"+ tofu -chdir=a plan\n+ tofu -chdir=a show\n" + creating +
+			"+ tofu -chdir=b show\n" + plan(), "a=1[] b=0[]"},
+		"Terragrunt itself fails": {interleaved(terragrunt, "a", cleanPlan) + "09:15:00.000 ERROR  error occurred:\n",
+			"a=0[] terragrunt=unfinished"},
+		"sorted keys": {cleanPlan + `{"configuration": {}, ` + creating[1:], "=0[] =1[]"},
+		"another first key": {cleanPlan + `{"job": 1, ` + creating[1:],
+			"it holds the JSON of a plan whose start"},
+		"text and other JSON": {modernPlan + creating, "=2[] =1[]"},
+		"JSON and other text": {creating + modernPlan, "=2[] =1[]"},
+		"two in JSON": {creating + `{"format_version": "1.0", "valid": true}` + plan() + creating,
+			"=1[] =0[]"},
+		"a plan in a value": {journeys["Jenkins"](script), "=2[]"},
+		"a stray summary": {cleanPlan + "ledger: " + totals,
+			"it tells of objects being destroyed outside any plan"},
 	} {
-		if got := rootsIn(t, test.log); got != test.want && (test.want[:2] != "it" || !strings.HasPrefix(got, test.want)) {
+		if got := rootsIn(t, test.log); got != test.want &&
+			(test.want[:2] != "it" || !strings.HasPrefix(got, test.want)) {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
 	}
 }
 
 func FuzzReadPlan(f *testing.F) {
-	for _, seed := range []string{modernPlan, legacyPlan, journeys["GitLab"](modernPlan), cleanPlan + modernPlan + plan(),
-		interleaved("09:14:%02d.120 STDOUT [%s] tofu: ", "a", cleanPlan, "b", modernPlan), interleaved("%d [%s] ", "a", cleanPlan, "b", legacyPlan), "│ Error: x\n│\n│   on a.tf line 1:\n│ y",
+	for _, seed := range []string{modernPlan, legacyPlan, journeys["GitLab"](modernPlan),
+		cleanPlan + modernPlan + plan(),
+		interleaved("09:14:%02d.120 STDOUT [%s] tofu: ", "a", cleanPlan, "b", modernPlan),
+		interleaved("%d [%s] ", "a", cleanPlan, "b", legacyPlan), "│ Error: x\n│\n│   on a.tf line 1:\n│ y",
 		"Changes to Outputs:\n ~ a = jsonencode(\n ~ [\n - <<EOT\n a\n EOT,\n ]\n )",
-		plan(change("d.x[0]", "delete,create", `{"a": [{"b": "{}"}]}`, `{"a": [{}]}`, `"after_unknown": {"a": [{"b": true}]}, "replace_paths": [["a", 0]]`))} {
+		plan(change("d.x[0]", "delete,create", `{"a": [{"b": "{}"}]}`, `{"a": [{}]}`,
+			`"after_unknown": {"a": [{"b": true}]}, "replace_paths": [["a", 0]]`))} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -318,7 +352,8 @@ func FuzzReadPlan(f *testing.F) {
 		if result := reportOn(t, text, ""); result.Targets[0].State == report.Unchecked {
 			t.Fatal(printed(result))
 		}
-		if state := reportOn(t, text, text).Targets[0].State; state != report.Unchanged && state != report.Failing && !strings.Contains(text, "destroy") {
+		if state := reportOn(t, text, text).Targets[0].State; state != report.Unchanged && state != report.Failing &&
+			!strings.Contains(text, "destroy") {
 			t.Fatalf("against itself the plan is %s", state)
 		}
 	})

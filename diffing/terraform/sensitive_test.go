@@ -39,7 +39,8 @@ module "user" {
 	}
 	failure := errors.New(`842133770001 first-default from-json-file to-a-module "fish" "europe" "eu-west-1a"`)
 	_, got := hideSensitive(code.Roots["db"], nil, failure)
-	if want := `‹secret› ‹secret› ‹secret› ‹secret› "‹secret›" "europe" "eu-west-1a"`; got.Error() != want {
+	want := `‹secret› ‹secret› ‹secret› ‹secret› "‹secret›" "europe" "eu-west-1a"`
+	if got.Error() != want {
 		t.Errorf("got %q", got)
 	}
 }

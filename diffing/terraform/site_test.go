@@ -73,7 +73,8 @@ type keepingEvaluator struct {
 
 func (k keepingEvaluator) Evaluate(ctx context.Context, request engine.Request) (_ *engine.Snapshot, err error) {
 	targets, _ := k.Targets(ctx)
-	source, _ := targets[slices.IndexFunc(targets, func(t engine.Target) bool { return t.Name == request.Target })].Source(request.Target)
+	source, _ := targets[slices.IndexFunc(targets,
+		func(t engine.Target) bool { return t.Name == request.Target })].Source(request.Target)
 	key := request.Target
 	for _, question := range source.Questions {
 		answer, _ := request.Ask(ctx, question)

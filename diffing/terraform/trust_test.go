@@ -15,7 +15,8 @@ import (
 func TestAnEmptyStateIsNotTrusted(t *testing.T) {
 	job := using(t, "tofu")
 	files := testenv.Files{
-		"app/main.tf":   "terraform {\n  backend \"local\" { path = \"live.tfstate\" }\n}\nresource \"terraform_data\" \"disk\" {}\n",
+		"app/main.tf": "terraform {\n  backend \"local\" { path = \"live.tfstate\" }\n}\n" +
+			"resource \"terraform_data\" \"disk\" {}\n",
 		"other/main.tf": `resource "terraform_data" "other" {}`,
 		"never/main.tf": `resource "terraform_data" "a" { input = 1 }`,
 	}
@@ -53,12 +54,14 @@ module "m" {
   source = "./m"
   given  = lower(terraform_data.b.id)
 }`,
-		"app/t.tpl":          "first ${id}",
-		"app/m/main.tf.json": `{"variable": {"given": {}}, "resource": {"terraform_data": {"y": {"input": "${var.given}-json"}}}}`,
+		"app/t.tpl": "first ${id}",
+		"app/m/main.tf.json": `{"variable": {"given": {}}, "resource": {"terraform_data": {"y": {"input": ` +
+			`"${var.given}-json"}}}}`,
 	}
 	testenv.Commit(t, repo, "Leave some pending", files)
 	for _, c := range [][4]string{
-		{"app/new.tf", "terraform_data.a.id", "terraform_data.b.id", "input.direct: unknown until applied, and its expression is rewritten"},
+		{"app/new.tf", "terraform_data.a.id", "terraform_data.b.id",
+			"input.direct: unknown until applied, and its expression is rewritten"},
 		{"app/new.tf", `"one"`, `"two"`, "input.local: unknown until applied, and what it is made from changes"},
 		{"app/new.tf", `zone = "a"`, `zone = "b"`, "input.local: unknown"},
 		{"app/t.tpl", "first", "second", "input.text: unknown"},
@@ -75,8 +78,10 @@ module "m" {
 
 func TestSavedPlansTellUnknownsByTheirReferences(t *testing.T) {
 	plan := func(reference string) string {
-		return `{"resource_changes": [{"address": "module.m.a.x[0]", "change": {"actions": ["update"], "before": {"in": "1", "id": "1"},
-		  "after": {}, "after_unknown": {"in": true, "id": true}}}], "configuration": {"root_module": {"module_calls": {"m": {
+		return `{"resource_changes": [{"address": "module.m.a.x[0]", "change": {"actions": ["update"],
+		  "before": {"in": "1", "id": "1"},
+		  "after": {}, "after_unknown": {"in": true, "id": true}}}],
+		  "configuration": {"root_module": {"module_calls": {"m": {
 		  "expressions": {"v": {"references": ["` + reference + `"]}},
 		  "module": {"resources": [{"address": "a.x", "expressions": {"in": {"references": ["var.v"]}}}]}}}}}}`
 	}
@@ -111,8 +116,10 @@ check "quorum" {
 }
 
 func TestDeferredChangesAndTriggeredActions(t *testing.T) {
-	result := reportOn(t, `{"complete": false, "planned_values": {}, "deferred_changes": [{"reason": "provider_config_unknown",
-	  "resource_change": {"address": "k8s_namespace.shop", "change": {"actions": ["delete"], "before": {"id": "shop"}}}}]}`, "")
+	result := reportOn(t,
+		`{"complete": false, "planned_values": {}, "deferred_changes": [{"reason": "provider_config_unknown",
+	  "resource_change": {"address": "k8s_namespace.shop", "change": {"actions": ["delete"],
+	  "before": {"id": "shop"}}}}]}`, "")
 	same(t, "from JSON", outline(result), []string{"caused delete! k8s_namespace.shop"})
 	holds(t, printed(result), "puts this off")
 
@@ -148,7 +155,8 @@ Terraform will perform the following actions:
   + resource "a" "next" {}
 
 Plan: 2 to add, 0 to change, 0 to destroy. Actions: 3 to invoke.`, "")
-	holds(t, published(t, result), "k8s_namespace.shop", "puts this off", "action.lambda.migrate (for a.release)", "migrate-schema",
+	holds(t, published(t, result), "k8s_namespace.shop", "puts this off", "action.lambda.migrate (for a.release)",
+		"migrate-schema",
 		"action.lambda.bare (for a.release)", "action.lambda.announce (for a.release)")
 	same(t, "actions", result.Targets[0].Actions, map[report.Action]int{report.Create: 2, report.Delete: 1})
 	lacks(t, printed(result), "disagree", "excerpt")
@@ -157,7 +165,8 @@ Plan: 2 to add, 0 to change, 0 to destroy. Actions: 3 to invoke.`, "")
 // Scripts stand in for other versions. Each plans one output, which says who it is.
 func TestTheProgramFitsTheRoot(t *testing.T) {
 	bin := t.TempDir()
-	for name, banner := range map[string]string{"a": "Terraform v1.5.7", "b": "Terraform v1.9.8", "c": "OpenTofu v1.8.1"} {
+	for name, banner := range map[string]string{"a": "Terraform v1.5.7", "b": "Terraform v1.9.8",
+		"c": "OpenTofu v1.8.1"} {
 		script := fmt.Sprintf("#!/bin/sh\ncase $1 in\nversion) echo %s ;;\nshow) echo '%s' ;;\nesac", banner,
 			`{"resource_changes": [], "output_changes": {"by": {"actions": ["create"], "after": "`+banner+`"}}}`)
 		if err := os.WriteFile(filepath.Join(bin, name), []byte(script), 0o755); err != nil {
@@ -173,15 +182,19 @@ func TestTheProgramFitsTheRoot(t *testing.T) {
 	}{
 		{nil, nil, `"OpenTofu v1.8.1"`},
 		{testenv.Files{"a/v.tf": required("~> 1.5.0")}, nil, `"Terraform v1.5.7"`},
-		{testenv.Files{"a/v.tf": `module "m" { source = "../modules/m" }`, "modules/m/v.tf": required(">= 1.9")}, nil, `"Terraform v1.9.8"`},
-		{testenv.Files{".terraform-version": "1.5.7\n", "a/.terraform-version": "\ufeff1.9.8\r\n"}, nil, `"Terraform v1.9.8"`},
+		{testenv.Files{"a/v.tf": `module "m" { source = "../modules/m" }`, "modules/m/v.tf": required(">= 1.9")}, nil,
+			`"Terraform v1.9.8"`},
+		{testenv.Files{".terraform-version": "1.5.7\n", "a/.terraform-version": "\ufeff1.9.8\r\n"}, nil,
+			`"Terraform v1.9.8"`},
 		{testenv.Files{".terraform-version": "latest:^1.9"}, nil, `"Terraform v1.9.8"`},
 		{testenv.Files{".tool-versions": "ruby 3.2\nterraform 1.5 # old\n"}, nil, `"Terraform v1.5.7"`},
 		{testenv.Files{"a/v.tf": required("1.5.7")}, testenv.Files{"a/v.tf": required(">= 1.5")}, `"Terraform v1.5.7"`},
 		{testenv.Files{"a/v.tf": required("1.5.7")}, testenv.Files{"a/v.tf": required(">= 1.9")},
 			"planned with Terraform v1.9.8, and the target branch with Terraform v1.5.7"},
-		{testenv.Files{".tool-versions": "terraform 1.5.7"}, testenv.Files{".tool-versions": "terraform 1.9.8"}, "planned with Terraform v1.9.8"},
-		{testenv.Files{".opentofu-version": "1.8.1"}, testenv.Files{".opentofu-version": "1.10.0"}, "asks for tofu 1.10.0"},
+		{testenv.Files{".tool-versions": "terraform 1.5.7"}, testenv.Files{".tool-versions": "terraform 1.9.8"},
+			"planned with Terraform v1.9.8"},
+		{testenv.Files{".opentofu-version": "1.8.1"}, testenv.Files{".opentofu-version": "1.10.0"},
+			"asks for tofu 1.10.0"},
 		{testenv.Files{"a/v.tf": required("0.13.7")}, nil, "a/v.tf asks for version 0.13.7"},
 	} {
 		repo := testenv.NewRepo(t, testenv.Files{"a/main.tf": localBackend})
@@ -191,6 +204,7 @@ func TestTheProgramFitsTheRoot(t *testing.T) {
 		}
 		result := try(t, repo, job, c.change)
 		holds(t, strings.ReplaceAll(printed(result), "`", ""), c.says)
-		same(t, c.says+" is unchecked", result.Targets[0].State == report.Unchecked, strings.Contains(c.says, "asks for"))
+		same(t, c.says+" is unchecked", result.Targets[0].State == report.Unchecked,
+			strings.Contains(c.says, "asks for"))
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // Removal returns the commit that took the last line which matches an extended regular expression out of the files
-// that a glob matches, by first parents, and the file. It is empty while such a line is left, or if there never was one.
+// that a glob matches, by first parents, and the file. It is empty while such a line is left, or if none ever was.
 func (r *Repo) Removal(ctx context.Context, commit, glob, pattern string) (at Authorship, file string) {
 	paths := ":(top,glob)" + glob
 	// Either command prints nothing if it fails.

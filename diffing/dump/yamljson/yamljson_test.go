@@ -21,7 +21,8 @@ var (
 	tricky = []string{
 		"a: \"one\nb: two\"\nc: 1\n", "a: [1,\n2]\nb: {\nc: 1}\n", "a: &x {k: 1}\nk: 2\n<<: *x\n", "a: &k x\n*k : 1\n",
 		"a: 1\n---\nb: 2\n", "a: 1\n...\nb: 2\n", "a:\n  b: 1\n c: 2\n", "a: *gone\nb: 1\n", "text\nmore text\n",
-		"...", "a:\n- 1\n  - 2\n", "a: 1\rb:\r  c: 2\n", "%YAML 1.1\n---\na: 1\nb: 2\n", "- a\nb: 1\n", "a:\n  b: 1\n- c\n",
+		"...", "a:\n- 1\n  - 2\n", "a: 1\rb:\r  c: 2\n", "%YAML 1.1\n---\na: 1\nb: 2\n", "- a\nb: 1\n",
+		"a:\n  b: 1\n- c\n",
 	}
 )
 

@@ -9,7 +9,8 @@ import (
 
 func TestTwoRootsWithOneAddressAreNotGuessedBetween(t *testing.T) {
 	offer := func(target, size string) Export {
-		return Export{Target: target, State: "/s3/states/net", Outputs: map[string]Output{"size": {Value: []byte(size)}}}
+		return Export{Target: target, State: "/s3/states/net",
+			Outputs: map[string]Output{"size": {Value: []byte(size)}}}
 	}
 	for size, refused := range map[string]bool{"1": false, "2": true} {
 		ask := func(context.Context, string) (engine.Answer, error) {

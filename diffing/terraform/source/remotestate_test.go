@@ -94,7 +94,8 @@ func TestReadersFindTheStatesOfEachBackend(t *testing.T) {
 		record := fmt.Appendf(nil, `{"backend": {"type": %q, "config": %s}}`, kind, settings)
 		address := backend.Address(record, "/", workspace, grants.Environment())
 		read := code.Roots[fmt.Sprint(i)].Tracer().StateReads()[0]
-		matches := slices.ContainsFunc(read.States, func(pattern string) bool { return backend.Matches(pattern, address) })
+		matches := slices.ContainsFunc(read.States,
+			func(pattern string) bool { return backend.Matches(pattern, address) })
 		override := read.Reader.Code().Override(map[string]string{address: "given"}, grants.Environment())
 		redirected := backendOf(t, override) == "local"
 		if matches != (c.want != unrelated) || redirected != (c.want == linked) {
