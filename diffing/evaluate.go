@@ -191,6 +191,9 @@ func (ev *evaluation) account(ctx context.Context) error {
 func (ev *evaluation) compare(ctx context.Context) error {
 	before, after := ev.Before, ev.After
 	faults := ev.sortFaults(ctx)
+	if after != nil && after.Retired && (before.Failed() || !after.Failed() && len(faults) == 0) {
+		after, faults = nil, nil
+	}
 	switch {
 	case len(faults) > 0 && before.Failed():
 		ev.Fail(report.Failing, faults...)

@@ -14,6 +14,9 @@ type Snapshot struct {
 	Problems []Problem
 	// Faults say why the target could not apply what it gets. One that the base lacks breaks it.
 	Faults []Problem
+	// Retired is set for a target that the change removes, and that was evaluated so that
+	// this hides no breakage. It is broken if the change breaks it, and otherwise removed.
+	Retired bool
 	// Warnings are the tool's own. Only those that the base lacks are shown.
 	Warnings []Problem
 	// Notes say what the reader should know of this evaluation, such as a skipped source.

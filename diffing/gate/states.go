@@ -16,6 +16,7 @@ func (j *judgement) states() {
 		j.blockState(broken, "no longer plans.", "no longer plan.")
 	}
 	j.failing()
+	j.removedHosts()
 	unchecked := j.targets(func(t report.Target) bool { return t.State == report.Unchecked })
 	j.blockState(unchecked, "could not be checked.", "could not be checked.")
 	removed := j.targets(func(t report.Target) bool {
@@ -31,6 +32,17 @@ func (j *judgement) states() {
 			"are pointed at other states, which leaves their")
 		j.blockUnlessAllowed("removed_root",
 			who+" objects running with no code: "+words.Names(namesOf(moved), 3)+".", j.effectOn(moved))
+	}
+}
+
+// removedHosts keeps a change from dropping a host out of sight in silence.
+func (j *judgement) removedHosts() {
+	removed := j.targets(func(t report.Target) bool {
+		return t.State == report.Removed && !j.Engines.Get(t.Engine).Plans
+	})
+	if len(removed) > 0 {
+		j.warn(j.say(removed, "is", "are") + " removed, and no longer checked: " +
+			words.Hosts(distinct(namesOf(removed)), 3) + ".")
 	}
 }
 

@@ -54,6 +54,9 @@ func (e *evaluator) classify(ctx context.Context, host string) (string, error) {
 	return result.answer, result.err
 }
 
+// errOwnENC starts the error of a repository's ENC that ran, and refused the host.
+var errOwnENC = errors.New("the ENC")
+
 func (e *evaluator) askOwnENC(ctx context.Context, host string) (string, error) {
 	c, err := e.compiler(ctx)
 	if err != nil {
@@ -67,8 +70,8 @@ func (e *evaluator) askOwnENC(ctx context.Context, host string) (string, error) 
 		return "", err
 	}
 	if ran.ExitCode != 0 {
-		return "", fmt.Errorf("the ENC `%s` exited with status %d: %s",
-			enc[0], ran.ExitCode, c.problem(lastWords(ran)).Message)
+		return "", fmt.Errorf("%w `%s` exited with status %d: %s",
+			errOwnENC, enc[0], ran.ExitCode, c.problem(lastWords(ran)).Message)
 	}
 	return encAnswer(enc[0], c.standardise(ran.Stdout))
 }

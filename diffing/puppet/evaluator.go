@@ -2,6 +2,7 @@ package puppet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -26,8 +27,10 @@ func (e *evaluator) layout() *layout { return e.layoutOf(e.tree) }
 func (e *evaluator) Targets(ctx context.Context) ([]engine.Target, error) {
 	hosts, err := e.hosts(ctx)
 	targets := make([]engine.Target, 0, len(hosts))
-	for name := range hosts {
-		targets = append(targets, engine.Target{Name: name})
+	for name, h := range hosts {
+		if !h.dismantled {
+			targets = append(targets, engine.Target{Name: name})
+		}
 	}
 	_, patterns := e.newNodes(ctx)
 	for pattern, file := range patterns {
@@ -53,6 +56,9 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 		return e.snapshot(h, compiled)
 	}
 	compiled, used, err := e.compile(ctx, h, asked.Ask)
+	if h.retired && errors.Is(err, errOwnENC) { // the change takes it out of the ENC's data too
+		return &engine.Snapshot{Retired: true}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -61,13 +67,16 @@ func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine
 		return nil, err
 	}
 	if compiled.Elsewhere != "" {
-		snapshot.Inputs = append([]engine.Input{{Kind: toolsInput}}, e.encInputs(h.name)...)
+		snapshot.Inputs = append([]engine.Input{{Kind: toolsInput}, e.factsInput(h, nil)}, e.encInputs(h.name)...)
 	} else {
 		snapshot.Inputs, snapshot.Untraced = e.inputs(h, used), e.untraced(used)
 	}
 	if h.lender != "" {
 		snapshot.Notes = append(snapshot.Notes,
 			"These hosts have no facts yet, and were compiled with those of `"+h.lender+"`.")
+	}
+	if h.retired {
+		snapshot.Retired, snapshot.Exports, snapshot.Notes = true, nil, append(snapshot.Notes, retiredNote)
 	}
 	if e.tree == e.trusted && !asked.Fresh {
 		snapshot.Saved, _ = json.Marshal(compiled) // without it, the host is compiled again

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"fleetdiff/diffing/dump"
 	"fleetdiff/diffing/engine"
@@ -29,11 +30,12 @@ type host struct {
 	facts  func() ([]byte, error)
 	// file is where the repository has the facts, if it does.
 	file string
-	// reported is set for facts from PuppetDB, and lender for those that are another host's.
-	reported bool
-	lender   string
-	// retired is set if the tree lacks the host's file. It is still compiled, but other hosts no longer see it.
-	retired bool
+	// reported is set if the facts are PuppetDB's, and inPuppetDB if it has some that a file comes before.
+	reported, inPuppetDB bool
+	// lender names the host whose facts these are, if that is another.
+	lender string
+	// retired is set if the change deletes the host's only facts, and dismantled if it then is no longer compiled.
+	retired, dismantled bool
 }
 
 var factsFile = regexp.MustCompile(`(?:^|/)(\w[^/]*)\.(?i:ya?ml|json)$`)
@@ -47,7 +49,7 @@ func hostOf(file string) string {
 }
 
 // hosts takes a host's facts from the trusted tree, or else from PuppetDB, and
-// only then from the change, which therefore cannot drop or disguise a host.
+// only then from the change, which therefore cannot disguise a host.
 func (e *evaluator) hosts(ctx context.Context) (map[string]*host, error) {
 	return e.fleet.Get(func() (map[string]*host, error) {
 		known, err := e.knownHosts(ctx)
@@ -58,10 +60,12 @@ func (e *evaluator) hosts(ctx context.Context) (map[string]*host, error) {
 		if err != nil {
 			return nil, err
 		}
+		dismantled := sync.OnceValue(func() func(string) bool { return e.dismantled(ctx) })
 		for name, h := range known {
-			if h.file != "" && all[name] == nil {
+			if h.file != "" && !h.inPuppetDB && all[name] == nil {
 				retired := *h
-				retired.retired, h = true, &retired
+				retired.retired, retired.dismantled = true, dismantled()(name)
+				h = &retired
 			}
 			all[name] = h
 		}
@@ -100,7 +104,10 @@ func (e *evaluator) knownHosts(ctx context.Context) (map[string]*host, error) {
 		if err != nil {
 			return nil, fmt.Errorf("asking PuppetDB for facts: %w", err)
 		}
-		maps.Copy(reported, saved)
+		for name, h := range saved {
+			h.inPuppetDB = reported[name] != nil
+			reported[name] = h
+		}
 		return reported, nil
 	})
 }
@@ -143,10 +150,20 @@ func (e *Engine) outsideHosts(ctx context.Context) (map[string]*host, error) {
 	return hosts, err
 }
 
+// savedFacts returns the tree's files of facts for known hosts. That of a retired host counts as unchanged.
 func (e *evaluator) savedFacts(ctx context.Context) ([]engine.Part, error) {
 	known, err := e.knownHosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := e.hosts(ctx)
 	isKnown := func(file git.File) bool { return known[hostOf(file.Path)] != nil }
-	return engine.FileParts(e.tree.Under(e.settings.Facts), isKnown), err
+	isRetired := func(file git.File) bool {
+		h := hosts[hostOf(file.Path)]
+		return h != nil && h.retired
+	}
+	return append(engine.FileParts(e.tree.Under(e.settings.Facts), isKnown),
+		engine.FileParts(e.trusted.Under(e.settings.Facts), isRetired)...), err
 }
 
 func hostsIn(tree *git.Tree, dir string) (map[string]*host, error) {

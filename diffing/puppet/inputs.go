@@ -63,6 +63,9 @@ func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, e
 		return e.savedFacts(ctx)
 	case encInput:
 		answer, err := e.classify(ctx, in.Key)
+		if errors.Is(err, errOwnENC) { // what that means for the host is for Evaluate to say
+			return nil, nil
+		}
 		return []engine.Part{{Name: "the ENC's answer", ID: digest.Of(answer)}}, err
 	case nodeBlockInput:
 		return e.readNodeBlock(ctx, in), nil

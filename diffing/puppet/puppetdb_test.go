@@ -92,6 +92,10 @@ func TestPuppetDBCredentials(t *testing.T) {
 	if hosts, _ := selected(t, s.job(t, "main")); len(hosts) != 1 {
 		t.Errorf("with a token, selected %v", hosts)
 	}
+	testenv.Commit(t, s.dir, "Save facts", testenv.Files{"facts/node000.yaml": "{}", "data/node000.yaml": "{}"})
+	deleted := testenv.Files{"facts/node000.yaml": testenv.Deleted, "data/node000.yaml": testenv.Deleted}
+	_, reasons := selected(t, s.change(t, deleted))
+	wantNone(t, reasons, "removes it") // PuppetDB still has it
 	s.grants.Puppet.PuppetDB.TokenFile = ""
 	report, err := diffing.Run(t.Context(), s.job(t, "main"), puppet.Find)
 	if err == nil && (report.Verdict.Pass || !strings.Contains(strings.Join(report.Errors, ""), "403")) ||

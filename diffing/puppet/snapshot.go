@@ -42,9 +42,13 @@ func (e *evaluator) snapshot(h *host, r *result) (*engine.Snapshot, error) {
 	if err := r.Fill(snapshot); err != nil {
 		return nil, err
 	}
-	if err := offer(snapshot, h, r); err != nil {
+	exported, err := r.StoredExports()
+	if err != nil {
 		return nil, err
 	}
+	snapshot.Exports = query.Offer(query.Catalog{
+		Certname: h.name, Exported: exported, Resources: r.StoredResources, Secrets: snapshot.Secrets,
+	})
 	snapshot.Gaps = e.gaps(r, snapshot.Contents.Types)
 	isResource := func(typ string) bool { return typ != "Class" && typ != "Stage" && typ != "Node" }
 	if !slices.ContainsFunc(snapshot.Contents.Types, isResource) {
@@ -52,18 +56,4 @@ func (e *evaluator) snapshot(h *host, r *result) (*engine.Snapshot, error) {
 			"The catalog is empty: these hosts get no resources. If an ENC classifies them, set `puppet.enc`.")
 	}
 	return snapshot, nil
-}
-
-// offer gives a snapshot what other hosts can collect or query of it.
-func offer(snapshot *engine.Snapshot, h *host, r *result) error {
-	if h.retired {
-		snapshot.Notes = append(snapshot.Notes,
-			"The facts of these hosts are deleted, so other hosts no longer get their exports or find them in queries.")
-		return nil
-	}
-	exported, err := r.StoredExports()
-	snapshot.Exports = query.Offer(query.Catalog{
-		Certname: h.name, Exported: exported, Resources: r.StoredResources, Secrets: snapshot.Secrets,
-	})
-	return err
 }
