@@ -136,6 +136,9 @@ func (ev *evaluation) run(ctx context.Context) (err error) {
 	if err := ev.account(ctx); err != nil || ev.task.Quiet {
 		return err
 	}
+	if unfinished, err := ev.unfinished(); unfinished {
+		return err
+	}
 	ev.Target.Evaluated = true
 	if err := ev.compare(ctx); err != nil {
 		return err

@@ -1,11 +1,14 @@
 package diffing
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/findings"
+	"fleetdiff/diffing/report"
 )
 
 // gapsHit returns those of a target's gaps that changed files lead into.
@@ -16,6 +19,27 @@ func (s *Session) gapsHit(ctx context.Context, e *openEngine, target string, gap
 		}
 	}
 	return hit
+}
+
+// unfinished reports whether a side stopped at a gap while the two may differ, and leaves the target unchecked if so.
+// Where only the head did, that is an error, so that other targets keep what the base exports.
+func (ev *evaluation) unfinished() (bool, error) {
+	before, after := ev.Before, ev.After
+	hide := ev.session.sources.HideChanged
+	switch {
+	case after == nil || after.Failed():
+		return false, nil
+	case before == nil || before.Unfinished == "":
+		if after.Unfinished == "" {
+			return false, nil
+		}
+		return true, errors.New(hide(after.Unfinished))
+	case before.Unfinished == after.Unfinished && !ev.Target.Touched:
+		return false, nil
+	}
+	message := cmp.Or(after.Unfinished, "Before the change: "+before.Unfinished)
+	ev.Fail(report.Unchecked, engine.Problem{Message: hide(message)})
+	return true, nil
 }
 
 // weighGaps returns the gaps of both sides of a target that has been compared.

@@ -109,7 +109,7 @@ func (ev *evaluation) evaluateNeighbours(ctx context.Context) (neighbours []comp
 		})
 		ev.headLog.Add(found.asked...)
 		ev.Target.Asks = ev.Target.Asks || len(found.asked) > 0
-		if found.snapshot != nil && !found.snapshot.Failed() {
+		if found.snapshot != nil && !found.snapshot.Failed() && found.snapshot.Unfinished == "" {
 			neighbours = append(neighbours, compare.Neighbour{Name: name, Snapshot: found.snapshot})
 		}
 	}

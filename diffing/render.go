@@ -111,6 +111,9 @@ func (s *Session) evaluateAlone(
 // evaluateHead turns problems into an error, and returns their snapshot with it.
 func (e *openEngine) evaluateHead(ctx context.Context, target string, ask engine.Ask) (*engine.Snapshot, error) {
 	snapshot, err := e.head.Evaluate(ctx, engine.Request{Target: target, Ask: ask})
+	if err == nil && snapshot.Unfinished != "" {
+		err = errors.New(snapshot.Unfinished)
+	}
 	if err != nil || !snapshot.Failed() {
 		return snapshot, err
 	}

@@ -12,6 +12,9 @@ type Snapshot struct {
 	Items []Item
 	// Problems, if any, say why the target does not render; Items are then ignored.
 	Problems []Problem
+	// Unfinished, if set, says what fleetdiff could not give the evaluation, which therefore has no Items.
+	// A touched target is then unchecked. For the others, Gaps must cover all that it might have gone on to read.
+	Unfinished string
 	// Faults say why the target could not apply what it gets. One that the base lacks breaks it.
 	Faults []Problem
 	// Retired is set for a target that the change removes, and that was evaluated so that

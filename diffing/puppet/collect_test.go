@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"fleetdiff/diffing/report"
@@ -119,6 +120,43 @@ node field { notice(puppetdb_query('nodes {}')[0]['report_timestamp']) }`}), ope
 	wantState(t, result, report.Unchecked, "field", "route", "swallowed")
 	wantText(t, everything(t, result), "`reports[certname] {}` was not answered", "/pdb/meta/v1/version",
 		"only PuppetDB knows `report_timestamp`")
+}
+
+func TestAnUnansweredQueryCountsOnlyIfTheChangeMayActThroughIt(t *testing.T) {
+	const nodes = `node stops { $rows = puppetdb_query('reports[certname] {}') include m }
+node collects { Notify <<| |>> }
+node counts { notify { "${puppetdb_query('nodes[certname] {}').length} hosts": } }
+node other { @@notify { 'other': message => 1 } }`
+	s := newSite(t, withHosts("collects counts other stops", testenv.Files{
+		".fleetdiff.yml":    "puppet: {inert: ['terraform/*']}",
+		"manifests/site.pp": nodes, "modules/m/manifests/init.pp": "class m { }",
+	}))
+	harmless := testenv.Files{"README.md": "", "terraform/main.tf": "", "facts/other.yaml": "{newer: facts}"}
+	for _, all := range []bool{false, true} { // the first run fills the cache
+		job := s.change(t, harmless)
+		job.All = all
+		result := run(t, job, openSteady)
+		wantState(t, result, report.Unchanged, "collects", "counts", "other", "stops")
+		wantText(t, everything(t, result), "stops at a PuppetDB query")
+	}
+	site := func(old, text string) testenv.Files {
+		return testenv.Files{"manifests/site.pp": strings.Replace(nodes, old, text, 1)}
+	}
+	const unanswered = "`reports[certname] {}` was not answered"
+	for _, c := range []struct {
+		files testenv.Files
+		shown string
+	}{
+		{testenv.Files{"modules/m/manifests/init.pp": "class m { @@notify { 'unseen': } }"}, unanswered},
+		{testenv.Files{"texts/any": ""}, "may alter the resources of `stops`"},
+		{testenv.Files{"facts/other.yaml": testenv.Deleted}, "create Notify[3 hosts]"},
+		{site("=> 1", "=> 2"), "update Notify[other]"},
+		{site("reports", "nodes"), "Before the change: The PuppetDB query " + unanswered},
+	} {
+		result := run(t, s.change(t, c.files), openSteady)
+		wantState(t, result, report.Unchecked, "collects", "stops")
+		wantText(t, everything(t, result), c.shown)
+	}
 }
 
 func TestAnUntouchedExportersSecretsStayHidden(t *testing.T) {

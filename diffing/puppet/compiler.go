@@ -51,6 +51,10 @@ type result struct {
 	NoCertificate bool         `json:"no_certificate,omitzero"`
 	// Elsewhere, if set, is the other environment that the host is in, so that nothing was compiled.
 	Elsewhere string `json:"elsewhere,omitzero"`
+	// Unanswered, if set, is about the PuppetDB query at which the compile stopped, so that there is no catalog.
+	Unanswered string `json:"unanswered,omitzero"`
+	// Unseen, if set, names a host that stopped so, and whose resources this one may have asked for.
+	Unseen string `json:"unseen,omitzero"`
 	// LacksModules is set if the tree's Puppetfile could not be installed.
 	LacksModules bool `json:"lacks_modules,omitzero"`
 }
@@ -118,6 +122,8 @@ func (c *compiler) compile(ctx context.Context, asked request, ask engine.Ask) (
 		return nil, nil, errors.New(answer.Failure)
 	case answer.Trace == nil || answer.Error == "" && len(compiled.Catalog) == 0:
 		return nil, nil, fmt.Errorf("no catalog came from Puppet: %s", c.standardise([]byte(answer.Error)))
+	case compiled.Unanswered != "":
+		compiled.Compiled, answer.Faults, answer.Warnings = catalog.Compiled{}, nil, nil
 	case answer.Error != "":
 		compiled.Problem = c.problem(answer.Error)
 	}

@@ -2,11 +2,13 @@ package puppet
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/diffing/puppet/query"
 )
 
 func (e *evaluator) gaps(r *result, types []string) []engine.Gap {
@@ -27,6 +29,11 @@ func (e *evaluator) gaps(r *result, types []string) []engine.Gap {
 		gaps = append(gaps, engine.Gap{Through: engine.Input{Kind: engine.File, Path: e.modules.name()},
 			Message: "Its modules were not installed, so its effect cannot be told. " + installAdvice})
 	}
+	if r.Unseen != "" {
+		gaps = append(gaps, engine.Gap{Through: engine.Input{Kind: readableInput},
+			Message: "That may alter the resources of `" + r.Unseen + "`, whose compile stops at a PuppetDB query " +
+				"that fleetdiff cannot answer, and these hosts collect or query resources."})
+	}
 	slices.SortFunc(r.Absent, func(a, b absentFact) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Variable, b.Variable))
 	})
@@ -36,6 +43,31 @@ func (e *evaluator) gaps(r *result, types []string) []engine.Gap {
 		}
 	}
 	return gaps
+}
+
+// leaveUnfinished is for a compile that stopped at a query. Nothing tells what it would have read or exported next.
+func (e *evaluator) leaveUnfinished(snapshot *engine.Snapshot, why string) {
+	snapshot.Unfinished, snapshot.Exports = why, query.Unseen()
+	snapshot.Notes = append(snapshot.Notes, "The compile of these hosts stops at a PuppetDB query that fleetdiff "+
+		"cannot answer, so a change to any file that is not inert leaves them unchecked.")
+	if e.tree == e.trusted { // a query that only the change has is quoted with more care, as an error
+		snapshot.Gaps = []engine.Gap{{Through: engine.Input{Kind: readableInput}, Message: why}}
+	}
+}
+
+// readable returns all that a compile could read, and all that could give it other answers about the fleet.
+func (e *evaluator) readable(ctx context.Context) ([]engine.Part, error) {
+	parts := e.layout().reaching(outside)
+	for _, file := range e.tree.Under(e.settings.Facts) {
+		if hostOf(file.Path) != "" { // both sides have the same facts for a host that both have
+			parts = append(parts, engine.Part{File: file.Path, ID: "a host"})
+		}
+	}
+	beside, err := e.outside(ctx)
+	for _, repository := range e.setup.Grants.Puppet.Repositories {
+		parts = append(parts, engine.Part{File: repository.Path, ID: beside.Digest(engine.Folder, repository.Path)})
+	}
+	return parts, err
 }
 
 // gap lets a fact be optional, by counting only files that no host reads. Nothing

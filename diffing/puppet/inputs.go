@@ -46,6 +46,8 @@ const (
 	// everyAgentInput is the code that all agents run, and agentInput that of the key's resource types.
 	everyAgentInput engine.Kind = "code of every agent"
 	agentInput      engine.Kind = "agent code"
+	// readableInput is all that could act on a compile whose trace is incomplete.
+	readableInput engine.Kind = "readable"
 	// patternInput is the files that the key would name, with any value in the place of absentMark.
 	patternInput engine.Kind = "pattern"
 )
@@ -61,6 +63,8 @@ func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, e
 		return e.readFacts(ctx, in)
 	case savedFactsInput:
 		return e.savedFacts(ctx)
+	case readableInput:
+		return e.readable(ctx)
 	case encInput:
 		answer, err := e.classify(ctx, in.Key)
 		if errors.Is(err, errOwnENC) { // what that means for the host is for Evaluate to say

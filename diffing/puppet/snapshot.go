@@ -35,6 +35,10 @@ func (e *evaluator) snapshot(h *host, r *result) (*engine.Snapshot, error) {
 		redactor.Learn(lookups, nil, secrets.Scope{})
 		snapshot.Secrets = append(redactor.Known.All(), r.Secrets...)
 	}
+	if r.Unanswered != "" {
+		e.leaveUnfinished(snapshot, r.Unanswered)
+		return snapshot, nil
+	}
 	if r.Problem != nil {
 		snapshot.Problems, snapshot.Gaps = []engine.Problem{*r.Problem}, e.gaps(r, nil)
 		return snapshot, nil

@@ -27,7 +27,7 @@ type Catalog struct {
 }
 
 // Offer returns the Exports of a host's snapshot. Each offer is a JSON map with "resources", or else with
-// "environment" for a host that is elsewhere, or "gap".
+// "environment" for a host that is elsewhere, "unseen" for one whose catalog is unknown, or "gap".
 func Offer(catalog Catalog) func(topic string) []byte {
 	o := &offerer{Catalog: catalog}
 	return o.offer
@@ -35,11 +35,19 @@ func Offer(catalog Catalog) func(topic string) []byte {
 
 // Elsewhere returns the Exports of a host that gets its catalog from another environment.
 func Elsewhere(environment string) func(topic string) []byte {
+	return remark(fmt.Appendf(nil, `{"environment":%s}`, quoted(environment)))
+}
+
+// Unseen returns the Exports of a host that may have any resources.
+func Unseen() func(topic string) []byte { return remark([]byte(`{"unseen":true}`)) }
+
+// remark offers something about the host as a whole, under the topic that every query reads.
+func remark(offer []byte) func(topic string) []byte {
 	return func(topic string) []byte {
 		if topic != Exported {
 			return nil
 		}
-		return fmt.Appendf(nil, `{"environment":%s}`, quoted(environment))
+		return offer
 	}
 }
 

@@ -23,6 +23,8 @@ type Question struct {
 	// Endpoint is an entity's name, or empty for the root, which takes PQL and ["from", ...].
 	Endpoint string         `json:"endpoint,omitempty"`
 	Query    jsontext.Value `json:"query"`
+	// Gap, if set, is why the compile already knows that the query has no answer.
+	Gap string `json:"gap,omitempty"`
 }
 
 // A Reply is the Data of an answer, in JSON. It has one of Rows, Refused and Gap.
@@ -32,6 +34,8 @@ type Reply struct {
 	Omitted []string `json:"omitted,omitempty"`
 	// Secrets are strings in Rows that must be hidden wherever the asker puts them.
 	Secrets []string `json:"secrets,omitempty"`
+	// Unseen, if set, is the first of the hosts whose resources are unknown, and so may be missing from Rows.
+	Unseen string `json:"unseen,omitempty"`
 	// Refused says why PuppetDB would reject the query, which fails the compile.
 	Refused string `json:"refused,omitempty"`
 	// Gap names the query, and says why fleetdiff cannot answer it.
@@ -90,6 +94,9 @@ func (db *DB) Answer(ctx context.Context, question string, side Side) (engine.An
 }
 
 func (db *DB) reply(ctx context.Context, asked *value.Value, side Side) (Reply, map[string]string, error) {
+	if why := asked.Get("gap"); why != nil {
+		return Reply{}, nil, gap(why.Str())
+	}
 	s, err := parseQuery(asked.Get("endpoint").Str(), asked.Get("query"))
 	if err != nil {
 		return Reply{}, nil, err

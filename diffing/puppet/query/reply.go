@@ -54,7 +54,7 @@ func (r *run) reply(s *selection, groups [][]row) (Reply, map[string]string, err
 	if redactor != nil {
 		hidden.Add(redactor.Known.All()...)
 	}
-	reply := Reply{Rows: append(out, ']'), Secrets: hidden.All()}
+	reply := Reply{Rows: append(out, ']'), Secrets: hidden.All(), Unseen: r.unseen}
 	if len(groups) > 0 {
 		reply.Omitted = s.omitted
 	}

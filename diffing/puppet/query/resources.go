@@ -110,6 +110,8 @@ func readTopic(topic engine.Topic, environment dump.JSON) *table {
 			return &table{err: gap(offer.Get("gap").Text())}
 		case offer.Get("environment") != nil:
 			t.elsewhere[export.Target] = offer.Get("environment").Text()
+		case offer.Get("unseen") != nil:
+			t.unseen = cmp.Or(t.unseen, export.Target)
 		case offer.Get("resources") == nil:
 			return &table{err: fmt.Errorf("what %s offers other hosts cannot be read", export.Target)}
 		}

@@ -24,6 +24,9 @@ type run struct {
 	topics map[*selection]engine.Topic
 	// elsewhere maps the hosts that get no catalog from this tree to their environments.
 	elsewhere map[string]string
+	// unseen is a host whose resources are unknown, if the query looks at any resources.
+	// It may ask only about other hosts, but those may have collected from that one.
+	unseen string
 	// err is the first failure to read facts, which a row cannot return.
 	err error
 }
@@ -36,6 +39,9 @@ func (db *DB) newRun(ctx context.Context, side Side, s *selection) (*run, error)
 		return nil, err
 	}
 	r.elsewhere = exported.elsewhere
+	if len(r.topics) > 0 {
+		r.unseen = exported.unseen
+	}
 	return r, nil
 }
 

@@ -12,8 +12,10 @@ type table struct {
 	rows []*resource
 	// elsewhere maps the hosts that get no catalog from this tree to their environments.
 	elsewhere map[string]string
-	err       error
-	indexes   memo.Map[indexName, map[string][]*resource]
+	// unseen is the first host whose resources are unknown, if any.
+	unseen  string
+	err     error
+	indexes memo.Map[indexName, map[string][]*resource]
 }
 
 // An indexName says by what an index finds rows, and among those of which type, if of one.

@@ -21,20 +21,26 @@ module Fleetdiff
     class << self
       # Returns the rows of a query: PQL, or an array, which may be for one endpoint.
       def rows(query, endpoint = nil)
-        reply = JSON.parse(answer({ 'endpoint' => endpoint, 'query' => query }.compact), max_nesting: false)
-        raise Refused, reply['refused'] if reply['refused']
-
-        stop(reply['gap']) if reply['gap']
+        reply = reply_to({ 'endpoint' => endpoint, 'query' => query }.compact)
+        Fleetdiff.answer['unseen'] ||= reply['unseen'] if reply['unseen']
         Secrets.add(reply['secrets'])
         mark_partial(reply['rows'], reply['omitted'], query) if reply['omitted']
         reply['rows']
       end
 
+      # Stops the compile, as for a query that fleetdiff itself finds that it cannot answer.
       def unanswered(query, why)
-        stop("The PuppetDB query `#{spell(query)}` was not answered: #{why}")
+        reply_to('query' => query, 'gap' => why)
       end
 
       private
+
+      def reply_to(question)
+        reply = JSON.parse(answer(question), max_nesting: false)
+        raise Refused, reply['refused'] if reply['refused']
+
+        reply['gap'] ? stop('unanswered', reply['gap']) : reply
+      end
 
       # Puppet asks for a collector's resources again each time that it has evaluated more code.
       def answer(question)
@@ -46,14 +52,14 @@ module Fleetdiff
 
       def ask(question)
         reply = Service.ask('ticket' => Fleetdiff.request['ticket'], 'question' => question)
-        reply['error'] ? stop(reply['error']) : reply['answer']
+        reply['error'] ? stop('failure', reply['error']) : reply['answer']
       rescue SystemCallError, IOError, JSON::JSONError => e
-        stop("asking fleetdiff about other hosts: #{e.message}")
+        stop('failure', "asking fleetdiff about other hosts: #{e.message}")
       end
 
-      # The host is unchecked even if its code swallows the error.
-      def stop(message)
-        Fleetdiff.answer['failure'] ||= Fleetdiff.text(message)
+      # The compile gives no catalog even if its code swallows the error.
+      def stop(field, message)
+        Fleetdiff.answer[field] ||= Fleetdiff.text(message)
         raise Puppet::Error, message
       end
 
@@ -63,10 +69,6 @@ module Fleetdiff
           row.omitted = omitted
           row.query = query
         end
-      end
-
-      def spell(query)
-        query.is_a?(String) ? query.split.join(' ') : JSON.generate(query)
       end
     end
   end
