@@ -151,6 +151,7 @@ func (c *Comparison) problemCauses(problem engine.Problem) []report.Cause {
 // causes prefers places that set a value to those that merely lead to it. An
 // old line that the change rewrites is named once, by its new form.
 func (e *EditedLines) causes(before, after []engine.Origin) []report.Cause {
+	before, after = strengthened(before, after), strengthened(after, before)
 	for _, relations := range [][]engine.Relation{{engine.Sets, engine.Referenced}, {engine.Includes, engine.Read}} {
 		found := e.editedAmong(head, after, relations)
 		for _, old := range e.editedAmong(base, before, relations) {
@@ -164,6 +165,28 @@ func (e *EditedLines) causes(before, after []engine.Origin) []report.Cause {
 		}
 	}
 	return nil
+}
+
+// strengthened gives a key that one side only read the closer relation that it has on the other,
+// which may be the only one to have the item.
+func strengthened(origins, others []engine.Origin) []engine.Origin {
+	closeness := []engine.Relation{engine.Unrelated, engine.Read, engine.Referenced, engine.Sets}
+	isLoose := func(o engine.Origin) bool { return o.Key != "" && slices.Contains(closeness[:2], o.Relation) }
+	if !slices.ContainsFunc(origins, isLoose) {
+		return origins
+	}
+	there := map[[2]string]engine.Relation{}
+	for _, other := range others {
+		there[[2]string{other.File, other.Key}] = other.Relation
+	}
+	origins = slices.Clone(origins)
+	for i, origin := range origins {
+		other := there[[2]string{origin.File, origin.Key}]
+		if isLoose(origin) && slices.Index(closeness, other) > slices.Index(closeness, origin.Relation) {
+			origins[i].Relation = other
+		}
+	}
+	return origins
 }
 
 // editedAmong returns, for each run of edited lines, the first that is one of the origins.

@@ -159,4 +159,6 @@ const (
 	// Lacks is for what is deleted since its code is gone. File is then a glob, and Key an extended regular
 	// expression for the line that is missing there. Only the history can make a cause of it.
 	Lacks Relation = "lacks"
+	// Unrelated is for a Key that was read, but for other values. It is no cause, unless the other side says so.
+	Unrelated Relation = "unrelated"
 )

@@ -39,10 +39,12 @@ type result struct {
 	// Sources holds the paths that source parameters name, by address.
 	Sources map[string][]string `json:"sources,omitzero"`
 	// Lookups holds the Hiera values that were found, whose keys may reveal secrets.
-	Lookups jsontext.Value  `json:"lookups,omitzero"`
-	Secrets []string        `json:"secrets,omitzero"`
-	Notes   []string        `json:"notes,omitzero"`
-	Problem *engine.Problem `json:"problem,omitzero"`
+	Lookups jsontext.Value `json:"lookups,omitzero"`
+	// Readers holds the tags of the classes that looked each key up, but for the class that it is named after.
+	Readers map[string][]string `json:"readers,omitempty"`
+	Secrets []string            `json:"secrets,omitzero"`
+	Notes   []string            `json:"notes,omitzero"`
+	Problem *engine.Problem     `json:"problem,omitzero"`
 	// Refused is what the agent would refuse, and Warned what Puppet warns of.
 	Refused []engine.Problem `json:"refused,omitzero"`
 	Warned  []engine.Problem `json:"warned,omitzero"`

@@ -23,6 +23,7 @@ type keyReader struct {
 	script   script
 	tables   memo.Map[keyFile, keyTable]
 	outlines memo.Map[string, *value.Outline]
+	values   memo.Map[string, *value.Value]
 }
 
 type keyFile struct {
@@ -82,10 +83,20 @@ func (r *keyReader) origin(tree *git.Tree, name, key string) (engine.Origin, boo
 		text, _ := tree.ReadFile(name)
 		return value.OutlineYAML(text)
 	})
-	origin := engine.Origin{File: name, Relation: engine.Read, Key: key}
+	origin := engine.Origin{File: name, Key: key}
 	lines := outline.Get(key)
 	if lines != nil {
 		origin.Line, origin.EndLine = lines.First, lines.Last
 	}
 	return origin, lines != nil || outline == nil
+}
+
+// value returns what a file sets a key to, as it is written there, or nil.
+func (r *keyReader) value(tree *git.Tree, name, key string) *value.Value {
+	file, _ := tree.Lookup(name)
+	return r.values.Get(file.ID, func() *value.Value {
+		text, _ := tree.ReadFile(name)
+		all, _ := value.FromYAML(text) // it only serves to name causes
+		return all
+	}).Get(key)
 }

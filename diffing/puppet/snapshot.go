@@ -19,13 +19,7 @@ func (e *evaluator) snapshot(h *host, r *result) (*engine.Snapshot, error) {
 	snapshot := &engine.Snapshot{
 		Notes: slices.Clone(r.Notes), Secrets: r.Secrets, Faults: r.Refused, Warnings: r.Warned,
 	}
-	read := func(file string) bool {
-		return slices.Contains(snapshot.Inputs, engine.Input{Kind: engine.File, Path: file})
-	}
-	sources := r.Sources
-	snapshot.Origins = func(address string, keys []string, edited []engine.Part) []engine.Origin {
-		return e.origins(sources, read, address, keys, edited)
-	}
+	snapshot.Origins = e.newOriginFinder(r, snapshot).origins
 	if r.LacksModules {
 		snapshot.Notes = append(snapshot.Notes,
 			"The `Puppetfile` was not installed, so its modules came from the repository or the system. "+installAdvice)

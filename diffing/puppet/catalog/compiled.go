@@ -64,6 +64,18 @@ func (c *Compiled) Fill(snapshot *engine.Snapshot) error {
 	return nil
 }
 
+// Tags returns those of each resource, by address. A compile that gave no catalog has none.
+func (c *Compiled) Tags() map[string][]string {
+	tags := map[string][]string{}
+	for mark, text := range map[string]jsontext.Value{"": c.Catalog, engine.ExportMark: c.Exported} {
+		resources, _ := readSubmitted(text)
+		for _, resource := range resources {
+			tags[mark+resource.address()] = resource.Tags
+		}
+	}
+	return tags
+}
+
 // exporter returns the host that a resource was collected from, by itself or inside a defined type.
 func (c *Compiled) exporter(address string, containers map[string][]string) string {
 	for range len(containers) + 1 { // the edges come from the change's code, and may go round

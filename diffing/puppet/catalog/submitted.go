@@ -22,6 +22,16 @@ type submitted struct {
 	Sensitive  []string                  `json:"sensitive_parameters,omitzero"`
 }
 
+func (r submitted) address() string { return r.Type + "[" + r.Title + "]" }
+
+func readSubmitted(catalog jsontext.Value) ([]submitted, error) {
+	var read struct {
+		Resources []submitted `json:"resources"`
+	}
+	err := json.Unmarshal(catalog, &read)
+	return read.Resources, err
+}
+
 // StoredExports returns the resources that the host exports, in JSON, as PuppetDB would get them.
 func (c *Compiled) StoredExports() ([]byte, error) { return c.submit(c.Exported) }
 
@@ -32,15 +42,12 @@ func (c *Compiled) submit(catalogs ...jsontext.Value) ([]byte, error) {
 	var all []submitted
 	seen := map[string]bool{} // a host may collect what it exports
 	for _, text := range catalogs {
-		var read struct {
-			Resources []submitted `json:"resources"`
-		}
-		if err := json.Unmarshal(text, &read); err != nil {
+		resources, err := readSubmitted(text)
+		if err != nil {
 			return nil, fmt.Errorf("reading the catalog: %w", err)
 		}
-		for _, resource := range read.Resources {
-			address := resource.Type + "[" + resource.Title + "]"
-			if !seen[address] {
+		for _, resource := range resources {
+			if address := resource.address(); !seen[address] {
 				seen[address] = true
 				all = append(all, resource.with(c.Stored[address]))
 			}

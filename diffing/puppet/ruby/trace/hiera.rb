@@ -68,6 +68,18 @@ module Fleetdiff
         end
       end
 
+      # Notes who looks a key up, by the tag that their resources get. All have the tag `class`.
+      def looking_up(key, scope)
+        resource = scope.resource if scope.respond_to?(:resource)
+        tag = (resource&.type == 'Class' ? resource.title : resource&.type).to_s.downcase
+        tag = 'class' if ['', 'main'].include?(tag)
+        root = Fleetdiff.text(key)[/[^.]*/]
+        return if root.rpartition('::').first == tag
+
+        tags = (Fleetdiff.answer['readers'] ||= {})[root] ||= []
+        tags << tag unless tags.include?(tag)
+      end
+
       # Notes the variables of a level's paths that have no value.
       def resolving(level, datadir, paths, invocation)
         paths.grep(/%\{/).each do |declared|
@@ -147,6 +159,10 @@ module Fleetdiff
           end
         end
       end
+    end
+
+    Tracer.before('Puppet::Pops::Lookup::LookupAdapter', :lookup) do |key, invocation|
+      HieraLevels.looking_up(key.to_s, invocation.scope)
     end
 
     Tracer.before('Puppet::Pops::Lookup::HieraConfig', :resolve_paths) do |datadir, paths, invocation|
