@@ -78,6 +78,16 @@ func TestWhatLandsOnTheHost(t *testing.T) {
 	}
 }
 
+func TestAServedFolderFollowsLinksToFolders(t *testing.T) {
+	code := "file { '/tree': source => 'puppet:///modules/m/tree', recurse => true, links => follow }"
+	s := newSite(t, oneClass(code, testenv.Files{"modules/m/files/tree/a": "", "modules/m/files/shared/b": "old\n"}))
+	must(t, os.Symlink("../shared", filepath.Join(s.dir, "modules/m/files/tree/linked")))
+	testenv.Commit(t, s.dir, "Link a folder", nil)
+	result := run(t, s.change(t, testenv.Files{"modules/m/files/shared/b": "new\n"}), openSteady)
+	wantState(t, result, report.Changed, "host")
+	wantText(t, everything(t, result), "linked/b")
+}
+
 func TestOneHostsFailureLeavesTheNextAlone(t *testing.T) {
 	s := newSite(t, testenv.Files{
 		"environment.conf": "",

@@ -83,9 +83,9 @@ module Fleetdiff
 
       def files(resource, folder)
         room = MAX_FOLDER
-        Dir.glob('**/*', File::FNM_DOTMATCH, base: folder).sort.each_with_object({}) do |name, files|
+        names_below(folder, follows?(resource)).sort.each_with_object({}) do |name, files|
           path = File.join(folder, name)
-          next if File.basename(name) == '.' || skipped?(resource, name)
+          next if skipped?(resource, name)
 
           if File.file?(path)
             files[Fleetdiff.text(name)] = content(path, room.clamp(0, MAX_FILE))
@@ -96,6 +96,23 @@ module Fleetdiff
         end
       end
 
+      # Dir.glob would not enter a link to a folder. via holds the folders that lead here, since links may go round.
+      def names_below(folder, follow, via = [])
+        real = File.realpath(folder)
+        return [] if via.include?(real)
+
+        Dir.children(folder).flat_map do |name|
+          path = File.join(folder, name)
+          next name unless File.directory?(path) && (follow || !File.symlink?(path))
+
+          [name, *names_below(path, follow, [*via, real]).map { |inner| File.join(name, inner) }]
+        end
+      end
+
+      def follows?(resource)
+        resource[:links].to_s == 'follow'
+      end
+
       def skipped?(resource, name)
         parts = name.split('/')
         return true if resource[:recurselimit] && parts.length > resource[:recurselimit].to_s.to_i
@@ -104,7 +121,7 @@ module Fleetdiff
       end
 
       def link(resource, path)
-        return {} unless File.symlink?(path) && resource[:links].to_s != 'follow'
+        return {} unless File.symlink?(path) && !follows?(resource)
 
         { '(links to)' => Fleetdiff.text(File.readlink(path)) }
       end
