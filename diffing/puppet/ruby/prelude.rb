@@ -31,7 +31,7 @@ module Fleetdiff
     end
 
     def answer_line
-      answer['secrets'] = (answer['secrets'] + Secrets::FILES.values).uniq
+      answer['secrets'] = Secrets.all
       answer['trace']&.store('dns', Dns::LIVE.to_a)
       JSON.generate(answer, max_nesting: false, allow_nan: true)
     end

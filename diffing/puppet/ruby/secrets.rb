@@ -1,15 +1,44 @@
 # frozen_string_literal: true
 
+require 'date'
+require 'yaml'
+
 module Fleetdiff
   # Collects what must be hidden although the catalog does not mark it.
   module Secrets
     # Copies of shorter strings cannot be told from ordinary text.
     MIN_LENGTH = 8
     MAX_FILE_SIZE = 1 << 20
-    # Private files that were read. Code may remember one, so they count for every later host.
+    # The text of private files that were read, and the values of those that hold data.
+    # Code may remember one, so they count for every later host.
     FILES = {}
+    DATA = {}
+    DATA_FILE = %r{(?<!/metadata|/hiera)\.(?:ya?ml|json)\z}.freeze
 
     class << self
+      # Set while Hiera asks a private level, of which only the values that it finds are hidden.
+      attr_accessor :in_private_level
+
+      # Returns those of the host in hand.
+      def all
+        add(DATA.values)
+        (Fleetdiff.answer['secrets'] + FILES.values.compact).uniq
+      end
+
+      # Nothing tells which values code takes out of a file of data, so all are hidden.
+      def opened(path)
+        return unless path.start_with?('/') && private?(path = File.expand_path(path))
+
+        unless FILES.key?(path)
+          FILES[path] = nil # reading it comes back here
+          content = File.binread(path, MAX_FILE_SIZE + 1).to_s
+          FILES[path] = Fleetdiff.text(content) if content.bytesize <= MAX_FILE_SIZE
+        end
+        DATA[path] ||= parse(path) if FILES[path] && DATA_FILE.match?(path) && !in_private_level && evaluating?
+      rescue SystemCallError, ArgumentError # the code meets the same error
+        nil
+      end
+
       def private?(path)
         return false if path.nil?
 
@@ -34,6 +63,21 @@ module Fleetdiff
         when Array then value.filter_map { |item| long_strings(item) }
         when Hash then value.to_h { |key, item| [Fleetdiff.text(key.to_s), long_strings(item)] }.compact
         end
+      end
+
+      private
+
+      # A file that is only served is hidden as a whole.
+      def evaluating?
+        caller_locations.any? { |frame| frame.path&.start_with?("#{PUPPET}/pops/") }
+      end
+
+      def parse(path)
+        return JSON.parse(FILES[path]) if path.end_with?('.json')
+
+        YAML.safe_load(FILES[path], permitted_classes: [Symbol, Time, Date], aliases: true)
+      rescue JSON::JSONError, Psych::Exception
+        []
       end
     end
 
@@ -60,7 +104,11 @@ module Fleetdiff
     # Hiera data from a private folder.
     module PrivateData
       def invoke_with_location(_invocation, location, *)
-        super.tap { |value| Secrets.add(value) if Secrets.private?(location&.to_s) }
+        outer = Secrets.in_private_level
+        Secrets.in_private_level = Secrets.private?(location&.to_s)
+        super.tap { |value| Secrets.add(value) if Secrets.in_private_level }
+      ensure
+        Secrets.in_private_level = outer
       end
     end
 
@@ -75,24 +123,28 @@ module Fleetdiff
       end
     end
 
-    # Files read whole from a private folder.
+    # Files from a private folder.
     module PrivateFiles
-      %i[read binread].each do |name|
-        define_method(name) do |path, *rest, **options|
-          super(path, *rest, **options).tap do |content|
-            next unless content && content.bytesize <= MAX_FILE_SIZE && Secrets.private?(path.to_s)
-
-            FILES[path.to_s] = Fleetdiff.text(content)
+      def self.hooks(*names)
+        Module.new do
+          names.each do |name|
+            define_method(name) do |path, *rest, &block|
+              Secrets.opened(path.to_s)
+              super(path, *rest, &block)
+            end
+            ruby2_keywords(name)
           end
         end
       end
     end
 
     unless SETUP['private'].empty?
-      Puppet::Pops::Lookup::DataHashFunctionProvider.prepend(PrivateData)
-      Puppet::Pops::Lookup::LookupKeyFunctionProvider.prepend(PrivateData)
+      %w[DataHash LookupKey DataDig].each do |kind|
+        Puppet::Pops::Lookup.const_get("#{kind}FunctionProvider").prepend(PrivateData)
+      end
       Puppet::Resource::Type.prepend(PrivateClasses)
-      IO.singleton_class.prepend(PrivateFiles)
+      IO.singleton_class.prepend(PrivateFiles.hooks(:read, :binread, :readlines, :foreach))
+      File.prepend(PrivateFiles.hooks(:initialize))
     end
   end
 end
