@@ -185,11 +185,15 @@ func TestPuppetfile(t *testing.T) {
 		for branch, want := range map[string]string{"production": "first", "other": "second"} {
 			t.Run(installer+" on the control branch "+branch, func(t *testing.T) {
 				testenv.Program(t, installer)
-				s := newSite(t, oneClass("", testenv.Files{".fleetdiff.yml": "puppet: {puppetfile: " + installer + "}\n",
-					"Puppetfile": "mod 'motd',\n  :git => '" + module + "',\n  :branch => :control_branch,\n  :default_branch => 'main'\n"}))
+				s := newSite(t, oneClass("", testenv.Files{
+					".fleetdiff.yml": "puppet: {puppetfile: " + installer + "}\n",
+					"Puppetfile": "mod 'motd',\n  :git => '" + module + "',\n" +
+						"  :branch => :control_branch,\n  :default_branch => 'main'\n",
+				}))
 				s.grants.Paths = []string{module}
 				job := s.change(t, testenv.Files{"manifests/site.pp": "include motd"})
-				job.Base, job.Head = job.Base.From(git.Origin{Branch: branch}), job.Head.From(git.Origin{Branch: branch})
+				origin := git.Origin{Branch: branch}
+				job.Base, job.Head = job.Base.From(origin), job.Head.From(origin)
 				wantText(t, everything(t, run(t, job, openSteady)), want)
 			})
 		}

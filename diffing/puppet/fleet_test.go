@@ -163,7 +163,8 @@ func compareWithPlain(t *testing.T, fleet *site) {
 		must(t, err)
 		_, document := catalog.Document(output)
 		plain := &engine.Snapshot{}
-		must(t, (&catalog.Compiled{Catalog: document, Exported: []byte(`{"resources": []}`), Served: []byte("{}")}).Fill(plain))
+		printed := catalog.Compiled{Catalog: document, Exported: []byte(`{"resources": []}`), Served: []byte("{}")}
+		must(t, printed.Fill(plain))
 		if len(plain.Items) != len(warm.Items) || len(plain.Items) < 190 {
 			t.Fatalf("%s has %d items warm and %d plain", host, len(warm.Items), len(plain.Items))
 		}

@@ -34,7 +34,9 @@ include ntp, ssh, web, bystander`, testenv.Files{
 				"data/a.yaml": "ntp::enable: false\n#\nport: 80\n",
 				"data/b.yaml": "strict: false\n#\nntp::server: one.example.org\n",
 			},
-			map[string]string{"Notify[ntp]": "a.yaml:1", "Notify[ssh]": "b.yaml:1", "Notify[unknown]": "a.yaml:1 b.yaml:1"},
+			map[string]string{
+				"Notify[ntp]": "a.yaml:1", "Notify[ssh]": "b.yaml:1", "Notify[unknown]": "a.yaml:1 b.yaml:1",
+			},
 		},
 		{
 			testenv.Files{

@@ -101,7 +101,8 @@ func (g generator) resourceTest() generated {
 	case 2:
 		return g.textTest("title", "Base", "Role::Web", "web-0", "db-1")
 	case 3:
-		return g.test(pick(g.Rand, "=", "~"), pick(g.Rand, "tag", "tags"), pick(g.Rand, "web", "WEB", "pool::a", "pool"))
+		return g.test(pick(g.Rand, "=", "~"), pick(g.Rand, "tag", "tags"),
+			pick(g.Rand, "web", "WEB", "pool::a", "pool"))
 	case 4:
 		return g.test("=", "exported", g.IntN(3) > 0)
 	case 5:
@@ -118,7 +119,8 @@ func (g generator) leaf(entity string) generated {
 	case n == 0:
 		return g.textTest("certname", pick(g.Rand, g.hosts...).name, pick(g.Rand, g.hosts...).name)
 	case n == 1 || entity == "nodes" && n < 6:
-		return g.test(pick(g.Rand, "=", g.inequality()), list{"fact", pick(g.Rand, factNames...)}, pick(g.Rand, 1, 2, 4))
+		return g.test(pick(g.Rand, "=", g.inequality()), list{"fact", pick(g.Rand, factNames...)},
+			pick(g.Rand, 1, 2, 4))
 	case entity == "nodes":
 		return pick(g.Rand,
 			g.test(pick(g.Rand, "=", "~"), list{"fact", pick(g.Rand, factNames...)}, pick(g.Rand, "web", "2")),
@@ -203,7 +205,8 @@ func (g generator) query() (q generated, ordered bool) {
 	case n < 3:
 		function := list{"function", "count"}
 		if entity == "resources" {
-			function = pick(g.Rand, function, list{"function", pick(g.Rand, "count", "sum", "avg", "min", "max"), "line"})
+			function = pick(g.Rand, function,
+				list{"function", pick(g.Rand, "count", "sum", "avg", "min", "max"), "line"})
 		}
 		call := fmt.Sprintf("%s(%s)", function[1], strings.Trim(fmt.Sprint(function[2:]), "[]"))
 		if n == 1 {

@@ -104,7 +104,8 @@ func mutated(random *rand.Rand, q list) list {
 		return slices.Insert(q, at, q[at])
 	}
 	q[at] = pick(random, pick(random, oddValues...), pick[any](random, "=", "~", "<", "in", "not", "null?", "tags"),
-		pick[any](random, "certname", "value", "line", "path", "parameters", "facts", "nodes", "facts.role", "exported"))
+		pick[any](random, "certname", "value", "line", "path", "parameters",
+			"facts", "nodes", "facts.role", "exported"))
 	return q
 }
 
@@ -141,7 +142,8 @@ func TestWrittenQueriesGiveWhatPuppetDBGives(t *testing.T) {
 			if name, array, ok := strings.Cut(line, " "); ok && name[0] == '/' {
 				endpoint, q = name[1:], jsontext.Value(array)
 			}
-			if rows := agree(t, db, f, endpoint, q, strings.Contains(line, "order")); rows < 0 != refused && !t.Failed() {
+			rows := agree(t, db, f, endpoint, q, strings.Contains(line, "order"))
+			if rows < 0 != refused && !t.Failed() {
 				t.Errorf("%s does not belong in %s", line, file)
 			}
 		}

@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require 'date'
-require 'date'
 require 'yaml'
 require_relative 'legacy_facts'
 
