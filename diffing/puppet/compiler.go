@@ -36,6 +36,8 @@ type request struct {
 // A result is the outcome of a compile, as the cache keeps it. Its paths start at the top of the repository.
 type result struct {
 	catalog.Compiled
+	// Certname is the name that the facts give the host, which may be longer than that of their file.
+	Certname string `json:"certname,omitzero"`
 	// Sources holds the paths that source parameters name, by address.
 	Sources map[string][]string `json:"sources,omitzero"`
 	// Lookups holds the Hiera values that were found, whose keys may reveal secrets.

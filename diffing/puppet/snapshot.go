@@ -45,7 +45,8 @@ func (e *evaluator) snapshot(h *host, r *result) (*engine.Snapshot, error) {
 		return nil, err
 	}
 	snapshot.Exports = query.Offer(query.Catalog{
-		Certname: h.name, Exported: exported, Resources: r.StoredResources, Secrets: snapshot.Secrets,
+		Target: h.name, Certname: r.Certname,
+		Exported: exported, Resources: r.StoredResources, Secrets: snapshot.Secrets,
 	})
 	snapshot.Gaps = e.gaps(r, snapshot.Contents.Types)
 	isResource := func(typ string) bool { return typ != "Class" && typ != "Stage" && typ != "Node" }

@@ -152,11 +152,12 @@ func (r *run) nodes() []*node {
 		all[outside.Name] = outside
 	}
 	for _, host := range r.side.Hosts {
-		environment, isElsewhere := r.elsewhere[host.Name]
+		environment, isElsewhere := r.exported.elsewhere[host.Name]
 		if !isElsewhere {
 			environment = r.side.Environment
 		}
 		if !host.Retired {
+			host.Name = r.exported.certname(host.Name)
 			all[host.Name] = &node{host, environment, r}
 		}
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ const maxOfferSize = 256 << 10
 // A Catalog is a host's resources, in JSON lists as Puppet's terminus submits them to PuppetDB: each with its type,
 // title, exported, tags, file, line and parameters.
 type Catalog struct {
-	Certname string
+	// Certname is what queries call the host. Target, if set, is what the fleet does.
+	Certname, Target string
 	// Exported are the resources that the host exports.
 	Exported []byte
 	// Resources returns all, the exported ones too. It is called at most once, and not for the topic Exported.
@@ -26,8 +28,9 @@ type Catalog struct {
 	Secrets []string
 }
 
-// Offer returns the Exports of a host's snapshot. Each offer is a JSON map with "resources", or else with
-// "environment" for a host that is elsewhere, "unseen" for one whose catalog is unknown, or "gap".
+// Offer returns the Exports of a host's snapshot. Each offer is a JSON map with "resources", and "certname" if that
+// is not the target's name. Or it has "environment" for a host that is elsewhere, "unseen" for one whose catalog is
+// unknown, or "gap".
 func Offer(catalog Catalog) func(topic string) []byte {
 	o := &offerer{Catalog: catalog}
 	return o.offer
@@ -84,14 +87,19 @@ func (o *offerer) offer(name string) []byte {
 			out = append(o.encode(r, t.fields).AppendJSON(out), ',')
 		}
 	}
+	start := []byte(`{"resources":[`)
+	renamed := o.Target != "" && o.Target != o.Certname
+	if renamed {
+		start = fmt.Appendf(nil, `{"certname":%s,"resources":[`, quoted(o.Certname))
+	}
 	switch {
-	case out == nil:
+	case out == nil && (!renamed || name != Exported):
 		return nil
 	case len(out) > maxOfferSize && name != Exported && !t.namesHosts():
 		return offerGap("it takes more than the limit of %d KiB from `%s`; name a type, or extract fewer fields",
 			maxOfferSize>>10, o.Certname)
 	}
-	return slices.Concat([]byte(`{"resources":[`), out[:len(out)-1], []byte("]}"))
+	return slices.Concat(start, bytes.TrimSuffix(out, []byte(",")), []byte("]}"))
 }
 
 func offerGap(format string, args ...any) []byte {

@@ -48,8 +48,8 @@ func (r *run) outsiders() (names []string, environments map[string]string) {
 	r.fail(err)
 	outside := maps.Clone(environments)
 	for _, host := range r.side.Hosts {
-		if _, isElsewhere := r.elsewhere[host.Name]; !isElsewhere || host.Retired {
-			delete(outside, host.Name)
+		if _, isElsewhere := r.exported.elsewhere[host.Name]; !isElsewhere || host.Retired {
+			delete(outside, r.exported.certname(host.Name))
 		}
 	}
 	return slices.Sorted(maps.Keys(outside)), environments

@@ -51,6 +51,12 @@ func (r *run) reply(s *selection, groups [][]row) (Reply, map[string]string, err
 			hidden.Add(secretsIn(result, source)...)
 		}
 	}
+	for target, certname := range r.exported.certnames {
+		if share, has := from[certname]; has {
+			delete(from, certname)
+			from[target] = share
+		}
+	}
 	if redactor != nil {
 		hidden.Add(redactor.Known.All()...)
 	}

@@ -102,7 +102,7 @@ func (t *tables) of(name string, topic engine.Topic, environment string) (*table
 }
 
 func readTopic(topic engine.Topic, environment dump.JSON) *table {
-	t := &table{elsewhere: map[string]string{}}
+	t := &table{elsewhere: map[string]string{}, certnames: map[string]string{}}
 	for _, export := range topic.Exports {
 		offer := dump.JSON(export.Data).Members()
 		switch {
@@ -115,9 +115,15 @@ func readTopic(topic engine.Topic, environment dump.JSON) *table {
 		case offer.Get("resources") == nil:
 			return &table{err: fmt.Errorf("what %s offers other hosts cannot be read", export.Target)}
 		}
-		for _, offered := range offer.Get("resources").Elements(value.MaxValues) {
-			t.rows = append(t.rows, readResource(export.Target, environment, offered))
+		if certname := offer.Get("certname"); certname != nil {
+			t.certnames[export.Target] = certname.Text()
 		}
+		for _, offered := range offer.Get("resources").Elements(value.MaxValues) {
+			t.rows = append(t.rows, readResource(t.certname(export.Target), environment, offered))
+		}
+	}
+	if len(t.certnames) > 0 {
+		slices.SortStableFunc(t.rows, (*resource).compare)
 	}
 	return t
 }

@@ -22,8 +22,8 @@ type run struct {
 	side Side
 	// topics holds what the fleet offers to each selection of resources.
 	topics map[*selection]engine.Topic
-	// elsewhere maps the hosts that get no catalog from this tree to their environments.
-	elsewhere map[string]string
+	// exported is the table of that topic, which also tells of the hosts themselves.
+	exported *table
 	// unseen is a host whose resources are unknown, if the query looks at any resources.
 	// It may ask only about other hosts, but those may have collected from that one.
 	unseen string
@@ -38,7 +38,7 @@ func (db *DB) newRun(ctx context.Context, side Side, s *selection) (*run, error)
 	if err != nil {
 		return nil, err
 	}
-	r.elsewhere = exported.elsewhere
+	r.exported = exported
 	if len(r.topics) > 0 {
 		r.unseen = exported.unseen
 	}

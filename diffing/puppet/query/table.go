@@ -1,6 +1,8 @@
 package query
 
 import (
+	"cmp"
+
 	"fleetdiff/diffing/dump"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/value"
@@ -12,11 +14,15 @@ type table struct {
 	rows []*resource
 	// elsewhere maps the hosts that get no catalog from this tree to their environments.
 	elsewhere map[string]string
+	// certnames maps the targets whose certnames are not their names to those.
+	certnames map[string]string
 	// unseen is the first host whose resources are unknown, if any.
 	unseen  string
 	err     error
 	indexes memo.Map[indexName, map[string][]*resource]
 }
+
+func (t *table) certname(target string) string { return cmp.Or(t.certnames[target], target) }
 
 // An indexName says by what an index finds rows, and among those of which type, if of one.
 type indexName struct{ typ, by string }

@@ -25,6 +25,7 @@ module Fleetdiff
     class << self
       def node(environment)
         name, values = HostFacts.read(Fleetdiff.request)
+        Fleetdiff.answer['certname'] = Fleetdiff.text(name)
         trusted = trusted_information(name, values.delete('trusted'))
         classified = Puppet::Util::Yaml.safe_load(Fleetdiff.request['enc'] || '', [Symbol]) || {}
         classes, parameters = classified.transform_keys(&:to_s).values_at('classes', 'parameters')
