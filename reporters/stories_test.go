@@ -97,6 +97,18 @@ func TestACauseIsNamedWithTheHostsThatItReached(t *testing.T) {
 	}
 }
 
+func TestTheOnlyCauseIsNamedOnceAsALinkInTheTitle(t *testing.T) {
+	result := keyReport(keyEdit(report.Delete, "users:alice", "db1", report.Cause{File: "a.yml", Line: 4}))
+	result.Change.FileURL = "https://forge.example/{path}#L{line}"
+	comment := reporters.Markdown(result, reporters.Options{})
+	inOrder(t, comment, ` · <a href="https://forge.example/a.yml#L4"><code>a.yml:4</code></a></summary>`,
+		"@@ remove users:alice @@")
+	if strings.Contains(comment, "Caused by") {
+		t.Errorf("got\n%s", comment)
+	}
+	inOrder(t, reporters.Gerrit(result, reporters.Options{}), "Caused by [`a.yml:4`](https://forge.example/a.yml#L4)")
+}
+
 func inOrder(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	rest := text

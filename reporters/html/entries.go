@@ -129,11 +129,11 @@ func (b *groupBuilder) series(series outline.Series) pageEntry {
 		return entry
 	}
 	entry.Summary, entry.Fields = series.Gist, nil
-	entry.Tags = append(entry.Tags, pageTag{"plain shared", words.Count(len(series.Members), "variant")})
+	entry.Tags = append(entry.Tags, pageTag{"plain variants", words.Count(len(series.Members), "variant")})
 	for i, edit := range series.Members {
 		id, set := b.id("edit-"+edit.ID), b.fleet.set(edit.Engine, edit.Targets)
-		entry.Variants = append(entry.Variants,
-			pageVariant{id, set, b.fleet.nameParts(set.Names, id), pageFields(edit), i >= variantsAtOnce})
+		hosts := b.fleet.nameParts(words.Hosts(edit.Targets, 1), id)
+		entry.Variants = append(entry.Variants, pageVariant{id, set, hosts, pageFields(edit), i >= variantsAtOnce})
 	}
 	return entry
 }
@@ -189,13 +189,21 @@ func (b *groupBuilder) through(engine string, targets []string) []namePart {
 // its only field, or else the names of its fields.
 func summarise(fields []report.Field) string {
 	const maxLength = 90
+	onlyRemarks := func(f report.Field) bool {
+		return f.Path == "" && !slices.ContainsFunc(f.Diff, func(line report.Line) bool { return line.Op != report.Remark })
+	}
+	if len(fields) > 1 {
+		fields = slices.DeleteFunc(slices.Clone(fields), onlyRemarks)
+	}
 	if i := slices.IndexFunc(fields, func(f report.Field) bool { return f.Forces }); i >= 0 {
 		fields = fields[i : i+1]
 	}
 	if len(fields) != 1 {
 		var paths []string
 		for _, field := range fields[:min(len(fields), maxLength)] {
-			paths = append(paths, field.Path)
+			if field.Path != "" {
+				paths = append(paths, field.Path)
+			}
 		}
 		return outline.Clip(strings.Join(paths, ", "), maxLength)
 	}

@@ -40,6 +40,7 @@ var loadPageAssets = sync.OnceValue(func() pageAssets {
 		"number":    words.Number,
 		"count":     words.Count,
 		"capital":   outline.Capitalised,
+		"lower":     strings.ToLower,
 		"join":      strings.Join,
 		"odd":       func(n int) bool { return n%2 == 1 },
 	}).ParseFS(assets, "assets/*.html"))}

@@ -213,6 +213,13 @@ func TestAHostCostsThePageFewBytes(t *testing.T) {
 	}
 }
 
+func TestAFoldedEditIsSummedUpWithoutItsRemarks(t *testing.T) {
+	fields := []report.Field{{Diff: diffOf("+a: 1", "+b: 2")}, {Diff: diffOf("@unknown until applied: id")}}
+	if got := summarise(fields); got != "+2 −0" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMarkedWords(t *testing.T) {
 	for _, want := range [][]string{
 		{"-listen 10.0.0.1:«80»;", "+listen 10.0.0.1:«443»;"},

@@ -245,7 +245,7 @@ func variantsOfOneEdit(b *tab) {
 	b.counts(".cells i:not(.off)", 1)
 	b.click(".variant:not(.later) a")
 	b.sees("#host-view ins", `"10.0.0.37:4001"`)
-	b.sees("#host-view .subject", "ssh:key | bind  3001 → 4001")
+	b.sees("#host-view .subject", "ssh:key | bind one of 40 variants 3001 → 4001")
 	b.counts("#host-view .more", 0)
 
 	b.open("#edits?q=node00021")

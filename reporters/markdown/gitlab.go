@@ -118,10 +118,13 @@ func (m *comment) selectionReasons() {
 	m.add(details(title, bullets(reasons, 2*outline.MaxListed, "reason"), false), "")
 }
 
-func details(title, body string, open bool) string {
+func details(title, body string, open bool) string { return detailsOf(htmlSentence(title), body, open) }
+
+// detailsOf takes its summary as HTML.
+func detailsOf(summary, body string, open bool) string {
 	tag := "<details>"
 	if open {
 		tag = "<details open>"
 	}
-	return tag + "<summary>" + htmlSentence(title) + "</summary>\n\n" + body + "\n</details>\n"
+	return tag + "<summary>" + summary + "</summary>\n\n" + body + "\n</details>\n"
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"fleetdiff/diffing/report"
 	"fleetdiff/internal/words"
 	"fleetdiff/reporters/outline"
 )
@@ -101,7 +100,7 @@ func (m *comment) section(s outline.Section, d outline.Detail, open bool) draft 
 	// Causes are said once, unless the variants differ in them.
 	variants, causes := s.Variants, s.Causes
 	ownCauses := len(variants) == 1 || slices.ContainsFunc(causes, outline.IsPartial)
-	if m.titleHasAll(s, causes) {
+	if m.titleHasAll(s) {
 		ownCauses = false
 	} else if !ownCauses && len(causes) > 0 {
 		body.text += "Caused by " + m.causes(causes, maxCauses) + "\n\n"
@@ -122,19 +121,35 @@ func (m *comment) section(s outline.Section, d outline.Detail, open bool) draft 
 		}
 		body.add(passing)
 	}
-	title := s.Title
-	if gist := s.Gist(); gist != "" && m.collapses && !open {
-		title = strings.Replace(title, s.Heading, s.Heading+" (`"+outline.WithoutTicks(gist)+"`)", 1)
-	}
-	body.text = m.fold(title, strings.TrimRight(body.text, "\n")+"\n", open) + "\n"
+	body.text = m.entitled(s, strings.TrimRight(body.text, "\n")+"\n", open) + "\n"
 	return body
 }
 
-// titleHasAll reports whether naming the causes again would add nothing, not even a link.
-func (m *comment) titleHasAll(s outline.Section, causes report.Reach) bool {
-	return len(causes) == 1 && !outline.IsPartial(causes[0]) &&
-		strings.Contains(s.Title, outline.CauseText(causes[0].Cause)) &&
-		outline.CauseURL(m.report.Change, causes[0].Cause) == ""
+// entitled puts a section's text below its title. A title that hides the text also has the gist.
+func (m *comment) entitled(s outline.Section, text string, open bool) string {
+	if !m.collapses {
+		return m.fold(s.Title, text, open)
+	}
+	title := s.Title
+	if gist := s.Gist(); gist != "" && !open {
+		title = strings.Replace(title, s.Heading, s.Heading+" (`"+outline.WithoutTicks(gist)+"`)", 1)
+	}
+	if !m.titleHasAll(s) {
+		return details(title, text, open)
+	}
+	cause := s.Causes[0].Cause
+	place := htmlLink(htmlSentence(outline.CauseText(cause)), outline.CauseURL(m.report.Change, cause))
+	return detailsOf(htmlSentence(strings.TrimSuffix(title, outline.CauseText(cause)))+" "+place, text, open)
+}
+
+// titleHasAll reports whether naming the causes again would add nothing. A title that collapses can hold the link.
+func (m *comment) titleHasAll(s outline.Section) bool {
+	if len(s.Causes) != 1 || outline.IsPartial(s.Causes[0]) {
+		return false
+	}
+	cause := s.Causes[0].Cause
+	return strings.HasSuffix(s.Title, outline.CauseText(cause)) &&
+		(m.collapses || outline.CauseURL(m.report.Change, cause) == "")
 }
 
 // variantLead says where some edits apply, if the title does not, and why.

@@ -125,10 +125,22 @@ var linkEscaper = strings.NewReplacer(
 	"(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", "`", "%60", `\`, "%5C",
 )
 
+func isLinkable(address string) bool {
+	return outline.IsWebURL(address) && words.Printable(address) == address && len(address) <= outline.MaxSentence
+}
+
 // link returns Markdown text as a link, or as it is if there is no web address.
 func link(text, address string) string {
-	if !outline.IsWebURL(address) || words.Printable(address) != address || len(address) > outline.MaxSentence {
+	if !isLinkable(address) {
 		return text
 	}
 	return "[" + text + "](" + linkEscaper.Replace(address) + ")"
+}
+
+// htmlLink is link for places where Markdown is not read.
+func htmlLink(text, address string) string {
+	if !isLinkable(address) {
+		return text
+	}
+	return `<a href="` + html.EscapeString(linkEscaper.Replace(address)) + `">` + text + "</a>"
 }

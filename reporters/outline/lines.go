@@ -47,7 +47,7 @@ func editLines(edit report.Edit, where string) []Line {
 	folds := words.FoldAddresses(addressesOf(edit))
 	if len(edit.Resources) > 0 {
 		heading = Verb(edit) + " " + WithoutTicks(words.Addresses(addressesOf(edit), 1))
-	} else if edit.Action != report.Update && strings.HasSuffix(edit.Address, "]") {
+	} else if edit.Action != report.Update {
 		heading = Verb(edit) + " " + heading
 	}
 	lines := []Line{{HeadingLine, heading}}

@@ -10,6 +10,7 @@ function copyFor(target, node, members) {
     if (own.includes(target.index)) members = own;
     variant.replaceWith(...(members === own ? variant.children : []));
   }
+  $(".tag.variants", copy)?.prepend("one of ");
   for (const part of $$(".shared, .more", copy)) part.remove();
   for (const item of $$("[data-target]", copy)) if (Number(item.dataset.target) !== target.index) item.remove();
   const resources = $$("[data-target] code", copy);
