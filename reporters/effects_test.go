@@ -58,7 +58,8 @@ func TestATitleDoesNotCallARemovalAnAddition(t *testing.T) {
 	result.Effects = []report.Effect{
 		{Engine: "reclass", Kind: report.Remove, Address: "User[alice]", Targets: []string{"db1"}},
 	}
-	if got := titlesOf(reporters.Markdown(result, reporters.Options{}))[0]; got != "db1 (1% of keys): remove User[alice]" {
+	got := titlesOf(reporters.Markdown(result, reporters.Options{}))[0]
+	if got != "db1 (1% of keys): remove User[alice]" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -11,7 +11,8 @@ import (
 func twoFleets(fill func(*report.Report)) *report.Report {
 	var reports []*report.Report
 	for _, name := range []string{"ams", "nyc"} {
-		one := &report.Report{Fleets: []report.Fleet{{Name: name}}, Targets: []report.Target{{Name: "lb"}, {Name: "web"}}}
+		one := &report.Report{Fleets: []report.Fleet{{Name: name}}}
+		one.Targets = []report.Target{{Name: "lb"}, {Name: "web"}}
 		fill(one)
 		reports = append(reports, one)
 	}

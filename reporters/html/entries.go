@@ -189,9 +189,8 @@ func (b *groupBuilder) through(engine string, targets []string) []namePart {
 // its only field, or else the names of its fields.
 func summarise(fields []report.Field) string {
 	const maxLength = 90
-	onlyRemarks := func(f report.Field) bool {
-		return f.Path == "" && !slices.ContainsFunc(f.Diff, func(line report.Line) bool { return line.Op != report.Remark })
-	}
+	isContent := func(line report.Line) bool { return line.Op != report.Remark }
+	onlyRemarks := func(f report.Field) bool { return f.Path == "" && !slices.ContainsFunc(f.Diff, isContent) }
 	if len(fields) > 1 {
 		fields = slices.DeleteFunc(slices.Clone(fields), onlyRemarks)
 	}

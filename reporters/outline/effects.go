@@ -27,7 +27,8 @@ func EffectLines(result *report.Report, limit, names int) []EffectLine {
 		return t.State == report.Removed && !result.Engine(t.Engine).Plans
 	})
 	if len(removed) > 0 {
-		text := words.Count(len(removed), result.Noun(removed)) + ": " + words.Hosts(TargetNames(removed), min(names, 5))
+		hosts := words.Hosts(TargetNames(removed), min(names, 5))
+		text := words.Count(len(removed), result.Noun(removed)) + ": " + hosts
 		lines = append(lines, EffectLine{Verb: EffectVerb(report.Remove), Text: text})
 	}
 	for _, ofKind := range byKind(result.Effects) {

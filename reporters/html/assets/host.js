@@ -1,6 +1,7 @@
 // A target's own view has all that happens to it. No filter narrows it.
 
-// A copy of an entry or a heading as one target has it: with its name for the marks, and its variant, resources and causes alone.
+// A copy of an entry or a heading as one target has it: with its name for the marks,
+// and its variant, resources and causes alone.
 function copyFor(target, node, members) {
   const copy = node.cloneNode(true);
   copy.removeAttribute("id");
@@ -17,7 +18,10 @@ function copyFor(target, node, members) {
   if (resources.length) {
     $(".address", copy).textContent = resources[0].textContent;
     $(".resources summary", copy).textContent = `${number(resources.length)} with this edit`;
-    Object.assign($(".others", copy), { textContent: `and ${number(resources.length - 1)} more`, hidden: resources.length === 1 });
+    Object.assign($(".others", copy), {
+      textContent: `and ${number(resources.length - 1)} more`,
+      hidden: resources.length === 1,
+    });
   }
   keepOwnCauses(target, copy);
   const others = members.length - 1;
@@ -31,7 +35,8 @@ function copyFor(target, node, members) {
 }
 
 function keepOwnCauses(target, copy) {
-  for (const item of $$("[data-cause][data-set]", copy)) if (!model.sets[item.dataset.set].includes(target.index)) item.remove();
+  for (const item of $$("[data-cause][data-set]", copy))
+    if (!model.sets[item.dataset.set].includes(target.index)) item.remove();
   const left = $$("[data-cause]", copy).length;
   if (!left) for (const part of $$(".causes", copy)) part.remove();
   else if (left <= 4) $("dd.causes", copy).replaceChildren($("dd.causes ul", copy));
@@ -52,7 +57,13 @@ function groupOn(group, target) {
     const about = $(".about", header);
     if (about) about.textContent = about.textContent.replace(/\. .*/, ".");
   }
-  return element("section", { className: "group" }, header, element("div", { className: "entries card" }, ...copies), more);
+  return element(
+    "section",
+    { className: "group" },
+    header,
+    element("div", { className: "entries card" }, ...copies),
+    more,
+  );
 }
 
 function linksTo(targets) {
@@ -71,12 +82,19 @@ function profileOf(target) {
     [target.selected ? "Selected because" : "Not evaluated", ...sentence(target.reason)],
     ["Kind", [target.kind, target.engine, target.fleet].filter(Boolean).join(" · ")],
   ].filter(([, ...content]) => content.some(Boolean));
-  return element("div", { className: "profile card" },
+  return element(
+    "div",
+    { className: "profile card" },
     element("h2", { tabIndex: -1 }, target.name),
-    element("dl", {}, ...facts.flatMap(([label, ...content]) => [
-      element("dt", {}, label),
-      element("dd", { className: label === "State" ? "state" : "" }, ...content),
-    ])));
+    element(
+      "dl",
+      {},
+      ...facts.flatMap(([label, ...content]) => [
+        element("dt", {}, label),
+        element("dd", { className: label === "State" ? "state" : "" }, ...content),
+      ]),
+    ),
+  );
 }
 
 // The steps go through the list that the target was opened from.
@@ -85,18 +103,33 @@ function stepsFrom(name, filter) {
   const names = [...new Set(worstFirst(result.targets).map((target) => target.name))];
   const position = names.indexOf(name);
   const step = (to, rel, label) =>
-    position >= 0 && to !== undefined ? element("a", { rel, href: formatAddress({ ...filter, place: hostPlace(to) }) }, label) : "";
+    position >= 0 && to !== undefined
+      ? element("a", { rel, href: formatAddress({ ...filter, place: hostPlace(to) }) }, label)
+      : "";
   const where = `${number(position + 1)} of ${number(names.length)}${result.active ? " that matched" : ""}`;
-  return element("p", { className: "steps" },
+  return element(
+    "p",
+    { className: "steps" },
     element("a", { href: "#hosts" }, `All ${model.noun}s`),
     position >= 0 ? element("span", { className: "quiet" }, where) : "",
-    step(names[position - 1], "prev", "← Previous"), step(names[position + 1], "next", "Next →"));
+    step(names[position - 1], "prev", "← Previous"),
+    step(names[position + 1], "next", "Next →"),
+  );
 }
 
 // Several engines may know one name, and each gets its part of the view.
 function drawHost(name, targets, filter) {
   $("#host-view").replaceChildren(
     stepsFrom(name, filter),
-    targets.length ? "" : element("p", { className: "empty card" }, `This report has no ${model.noun} named `, element("code", {}, name), "."),
-    ...targets.flatMap((target) => [profileOf(target), ...model.groups.map((group) => groupOn(group, target))]));
+    targets.length
+      ? ""
+      : element(
+          "p",
+          { className: "empty card" },
+          `This report has no ${model.noun} named `,
+          element("code", {}, name),
+          ".",
+        ),
+    ...targets.flatMap((target) => [profileOf(target), ...model.groups.map((group) => groupOn(group, target))]),
+  );
 }

@@ -1,4 +1,3 @@
-
 const map = { node: null, cells: [], indexOf: new Map(), lit: [], filtered: [], cursor: 0, timer: 0 };
 
 function setUpMap() {
@@ -8,7 +7,9 @@ function setUpMap() {
   map.cells.forEach((cell, index) => map.indexOf.set(cell, index));
   const cellAt = (event) => map.indexOf.get(event.target.closest(".cells > div")?.firstChild ?? event.target);
   map.lit = map.cells.map(() => true);
-  map.node.addEventListener("pointerover", (event) => showTip(event.pointerType === "touch" ? undefined : cellAt(event)));
+  map.node.addEventListener("pointerover", (event) =>
+    showTip(event.pointerType === "touch" ? undefined : cellAt(event)),
+  );
   for (const type of ["pointerleave", "blur"]) map.node.addEventListener(type, () => showTip());
   map.node.addEventListener("focus", () => map.node.matches(":focus-visible") && moveCursor(map.cursor));
   map.node.addEventListener("click", (event) => cellAt(event) !== undefined && openCell(cellAt(event)));

@@ -22,8 +22,12 @@ function loadModel() {
   const data = JSON.parse($("#data").textContent);
   model.noun = data.noun;
   model.changedLabel = data.changedLabel;
-  model.targets = data.names.map((name, index) => 
-    Object.assign({ index, name }, ...[data.sorts, data.outcomes, data.selections].map(({ values, of }) => values[of[index]])));
+  model.targets = data.names.map((name, index) =>
+    Object.assign(
+      { index, name },
+      ...[data.sorts, data.outcomes, data.selections].map(({ values, of }) => values[of[index]]),
+    ),
+  );
   model.sets = data.sets.map((runs) => {
     const members = [];
     for (let i = 0; i < runs.length; i += 2) {

@@ -35,7 +35,7 @@ function hostAt(place) {
   }
 }
 
-const linkedEntry = () => 
+const linkedEntry = () =>
   model.entries.find((entry) => [entry, ...entry.variants].some(({ node }) => node.id === address.place));
 
 const isView = (place) => $$(".tabs a").some((tab) => tab.dataset.place === place);
@@ -78,7 +78,8 @@ function navigate(hash, { isTyped = false, reveal = true } = {}) {
 
 const go = (changes) => navigate(formatAddress({ ...controlled(), ...changes }));
 
-const refine = (changes, isTyped) => navigate(formatAddress({ ...controlled(), ...changes }), { isTyped, reveal: false });
+const refine = (changes, isTyped) =>
+  navigate(formatAddress({ ...controlled(), ...changes }), { isTyped, reveal: false });
 
 // reveal brings the results into sight even if they start far down the screen.
 function arrive(hash, memory, reveal) {

@@ -1,4 +1,3 @@
-
 // wanted is the name of a target that the list of targets must reach.
 function draw(wanted) {
   const view = currentView();
@@ -48,7 +47,8 @@ function drawControls(view, result, counts) {
   $("#status").replaceChildren(
     result.active ? `${number(counts.hosts)} of ${count(model.targets.length, model.noun)}` : "",
     ...narrowed(", reached by ", filter.cause),
-    ...narrowed(filter.entry.startsWith("with-") ? ", in the group of " : ", with ", subject));
+    ...narrowed(filter.entry.startsWith("with-") ? ", in the group of " : ", with ", subject),
+  );
   const placeIsGone = view === "edits" && address.place !== "edits" && !linkedEntry();
   const causeIsGone = filter.cause && !model.entries.some(({ causes }) => causes.has(filter.cause));
   $("#gone").hidden = !(placeIsGone || causeIsGone || (filter.entry && !entry));
@@ -64,8 +64,13 @@ function drawControls(view, result, counts) {
 function drawNothing(view, result, counts) {
   const others = $$(".tabs a").filter((tab) => counts[tab.dataset.place] > 0);
   $("#nothing").hidden = !result.active || view === "host" || counts[view] > 0;
-  $("#nothing").replaceChildren("Nothing in this view matches.",
-    ...others.flatMap((tab) => [" ", element("a", { href: tab.getAttribute("href") }, `See the ${tab.firstChild.data.trim().toLowerCase()}.`)]));
+  $("#nothing").replaceChildren(
+    "Nothing in this view matches.",
+    ...others.flatMap((tab) => [
+      " ",
+      element("a", { href: tab.getAttribute("href") }, `See the ${tab.firstChild.data.trim().toLowerCase()}.`),
+    ]),
+  );
 }
 
 const folds = () => $$(`${shownEntries} > details`);
@@ -97,11 +102,17 @@ function toggleTheme() {
 
 async function copyNames() {
   const names = new Set(worstFirst(applyFilter(controlled()).targets).map((target) => target.name));
-  const copied = await navigator.clipboard.writeText([...names, ""].join("\n")).then(() => true, () => false);
+  const copied = await navigator.clipboard.writeText([...names, ""].join("\n")).then(
+    () => true,
+    () => false,
+  );
   $("#status").textContent = copied ? `Copied ${count(names.size, "name")}` : "The browser did not allow copying";
 }
 
-const lines = () => $$(`${shownEntries} > details > summary, #every-host a, #files-view td:nth-child(2) a`).filter((line) => line.checkVisibility());
+const lines = () =>
+  $$(`${shownEntries} > details > summary, #every-host a, #files-view td:nth-child(2) a`).filter((line) =>
+    line.checkVisibility(),
+  );
 
 function focusNext(step) {
   const all = lines();
@@ -159,7 +170,11 @@ addEventListener("DOMContentLoaded", () => {
   for (const chip of $$("[data-filter]")) {
     chip.onclick = () => {
       const chosen = controlled()[chip.dataset.filter];
-      refine({ [chip.dataset.filter]: chosen.includes(chip.value) ? chosen.filter((value) => value !== chip.value) : [...chosen, chip.value] });
+      refine({
+        [chip.dataset.filter]: chosen.includes(chip.value)
+          ? chosen.filter((value) => value !== chip.value)
+          : [...chosen, chip.value],
+      });
     };
   }
   $("#clear").onclick = clearFilters;
@@ -172,7 +187,10 @@ addEventListener("DOMContentLoaded", () => {
   const entryOf = new Map(model.entries.map((entry) => [$("summary", entry.node), entry]));
   for (const group of model.groups) entryOf.set($("header", group.node), group);
   for (const type of ["pointerover", "focusin"]) {
-    addEventListener(type, (event) => event.pointerType !== "touch" && spotlight(entryOf.get(event.target.closest?.("summary, header"))));
+    addEventListener(
+      type,
+      (event) => event.pointerType !== "touch" && spotlight(entryOf.get(event.target.closest?.("summary, header"))),
+    );
   }
   addEventListener("keydown", onKey);
   setUpNavigation();

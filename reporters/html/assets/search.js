@@ -4,7 +4,14 @@ const noFilter = { q: "", state: [], fleet: [], action: [], cause: "", entry: ""
 function textOf(item) {
   const parts = "summary > .tag, .subject, .field > p, .diff > *, .message, .remark, .hint, .place";
   const isOwn = (node) => node.closest(".variant, .entry") === item.node;
-  item.text ??= [item.node.dataset.words, ...$$(parts, item.node).filter(isOwn).map((node) => node.textContent)].join("\n").toLowerCase();
+  item.text ??= [
+    item.node.dataset.words,
+    ...$$(parts, item.node)
+      .filter(isOwn)
+      .map((node) => node.textContent),
+  ]
+    .join("\n")
+    .toLowerCase();
   return item.text;
 }
 
@@ -15,7 +22,8 @@ function* numbersIn(ranges) {
   const mostNumbers = 20000;
   for (const range of ranges.split(",")) {
     const [first, last = first] = range.split("-");
-    for (let n = 0; n <= Math.min(last - first, mostNumbers); n++) yield String(Number(first) + n).padStart(first.length, "0");
+    for (let n = 0; n <= Math.min(last - first, mostNumbers); n++)
+      yield String(Number(first) + n).padStart(first.length, "0");
   }
 }
 
@@ -26,7 +34,8 @@ function searchTerms(query) {
     const parts = text.split(/\[(\d+(?:-\d+)?(?:,\d+(?:-\d+)?)*)\]/);
     const ranges = parts.filter((_, i) => i % 2).map((part) => new Set(numbersIn(part)));
     const shape = new RegExp(parts.map((part, i) => (i % 2 ? "\\[?(\\d+)\\]?" : escapeRegExp(part))).join(""), "g");
-    const folds = (other) => [...other.matchAll(shape)].some((name) => ranges.every((range, i) => range.has(name[i + 1])));
+    const folds = (other) =>
+      [...other.matchAll(shape)].some((name) => ranges.every((range, i) => range.has(name[i + 1])));
     return { text, isIn: (other) => other.includes(text) || (ranges.length > 0 && folds(other)) };
   });
 }
@@ -39,21 +48,29 @@ function applyFilter(filter) {
   // Each term takes one bit of a mask.
   const everyTerm = 2 ** terms.length - 1;
   const maskOf = (holds) => terms.reduce((mask, term, bit) => (holds(term) ? mask | (1 << bit) : mask), 0);
-  const masks = model.targets.map((target) => maskOf((term) => {
-    target.text ??= [target.name, target.kind, target.fleet].join("\n").toLowerCase();
-    return term.text === target.stateWord || term.isIn(target.text);
-  }));
+  const masks = model.targets.map((target) =>
+    maskOf((term) => {
+      target.text ??= [target.name, target.kind, target.fleet].join("\n").toLowerCase();
+      return term.text === target.stateWord || term.isIn(target.text);
+    }),
+  );
   const among = (chosen, value) => !chosen.length || chosen.includes(value);
   const fits = model.targets.map((target) => among(filter.state, target.state) && among(filter.fleet, target.fleet));
   const needsEntry = filter.action.length || filter.cause || filter.entry;
   // The rest of a target's row finds the target, but none of its entries: they may have other causes.
   const rowMask = (target) => maskOf((term) => term.isIn(`${target.reason.join("")}\n${target.detail}`.toLowerCase()));
-  const targets = model.targets.map((target, i) => !needsEntry && fits[i] && (masks[i] | rowMask(target)) === everyTerm);
+  const targets = model.targets.map(
+    (target, i) => !needsEntry && fits[i] && (masks[i] | rowMask(target)) === everyTerm,
+  );
 
   const known = new Map(); // many entries share one set of targets
   const passingIn = (set, mask) => {
     const key = `${set} ${mask}`;
-    if (!known.has(key)) known.set(key, model.sets[set].filter((i) => fits[i] && (masks[i] | mask) === everyTerm));
+    if (!known.has(key))
+      known.set(
+        key,
+        model.sets[set].filter((i) => fits[i] && (masks[i] | mask) === everyTerm),
+      );
     return known.get(key);
   };
   const variants = new Set();
@@ -86,7 +103,10 @@ function applyFilter(filter) {
 // What an entry counts for on the given targets: each planned resource, as the verdict does, or else just itself.
 function itemsOf(entry, members) {
   if (!entry.node.classList.contains("planned")) return [entry.node.id];
-  entry.resources ??= $$("[data-target]", entry.node).map((item) => [Number(item.dataset.target), $("code", item).textContent]);
+  entry.resources ??= $$("[data-target]", entry.node).map((item) => [
+    Number(item.dataset.target),
+    $("code", item).textContent,
+  ]);
   if (!entry.resources.length) entry.resources.push([entry.members[0], $(".address", entry.node).textContent]);
   const passing = new Set(members);
   return entry.resources.filter(([target]) => passing.has(target)).map(String);
@@ -122,7 +142,14 @@ function highlightTerms(terms) {
     for (const text of textNodes(root)) {
       for (const { 0: word, index } of text.data.matchAll(pattern)) {
         if (found.size >= 2000) return;
-        found.add(new StaticRange({ startContainer: text, startOffset: index, endContainer: text, endOffset: index + word.length }));
+        found.add(
+          new StaticRange({
+            startContainer: text,
+            startOffset: index,
+            endContainer: text,
+            endOffset: index + word.length,
+          }),
+        );
       }
     }
   }

@@ -51,13 +51,20 @@ function drawGroup(group, result, linked) {
 function drawEdits(result, linked) {
   for (const more of $$("#edits-view .more")) more.remove();
   const passing = model.groups.filter((group) => group.entries.some((entry) => result.entries.has(entry)));
-  const [part, more] = firstPart("groups", passing, entriesAtOnce, "group", passing.findIndex((group) => group.entries.includes(linked)));
+  const [part, more] = firstPart(
+    "groups",
+    passing,
+    entriesAtOnce,
+    "group",
+    passing.findIndex((group) => group.entries.includes(linked)),
+  );
   const shown = new Set(part);
   for (const group of model.groups) group.node.classList.toggle("later", !shown.has(group));
   for (const group of shown) drawGroup(group, result, linked);
   $("#edits-view").append(more);
   // A filter that has narrowed to a few entries shows what it found in them.
-  if (result.active && result.entries.size <= 10) for (const entry of result.entries.keys()) $("details", entry.node).open = true;
+  if (result.active && result.entries.size <= 10)
+    for (const entry of result.entries.keys()) $("details", entry.node).open = true;
 }
 
 // Go has split the sentence at its backticks: every other part is a name.
@@ -76,13 +83,26 @@ const hostLink = (target, filter = noFilter) =>
 // wanted is the name of a target whose row must be among those shown.
 function drawHosts(result, wanted) {
   const targets = worstFirst(result.targets);
-  const [part, more] = firstPart("hosts", targets, hostsAtOnce, model.noun, targets.findIndex((target) => target.name === wanted));
+  const [part, more] = firstPart(
+    "hosts",
+    targets,
+    hostsAtOnce,
+    model.noun,
+    targets.findIndex((target) => target.name === wanted),
+  );
   const cell = (className, ...children) => element("td", { className }, ...children);
-  $("#every-host tbody").replaceChildren(...part.map((target) => element("tr", {},
-    cell("", hostLink(target, result.filter)),
-    cell("state", ...stateLabel(target)),
-    cell("number", target.share, element("div", { className: "quiet detail" }, target.detail)),
-    cell("quiet reason", ...sentence(target.reason)))));
+  $("#every-host tbody").replaceChildren(
+    ...part.map((target) =>
+      element(
+        "tr",
+        {},
+        cell("", hostLink(target, result.filter)),
+        cell("state", ...stateLabel(target)),
+        cell("number", target.share, element("div", { className: "quiet detail" }, target.detail)),
+        cell("quiet reason", ...sentence(target.reason)),
+      ),
+    ),
+  );
   $("#every-host").hidden = !targets.length;
   $("#hosts-view .more")?.remove();
   $("#hosts-view").append(more);
