@@ -14,34 +14,29 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"fleetdiff/examples"
 	"fleetdiff/internal/testkit/testenv"
 	"fleetdiff/reporters"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-// An example is a repository from examples/, and the files that a change to it edits or adds.
-type example struct {
-	name, base, change string
-	program            string // the outside program that its engine runs
-	exit               int
-}
-
-var examples = []example{
-	{"reclass", "../examples/reclass/main", "../examples/reclass/change", "", 1},
-	{"terraform", "../examples/terraform/main", "../examples/terraform/change", "tofu", 1},
-	{"puppet", "../examples/puppet", "../examples/changes/puppet", "puppet", 0},
-	{"salt", "../examples/salt", "../examples/changes/salt", "salt-call", 1},
-	{"ansible", "../examples/ansible", "../examples/changes/ansible", "ansible-inventory", 0},
+// outcomes has, for each example, the outside program that its engine runs and the exit status of its change.
+var outcomes = map[string]struct {
+	program string
+	exit    int
+}{
+	"reclass": {"", 1}, "terraform": {"tofu", 1}, "puppet": {"puppet", 0}, "salt": {"salt-call", 1},
+	"ansible": {"ansible-inventory", 0},
 }
 
 // TestGolden compares every file that the real program writes for each example
 // with those in testdata/golden. `make golden` rewrites them.
 func TestGolden(t *testing.T) {
-	for _, example := range examples {
-		t.Run(example.name, func(t *testing.T) {
+	for _, example := range examples.All {
+		t.Run(example.Name, func(t *testing.T) {
 			t.Parallel()
-			checkGolden(t, example.name, example.reports(t))
+			checkGolden(t, example.Name, reportsOf(t, example))
 		})
 	}
 	t.Run("large", func(t *testing.T) {
@@ -72,17 +67,18 @@ func checkGolden(t *testing.T, name string, got testenv.Files) {
 	}
 }
 
-// reports runs the example as a GitLab CI job, which writes every format, and returns the files.
-func (e example) reports(t *testing.T) testenv.Files {
+// reportsOf runs the example as a GitLab CI job, which writes every format, and returns the files.
+func reportsOf(t *testing.T, example examples.Example) testenv.Files {
+	e := outcomes[example.Name]
 	if e.program != "" {
 		testenv.Program(t, e.program)
 		testenv.Sandbox(t)
 	}
-	files := testenv.Read(t, e.base)
+	files := testenv.Read(t, "../examples/"+example.Base)
 	delete(files, "README.md")
 	repo := testenv.NewRepo(t, files)
 	base := testenv.Git(t, repo, "rev-parse", "main")
-	head := testenv.Branch(t, repo, "change", testenv.Read(t, e.change))
+	head := testenv.Branch(t, repo, "change", testenv.Read(t, "../examples/"+example.Change))
 	out := t.TempDir()
 	job := append(testenv.OutsideCI(),
 		"GITLAB_CI=true",

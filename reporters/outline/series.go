@@ -25,47 +25,50 @@ type Series struct {
 
 // SeriesOf gathers edits into series. Those that are alike make one of their own, so that an odd one stands out.
 func SeriesOf(edits []report.Edit) []Series {
-	perItem := map[string]int{}
-	for _, edit := range edits {
-		perItem[itemKey(edit)]++
-	}
-	changes, perChange := make([]wordChange, len(edits)), map[string]int{}
-	for i, edit := range edits {
-		if item := itemKey(edit); perItem[item] > maxVariants {
-			changes[i] = changeOf(edit)
-			perChange[item+changes[i].key]++
-		}
-	}
-	type member struct {
-		edit      report.Edit
-		key, gist string
-		alike     bool
-	}
-	members := make([]member, len(edits))
-	for i, edit := range edits {
-		members[i] = member{edit: edit, key: itemKey(edit)}
-		if key := members[i].key + changes[i].key; changes[i].key != "" && perChange[key] > maxVariants {
-			members[i] = member{edit, key, changes[i].gist, true}
-		}
-	}
-	groups := map[string][]report.Edit{}
-	for _, m := range members {
-		groups[m.key] = append(groups[m.key], m.edit)
+	keys, changes := seriesKeys(edits)
+	members := map[string][]report.Edit{}
+	for i, key := range keys {
+		members[key] = append(members[key], edits[i])
 	}
 	var all []Series
 	told := map[string]bool{}
-	for _, m := range members {
-		switch group := groups[m.key]; {
-		case len(group) <= maxVariants || len(m.edit.Resources) > 0:
-			all = append(all, Series{Edit: m.edit})
-		case !told[m.key]:
-			joined, blame := m.edit, blameOf(group)
-			joined.ID = digest.Of(m.key)[:12]
-			joined.Targets, joined.Causes, joined.Reach = blame.Targets, blame.Causes, blame.Reach
-			all, told[m.key] = append(all, Series{joined, group, m.alike, m.gist}), true
+	for i, key := range keys {
+		switch edit := edits[i]; {
+		case len(members[key]) <= maxVariants || len(edit.Resources) > 0:
+			all = append(all, Series{Edit: edit})
+		case !told[key]:
+			blame := blameOf(members[key])
+			edit.ID = digest.Of(key)[:12]
+			edit.Targets, edit.Causes, edit.Reach = blame.Targets, blame.Causes, blame.Reach
+			all = append(all, Series{edit, members[key], changes[i].key != "", changes[i].gist})
+			told[key] = true
 		}
 	}
 	return all
+}
+
+// seriesKeys returns a key for each edit: its item, and its change if many edits of that item share it.
+// The other edits get no change.
+func seriesKeys(edits []report.Edit) (keys []string, changes []wordChange) {
+	keys, changes = make([]string, len(edits)), make([]wordChange, len(edits))
+	perItem, perChange := map[string]int{}, map[string]int{}
+	for i, edit := range edits {
+		keys[i] = itemKey(edit)
+		perItem[keys[i]]++
+	}
+	for i, edit := range edits {
+		if perItem[keys[i]] > maxVariants {
+			changes[i] = changeOf(edit)
+			perChange[keys[i]+changes[i].key]++
+		}
+	}
+	for i := range edits {
+		if perChange[keys[i]+changes[i].key] <= maxVariants {
+			changes[i] = wordChange{}
+		}
+		keys[i] += changes[i].key
+	}
+	return keys, changes
 }
 
 // itemKey is equal for edits that differ only in their diffs, targets and causes.
