@@ -68,11 +68,18 @@ func (p *puppetfiles) key(tree *git.Tree) string {
 	}
 	installer, _ := p.installer()
 	day := ""
-	modules := modLine.Split(string(rubyComment.ReplaceAll(text, nil)), -1)[1:]
-	if slices.ContainsFunc(modules, func(module string) bool { return !pinned.MatchString(module) }) {
+	if !isPinned(string(text)) {
 		day = time.Now().UTC().Format(time.DateOnly)
 	}
 	return digest.Of(puppetfile.OnBranch(string(text), tree.Origin().Branch), installer, day)
+}
+
+// isPinned reports whether a Puppetfile spells out all its modules, each with a version that does not move.
+func isPinned(text string) bool {
+	code := rubyComment.ReplaceAllString(text, "")
+	modules := modLine.Split(code, -1)[1:]
+	return len(modCall.FindAllString(code, -1)) == len(modules) &&
+		!slices.ContainsFunc(modules, func(module string) bool { return !pinned.MatchString(module) })
 }
 
 func (p *puppetfiles) installer() (string, error) {
