@@ -31,17 +31,20 @@ node /^later/ { }`}), openSteady)
 func TestAnAbsentFactInAHieraPathIsAGap(t *testing.T) {
 	s := newSite(t, testenv.Files{
 		"environment.conf": "", "facts/bare.yaml": "{}",
-		"facts/full.yaml": "{rack: a, trusted: {extensions: {pp_role: web}}}",
+		"facts/full.yaml": "{rack: a, apps: [shop], trusted: {extensions: {pp_role: web}}}",
 		"hiera.yaml": `version: 5
 hierarchy:
   - name: all
-    paths: ["roles/%{trusted.extensions.pp_role}.yaml", "racks/%{facts.rack}.yaml", "tiers/%{::tier}.yaml"]`,
+    paths: ["roles/%{trusted.extensions.pp_role}.yaml", "racks/%{facts.rack}.yaml", "tiers/%{::tier}.yaml"]
+  - name: apps
+    mapped_paths: [facts.apps, app, "apps/%{app}.yaml"]`,
 		"manifests/site.pp": "lookup('early', default_value => 1)\n$tier = 'front'\n" +
 			"notify { \"${lookup('port', default_value => 1)}\": }",
 	})
 	s.warm(t)
 	for file, unchecked := range map[string][]string{
 		"roles/web": {"bare"}, "racks/b": {"bare"}, "racks/a": nil, "tiers/back": nil,
+		"apps/blog": {"bare"}, "apps/shop": nil,
 	} {
 		result := run(t, s.change(t, testenv.Files{"data/" + file + ".yaml": "unused: 2\n"}), openSteady)
 		if wantState(t, result, report.Unchecked, unchecked...); unchecked != nil {

@@ -169,6 +169,13 @@ module Fleetdiff
       HieraLevels.resolving(self, datadir, paths, invocation)
     end
 
+    # A level of `mapped_paths` has a file for each item of a variable, and none if that is absent.
+    Tracer.before('Puppet::Pops::Lookup::HieraConfig', :expand_mapped_paths) do |datadir, mapping, invocation|
+      variable, item, template = mapping
+      path = template.gsub(/%\{\s*#{Regexp.escape(item)}(\.[^}]*)?\s*\}/) { "%{#{variable}}" }
+      HieraLevels.resolving(self, datadir, [path], invocation)
+    end
+
     Tracer.before('Puppet::Pops::Lookup::HieraConfig', :expand_globs) do |datadir, globs, invocation|
       HieraLevels.resolving(self, datadir, globs, invocation)
       patterns = globs.map { |glob| (datadir + interpolate(glob, invocation, false)).to_s }
