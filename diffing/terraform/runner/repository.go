@@ -28,7 +28,8 @@ func (w *workplace) makeRepository(ctx context.Context, job *Job) error {
 			pinned[ref.Name] = commit
 		} else if slices.Contains(job.Root.Unit.Refs, ref) { // a dependency's code is seldom needed
 			return fmt.Errorf("its source asks this repository for `%s`, which fleetdiff's clone lacks, or the "+
-				"target branch does not contain; pin the id of a merged commit, and clone with full history", ref.Name)
+				"target branch does not contain; pin the id of a merged commit, clone with full history, "+
+				"and give `render` a `--rev`", ref.Name)
 		}
 	}
 	if err := job.Base.Export(ctx, w.code, pinned); err != nil || len(moving) == 0 {
