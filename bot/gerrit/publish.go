@@ -3,7 +3,6 @@ package gerrit
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"math"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"fleetdiff/bot/forge"
+	"fleetdiff/internal/digest"
 	"fleetdiff/reporters"
 )
 
@@ -36,14 +36,24 @@ func (v *view) posted(tag string) bool {
 	})
 }
 
-// lastSaid reports whether the bot's last word on the current patch set is a result with this digest.
-func (v *view) lastSaid(digest string) bool {
+// lastDigest returns that of the bot's last word on the current patch set, or "" if that is no result.
+func (v *view) lastDigest() string {
 	for _, m := range slices.Backward(v.Messages) {
-		if m.Author.ID == v.bot.ID && strings.HasPrefix(m.Tag, runTag) && m.Tag != voteTag {
-			return m.PatchSet == v.patchSet().Number && strings.HasSuffix(m.Tag, digestMark+digest)
+		isRuns := m.Author.ID == v.bot.ID && strings.HasPrefix(m.Tag, runTag) && m.Tag != voteTag
+		if isRuns && m.PatchSet == v.patchSet().Number {
+			_, ending, _ := strings.Cut(m.Tag, digestMark)
+			return ending
 		}
 	}
-	return false
+	return ""
+}
+
+// verdictOf starts a digest, since a vote that was withdrawn no longer tells the last verdict.
+func verdictOf(outcome forge.Outcome) string {
+	if outcome.Passes() {
+		return string(forge.Pass)
+	}
+	return string(forge.Block)
 }
 
 // digestOf is the same for results that read the same, but for their links and the commits of branches.
@@ -55,7 +65,7 @@ func digestOf(outcome forge.Outcome) string {
 		result.Fleets[i].Commit = ""
 	}
 	text := reporters.Gerrit(&result, forge.Outcome{}.Options(math.MaxInt32))
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
+	return verdictOf(outcome) + "-" + digest.Of(text)[:12]
 }
 
 // Publish leaves the outcome's message, once, and keeps the vote right.
@@ -76,8 +86,7 @@ func (r *review) Publish(ctx context.Context, outcome forge.Outcome) error {
 	if outcome.Stage == forge.Done {
 		return r.publishResult(ctx, v, input, outcome)
 	}
-	// Withdrawing the vote for each move of the target branch would soon use up the change's 1,000 updates.
-	if v.vote > 0 && !outcome.Automatic {
+	if v.vote > 0 {
 		input.Labels = map[string]int{r.settings.Label: 0}
 	}
 	if outcome.Stage == forge.Held && !v.posted(input.Tag) && !v.repeats(outcome.Reason) {
@@ -99,15 +108,14 @@ func (c *Client) publishResult(ctx context.Context, v *view, input reviewInput, 
 	if v.posted(input.Tag) {
 		return cmp.Or(c.post(ctx, v, input), cannotVote)
 	}
-	digest := digestOf(outcome)
-	same := v.lastSaid(digest)
-	if same && outcome.Automatic {
+	last, next := v.lastDigest(), digestOf(outcome)
+	if last == next && outcome.Automatic {
 		return cmp.Or(c.post(ctx, v, input), cannotVote)
 	}
-	if same || outcome.Quiet() || outcome.Automatic && vote == v.vote {
+	if last == next || outcome.Quiet() || outcome.Automatic && strings.HasPrefix(last, verdictOf(outcome)) {
 		input.Notify = "NONE"
 	}
-	input.Tag += digestMark + digest
+	input.Tag += digestMark + next
 	return cmp.Or(c.postMessage(ctx, v, input, outcome, cannotVote), cannotVote)
 }
 
