@@ -139,7 +139,7 @@ func (r *reconciler) accept(comment forge.Comment, role forge.Role) string {
 			"and comment again."
 	case r.report.Verdict.Pass:
 		return "**fleetdiff** does not block this change, so there is nothing to accept."
-	case r.report.Waits():
+	case r.run.Waits():
 		return refused + "it depends on a change that has not merged, so the result does not say what it would " +
 			"do alone. Merge that one first, or remove the `Depends-On:` line."
 	case !r.run.AuthorMayAccept && (isCommenter(r.change.Author) || slices.ContainsFunc(r.change.Owners, isCommenter)):

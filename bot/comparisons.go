@@ -52,7 +52,7 @@ func (c *comparer) jobs(ctx context.Context) ([]*diffing.Job, error) {
 		if reason, givenUp := c.run.Unopened[use.Fleet]; givenUp {
 			err = errors.New(reason)
 		} else if !c.fetcher.Same(use.Fleet, c.run.Key.Project) {
-			jobs[i], err = c.fleetJob(ctx, use)
+			jobs[i], err = c.fleetJob(ctx, use.Fleet)
 		} else if jobs[i], err = c.ownJob(ctx); err == nil {
 			jobs[i].Fleet = &report.Fleet{Name: use.Fleet, Branch: c.own.Branch, Commit: c.own.Base}
 		}
@@ -72,16 +72,16 @@ func (c *comparer) ownJob(ctx context.Context) (*diffing.Job, error) {
 }
 
 // fleetJob mounts the library into a fleet's default branch, whose settings judge it.
-func (c *comparer) fleetJob(ctx context.Context, use config.Use) (*diffing.Job, error) {
-	key := projectKey(c.run.Key.Forge, use.Fleet)
+func (c *comparer) fleetJob(ctx context.Context, project string) (*diffing.Job, error) {
+	key := projectKey(c.run.Key.Forge, project)
 	if !c.bot.allows(key) {
 		return nil, refusal{errors.New("the grants name it under used_by, but FLEETDIFF_PROJECTS does not allow it")}
 	}
-	fleet, _, err := c.branchOf(ctx, use.Fleet, "")
+	fleet, _, err := c.branchOf(ctx, project, "")
 	if err != nil {
 		return nil, err
 	}
-	if !c.fetcher.Same(use.Fleet, fleet.Name) {
+	if !c.fetcher.Same(project, fleet.Name) {
 		return nil, refusal{errors.New("the project has been renamed; give its new name under used_by in the grants")}
 	}
 	key.Project = fleet.Name
@@ -89,8 +89,8 @@ func (c *comparer) fleetJob(ctx context.Context, use config.Use) (*diffing.Job, 
 	if err := c.fetchSteps(ctx, fleet); err != nil {
 		return nil, err
 	}
-	library := &mount.Linked{Change: c.own, Path: use.Path, Is: c.fetcher.Is(fleet.Name, c.run.Key.Project),
-		OnDefault: c.own.Branch == c.remote.DefaultBranch}
+	library := c.fetcher.Link(fleet.Name, c.run.Key.Project, c.own)
+	library.OnDefault = c.own.Branch == c.remote.DefaultBranch
 	job, err := c.mountJob(ctx, fleet.Name, fleet, library)
 	if err != nil {
 		return nil, err
@@ -154,11 +154,9 @@ func (c *comparer) dependenciesOf(ctx context.Context, fleet string) (changes []
 			if err != nil {
 				return nil, err
 			}
-			use, _ := c.fetcher.Use(project, fleet)
-			at, changes = len(changes), append(changes, &mount.Linked{
-				Change: change, Role: mount.Together, OnDefault: onDefault,
-				Path: use.Path, Is: c.fetcher.Is(fleet, project),
-			})
+			linked := c.fetcher.Link(fleet, project, change)
+			linked.Role, linked.OnDefault = mount.Together, onDefault
+			at, changes = len(changes), append(changes, linked)
 		}
 		if d.State == report.DependencyOpen {
 			changes[at].Role = mount.Awaited

@@ -40,9 +40,13 @@ type site struct {
 
 func newSite(t *testing.T, content files, env ...string) *site {
 	t.Helper()
-	s := &site{Bot: bottest.New(t, testenv.Binary(t), env...), t: t}
-	s.project = s.GitLab.AddProject("ops/fleet", testenv.NewRepo(t, content))
-	return s
+	return addSite(t, bottest.New(t, testenv.Binary(t), env...), "ops/fleet", content)
+}
+
+// addSite gives a bot's GitLab another project.
+func addSite(t *testing.T, bot *bottest.Bot, path string, content files) *site {
+	t.Helper()
+	return &site{Bot: bot, t: t, project: bot.GitLab.AddProject(path, testenv.NewRepo(t, content))}
 }
 
 // branch makes a branch from main, or replaces it as a force-push does.

@@ -34,12 +34,9 @@ func grantsFile(t *testing.T, grants string) string {
 func newLibrary(t *testing.T, grants string, fleets ...string) (library *site, users []*site) {
 	t.Helper()
 	bot := bottest.New(t, testenv.Binary(t), grantsFile(t, grants))
-	add := func(name string, content files) *site {
-		return &site{Bot: bot, t: t, project: bot.GitLab.AddProject(name, testenv.NewRepo(t, content))}
-	}
-	library = add("ops/classes", sharedClass("port", 80))
+	library = addSite(t, bot, "ops/classes", sharedClass("port", 80))
 	for _, name := range fleets {
-		fleet := add("ops/"+name, webNode(name+"1", "port"))
+		fleet := addSite(t, bot, "ops/"+name, webNode(name+"1", "port"))
 		testenv.Pin(t, fleet.project.Dir, "main", "classes/system", "../classes.git", library.tip("main"))
 		users = append(users, fleet)
 	}
@@ -201,7 +198,7 @@ func TestAModulesBranchOfTheSameNameIsWaitedFor(t *testing.T) {
 	content[".fleetdiff.yml"] = "{disable: [puppet], reclass: {}}\n"
 	content["Puppetfile"] = "mod 'system', git: '" + library.GitLab.URL + "/ops/classes.git', " +
 		"branch: :control_branch, install_path: 'classes'\n"
-	east := &site{Bot: library.Bot, t: t, project: library.GitLab.AddProject("ops/east", testenv.NewRepo(t, content))}
+	east := addSite(t, library.Bot, "ops/east", content)
 	east.Serve()
 	library.branch("topic", sharedClass("port", 81))
 	mr := east.open("topic", files{"README.md": "Words\n"})

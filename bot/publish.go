@@ -23,7 +23,8 @@ func (r *reconciler) verdict() forge.Verdict {
 }
 
 func (r *reconciler) accepted() bool {
-	return r.known.Acceptance.By != "" && r.known.Acceptance.Findings == r.report.Verdict.Fingerprint
+	acceptance := r.known.Acceptance
+	return acceptance.By != "" && acceptance.Findings == r.report.Verdict.Fingerprint && !r.run.Waits()
 }
 
 func (r *reconciler) publish(ctx context.Context) error {

@@ -136,7 +136,8 @@ func checkUse(ctx context.Context, site Site, fetcher *links.Fetcher, own mount.
 		return bad(cmp.Or(err, errors.New("it has no default branch")))
 	}
 	mounter := &mount.Mounter{Fetcher: fetcher.For(repo.Name), Grants: site.Grants(repo.Name)}
-	library := &mount.Linked{Change: own, Path: use.Path, Is: fetcher.Is(repo.Name, own.Name), OnDefault: true}
+	library := fetcher.Link(repo.Name, own.Name, own)
+	library.OnDefault = true
 	sides, err := mounter.Sides(ctx, mount.Change{Repository: repo, Branch: tip.Branch, Base: tip.Commit}, library)
 	if err != nil {
 		return bad(err)

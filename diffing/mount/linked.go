@@ -54,7 +54,10 @@ func newLinked(ctx context.Context, change *Linked, fleet *git.Tree) (*linked, e
 	var err error
 	if l.base, l.head, err = change.revisions(ctx, change.Role == Library); err != nil {
 		if change.Role != Library {
-			err = fmt.Errorf("its dependency in %s: %w", change.Name, err)
+			if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
+				conflict.Paths = nil // this change's readers may not be those of the other repository
+			}
+			err = fmt.Errorf("its dependency in `%s`: %w", change.Name, err)
 		}
 		return nil, err
 	}

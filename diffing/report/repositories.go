@@ -49,9 +49,11 @@ const (
 
 // Waits reports whether the change names a dependency that has not merged. Nobody can accept
 // that: the report does not say what the change would do alone.
-func (r *Report) Waits() bool {
-	waiting := []DependencyState{DependencyOpen, DependencyAbandoned, DependencyUnreadable}
-	return slices.ContainsFunc(r.Dependencies, func(d Dependency) bool { return slices.Contains(waiting, d.State) })
+func (r *Report) Waits() bool { return slices.ContainsFunc(r.Dependencies, Dependency.Awaited) }
+
+// Awaited reports whether the change cannot merge while the dependency stands as it does.
+func (d Dependency) Awaited() bool {
+	return slices.Contains([]DependencyState{DependencyOpen, DependencyAbandoned, DependencyUnreadable}, d.State)
 }
 
 // Label tells a target from one of the same name in another fleet.

@@ -13,6 +13,9 @@ import (
 type ConflictError struct{ Paths []string }
 
 func (e *ConflictError) Error() string {
+	if len(e.Paths) == 0 {
+		return "the change conflicts with its target branch; rebase it"
+	}
 	return "the change conflicts with its target branch in " + strings.Join(e.Paths, ", ") + "; rebase it"
 }
 

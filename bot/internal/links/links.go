@@ -76,9 +76,15 @@ func (r Rules) Linked(fleet, project string) bool {
 	return r.MayMount(fleet, project) || len(r.beside(fleet, project)) > 0
 }
 
-// Is returns what picks a fleet's links to a project.
-func (r Rules) Is(fleet, project string) func(mount.Link) bool {
-	return func(link mount.Link) bool {
-		return r.Same(project, r.Project(link.Address)) && (link.Kind == mount.Beside || r.MayMount(fleet, project))
+// Link returns a project's change with the places that it takes in a fleet. Private
+// data takes none in the fleet's tree, where it would not be hidden, even if used_by names one.
+func (r Rules) Link(fleet, project string, change mount.Change) *mount.Linked {
+	mayMount := r.MayMount(fleet, project)
+	linked := &mount.Linked{Change: change, Is: func(link mount.Link) bool {
+		return r.Same(project, r.Project(link.Address)) && (link.Kind == mount.Beside || mayMount)
+	}}
+	if use, _ := r.Use(project, fleet); mayMount {
+		linked.Path = use.Path
 	}
+	return linked
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -66,6 +67,9 @@ type Run struct {
 
 // Over reports whether there is nothing left to do for the run.
 func (r *Run) Over() bool { return r.Cancelled || !r.Finished.IsZero() }
+
+// Waits reports whether the change waits for another. The report of a run that failed does not tell that.
+func (r *Run) Waits() bool { return slices.ContainsFunc(r.Dependencies, Dependency.Awaited) }
 
 func (r *Run) insert(ctx context.Context, tx *sql.Tx) error {
 	state, err := json.Marshal(r, storedForm)
