@@ -114,6 +114,8 @@ func (r *reconciler) rerun(comment forge.Comment, selectors []string) string {
 	// The commenter vouches for the code that they could see, never for what was pushed since.
 	if comment.Commit != "" {
 		r.trust(comment.Commit)
+	}
+	if comment.Commit != "" && comment.Commit == r.known.CommentsHead {
 		r.trust(r.known.CommentsDependencies...)
 	}
 	r.known.CommandHosts, r.known.Retries, r.automatic = selectors, 0, false

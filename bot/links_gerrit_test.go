@@ -117,6 +117,19 @@ func TestATopicThatIsSubmittedWholeIsJudgedWhole(t *testing.T) {
 	must(t, s.Submit("developer", second))
 }
 
+func TestATopicEndsTheWaitOfChangesThatDependOnEachOther(t *testing.T) {
+	t.Parallel()
+	s := newGerritSite(t, "east")
+	first, commit := s.upload("classes", "Depends-On: "+changeID("east")+"\n", "", sharedClass("listen", 8080))
+	second, _ := s.upload("east", "Depends-On: "+changeID("classes")+"\n", commit, webNode("east1", "listen"))
+	s.await(second, -1, "none can merge: `ops/east~2 → ops/classes~1 → ops/east~2`")
+	s.SetTopic("developer", first, "rename")
+	s.SetTopic("developer", second, "rename")
+	s.await(first, +1, "ops/east~2")
+	s.await(second, +1, "ops/classes~1")
+	must(t, s.Submit("developer", second))
+}
+
 func TestAPrivateChangeIsNotMounted(t *testing.T) {
 	t.Parallel()
 	s := newGerritSite(t, "east")

@@ -221,6 +221,11 @@ func (r *recorder) note(request *http.Request) {
 	r.seen = append(r.seen, request.URL.Path+" "+request.Header.Get("Authorization")+request.Header.Get("Private-Token"))
 }
 
+func (r *recorder) intercept(w http.ResponseWriter, request *http.Request, next http.Handler) {
+	r.note(request)
+	next.ServeHTTP(w, request)
+}
+
 func (r *recorder) String() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -246,10 +251,7 @@ func TestAnEditedGitmodulesReachesOnlyWhatIsAllowed(t *testing.T) {
 	east.GitLab.AddProject("hr/salaries", secrets).Open("open")
 	east.GitLab.AddProject("ops/data", secrets)
 	east.GitLab.AddProject("ops/open/moved", secrets).Rename("hr/moved")
-	east.GitLab.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		own.note(r)
-		next.ServeHTTP(w, r)
-	})
+	east.GitLab.Intercept(own.intercept)
 	east.Serve()
 
 	commit := testenv.Tip(t, secrets, "main")

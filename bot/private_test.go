@@ -72,7 +72,7 @@ func TestADependencyOnPrivateDataIsWaitedForAndNotShown(t *testing.T) {
 	if !theirs.Merge() {
 		t.Fatal("the private change did not merge")
 	}
-	east.awaitDiscreet(ours, "success", "1 of 1 minion affected")
+	east.awaitDiscreet(ours, "success", "1 of 1 host affected")
 }
 
 // The path of used_by would put the data among the fleet's own files, which any pillar can print.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"fleetdiff/bot/forge"
 	"fleetdiff/bot/internal/store"
@@ -32,10 +33,12 @@ func (r *reconciler) roleIn(ctx context.Context, project string, user forge.User
 const howToTrust = " Checking a change runs its code. Once a Developer has read commit `%.8s`, " +
 	"they can comment `fleetdiff rerun`; that holds for this commit only."
 
-// whyHeld returns the reason not to run the change's code, or that of its dependencies, unasked, if there is one.
+// whyHeld returns the reasons not to run the change's code, or that of its dependencies, unasked, if there are any.
+// It gives them all, since one command vouches for all.
 func (r *reconciler) whyHeld(ctx context.Context) (string, error) {
-	if reason, err := r.whyOwnHeld(ctx); reason != "" || err != nil {
-		return reason, err
+	reasons, err := r.whyOwnHeld(ctx)
+	if err != nil {
+		return "", err
 	}
 	for _, d := range r.dependencies {
 		trusted, err := r.trustsDependency(ctx, d)
@@ -43,11 +46,11 @@ func (r *reconciler) whyHeld(ctx context.Context) (string, error) {
 			return "", err
 		}
 		if !trusted {
-			return fmt.Sprintf("This change depends on `%s`, which comes from a fork, or from somebody who is "+
-				"not a Developer here."+howToTrust, d.Name, d.Commit), nil
+			reasons += fmt.Sprintf("\n\nThis change depends on `%s`, which comes from a fork, or from somebody who is "+
+				"not a Developer here."+howToTrust, d.Name, d.Commit)
 		}
 	}
-	return "", nil
+	return strings.TrimSpace(reasons), nil
 }
 
 func (r *reconciler) whyOwnHeld(ctx context.Context) (string, error) {

@@ -6,6 +6,12 @@ import "fleetdiff/diffing/report"
 func (j *judgement) dependencies() {
 	for _, d := range j.Dependencies {
 		name := "`" + j.name(d.Name) + "`"
+		if d.Name == "" {
+			name = "a change"
+		}
+		if d.Through != "" {
+			name += " (through `" + j.name(d.Through) + "`)"
+		}
 		switch d.State {
 		case report.DependencyOpen:
 			j.block("It depends on "+name+", which has not merged yet.", j.Head)
@@ -13,6 +19,12 @@ func (j *judgement) dependencies() {
 			j.block("It depends on "+name+", which was closed without merging. Mend the `Depends-On:` line.", j.Head)
 		case report.DependencyUnreadable:
 			j.block("It depends on "+name+", which does not exist or is private. Mend the `Depends-On:` line.", j.Head)
+		case report.DependencyCycle:
+			j.block("These changes wait for each other, so none can merge: "+name+". Remove a `Depends-On:` line.",
+				j.Head)
+		case report.DependencyExcess:
+			j.block("It depends on more than "+j.name(d.Name)+" changes, and the rest were not followed. "+
+				"Merge some of them first.", j.Head)
 		case report.DependencyBranch:
 			j.block("A module that follows `:control_branch` was taken from "+name+", as r10k would for this "+
 				"branch. Merge that first, or delete it: after this merge it is no longer used.", j.Head)

@@ -205,7 +205,10 @@ func joinNotes(reports []*report.Report) (notes []report.Note) {
 
 func joinDependencies(all, more []report.Dependency) []report.Dependency {
 	for _, one := range more {
-		if i := slices.IndexFunc(all, func(other report.Dependency) bool { return other.Name == one.Name }); i >= 0 {
+		same := func(other report.Dependency) bool {
+			return other.Name == one.Name && other.Through == one.Through && other.State == one.State
+		}
+		if i := slices.IndexFunc(all, same); i >= 0 {
 			all[i].Mounted = all[i].Mounted || one.Mounted
 		} else {
 			all = append(all, one)

@@ -25,10 +25,13 @@ type Fleet struct {
 
 // A Dependency is a change in another repository that belongs with this one.
 type Dependency struct {
+	// Name is empty for one that was not read and that only another change names, whose text may be private.
 	Name   string          `json:"name" redact:"name"`
 	URL    string          `json:"url,omitempty" redact:"name"`
 	Commit string          `json:"commit,omitempty" redact:"-"`
 	State  DependencyState `json:"state" redact:"-"`
+	// Through is the dependency that leads to this one, unless the change itself does.
+	Through string `json:"through,omitempty" redact:"name"`
 	// Mounted is set if it was merged in along with the change, so that the report shows the effect of both.
 	Mounted bool `json:"mounted,omitempty"`
 }
@@ -45,6 +48,8 @@ const (
 	DependencyUnreadable DependencyState = "unreadable" // it does not exist, or is private
 	DependencyUnlinked   DependencyState = "unlinked"   // its repository has no part in the fleet, and was not asked
 	DependencyBranch     DependencyState = "branch"     // a module's unmerged branch of the same name as the change's
+	DependencyCycle      DependencyState = "cycle"      // the name lists changes that wait for each other
+	DependencyExcess     DependencyState = "excess"     // there are too many to follow, and the name is the limit
 )
 
 // Waits reports whether the change names a dependency that has not merged. Nobody can accept
@@ -53,7 +58,9 @@ func (r *Report) Waits() bool { return slices.ContainsFunc(r.Dependencies, Depen
 
 // Awaited reports whether the change cannot merge while the dependency stands as it does.
 func (d Dependency) Awaited() bool {
-	return slices.Contains([]DependencyState{DependencyOpen, DependencyAbandoned, DependencyUnreadable}, d.State)
+	return slices.Contains([]DependencyState{
+		DependencyOpen, DependencyAbandoned, DependencyUnreadable, DependencyCycle, DependencyExcess,
+	}, d.State)
 }
 
 // Label tells a target from one of the same name in another fleet.

@@ -43,11 +43,10 @@ type Change struct {
 	CommentsHead string `json:"Heard"`
 	// CommentsDependencies were the commits of its dependencies then.
 	CommentsDependencies []string `json:",omitempty"`
-	// DependsOn is what the Depends-On lines in the commit messages of MessagesHead name.
-	MessagesHead string   `json:",omitempty"`
-	DependsOn    []string `json:",omitempty"`
-	Watches      []Watch  `json:",omitempty"`
-	Acceptance   Acceptance
+	// References are what the Depends-On lines name in its commits and in those of its dependencies, by TARGET..HEAD.
+	References map[string][]string `json:",omitempty"`
+	Watches    []Watch             `json:",omitempty"`
+	Acceptance Acceptance
 	// Retries counts the runs in a row that failed through no fault of the change.
 	Retries int
 	// Handled are the comments that were acted on, and CommandTimes says when the latest were.
