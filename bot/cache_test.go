@@ -39,7 +39,8 @@ func cachingEngine(missed func(content string)) engine.Finder {
 				if tree == trees[0] && request.Saved == nil && !request.Fresh {
 					missed(string(content))
 				}
-				return &engine.Snapshot{Items: []engine.Item{{Address: "value", Value: value.NewString(string(content))}},
+				return &engine.Snapshot{
+					Items:  []engine.Item{{Address: "value", Value: value.NewString(string(content))}},
 					Inputs: []engine.Input{{Kind: engine.File, Path: "value"}}, Saved: content}, err
 			}}.Find(setup)
 	}

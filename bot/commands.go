@@ -70,7 +70,8 @@ func (r *reconciler) handleCommands(ctx context.Context) error {
 // withinRate counts a command. Only the first past the limit is told so.
 func (r *reconciler) withinRate(comment forge.Comment) bool {
 	recent := slices.DeleteFunc(r.known.CommandTimes, func(at time.Time) bool { return time.Since(at) > time.Minute })
-	if r.known.CommandTimes = recent; len(recent) <= maxCommandsPerMinute {
+	r.known.CommandTimes = recent
+	if len(recent) <= maxCommandsPerMinute {
 		r.known.CommandTimes = append(recent, time.Now())
 	}
 	if len(recent) == maxCommandsPerMinute {

@@ -148,7 +148,8 @@ func (c *comparer) dependenciesOf(ctx context.Context, fleet string) (changes []
 			if _, gone := errors.AsType[refusal](err); gone && d.State == report.DependencyMerged {
 				continue
 			}
-			if change.Steps = c.steps(project, d.Target); err == nil {
+			change.Steps = c.steps(project, d.Target)
+			if err == nil {
 				err = c.fetchSteps(ctx, change)
 			}
 			if err != nil {

@@ -75,7 +75,8 @@ func TestALibrarysChangeOnGerrit(t *testing.T) {
 	if messages := s.Messages(change); len(messages) != 1 {
 		t.Errorf("there are %d messages", len(messages))
 	}
-	testenv.Commit(t, s.dirs["west"], "Protect the port", files{".fleetdiff.yml": "gate: {protected_resources: [port]}\n"})
+	testenv.Commit(t, s.dirs["west"], "Protect the port",
+		files{".fleetdiff.yml": "gate: {protected_resources: [port]}\n"})
 	s.Push("developer", "ops/west", s.dirs["west"], "main")
 	s.await(change, -1, "In `ops/west`")
 }
@@ -135,7 +136,8 @@ func TestAPrivateChangeIsNotMounted(t *testing.T) {
 	s := newGerritSite(t, "east")
 	first, _ := s.upload("classes", "", "", sharedClass("port", 31337))
 	s.MarkPrivate("developer", first)
-	second, _ := s.upload("east", fmt.Sprintf("Depends-On: %s/c/ops/classes/+/%d\n", s.URL, first), "", files{"README": ""})
+	footer := fmt.Sprintf("Depends-On: %s/c/ops/classes/+/%d\n", s.URL, first)
+	second, _ := s.upload("east", footer, "", files{"README": ""})
 	if message := s.await(second, -1, "is private"); strings.Contains(message, "www:31337") {
 		t.Error(message)
 	}

@@ -68,7 +68,9 @@ func TestALibrarysChangeGetsOneCommentForTwoFleets(t *testing.T) {
 
 	// A fleet's move that cannot matter costs no run, and one that does brings the fleet's own gate to bear.
 	east.push("main", "Add a host", files{"nodes/db1.yml": "parameters: {size: 1}\n"})
-	bottest.Await(t, "a recheck", func() bool { return len(server.Entries("held a result against its target branch")) > 0 })
+	bottest.Await(t, "a recheck", func() bool {
+		return len(server.Entries("held a result against its target branch")) > 0
+	})
 	if runs := library.runs(); runs != 1 {
 		t.Errorf("there were %d runs", runs)
 	}
@@ -218,7 +220,8 @@ type recorder struct {
 func (r *recorder) note(request *http.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.seen = append(r.seen, request.URL.Path+" "+request.Header.Get("Authorization")+request.Header.Get("Private-Token"))
+	credentials := request.Header.Get("Authorization") + request.Header.Get("Private-Token")
+	r.seen = append(r.seen, request.URL.Path+" "+credentials)
 }
 
 func (r *recorder) intercept(w http.ResponseWriter, request *http.Request, next http.Handler) {
@@ -261,7 +264,8 @@ func TestAnEditedGitmodulesReachesOnlyWhatIsAllowed(t *testing.T) {
 		mr.Describe("Depends-On: hr/salaries!1\n")
 		awaitSummary(t, mr, "in no linked repository")
 		summary := east.AwaitResult(mr, "failed")
-		if contains(t, summary, "classes/system", "could not be read"); strings.Contains(summary+east.Report(mr), "words-of") {
+		contains(t, summary, "classes/system", "could not be read")
+		if strings.Contains(summary+east.Report(mr), "words-of") {
 			t.Errorf("%s was read:\n%s", url, summary)
 		}
 	}

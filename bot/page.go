@@ -47,7 +47,8 @@ func (p *reportPage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.options.Log.Warn().Err(err).Msg("could not serve a report")
 		http.Error(w, "The report cannot be read just now.", http.StatusServiceUnavailable)
 	default:
-		if header.Set("Content-Type", kind); zipped {
+		header.Set("Content-Type", kind)
+		if zipped {
 			header.Set("Content-Encoding", "gzip")
 		}
 		_, _ = page.WriteTo(w)

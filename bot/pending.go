@@ -81,7 +81,8 @@ func (b *Bot) keepPending(ctx context.Context, attempt store.Attempt) error {
 	}
 	result, err := b.planBranch(ctx, attempt.Key)
 	_, refused := errors.AsType[refusal](err)
-	switch known.Planned = time.Now(); {
+	known.Planned = time.Now()
+	switch {
 	case err == nil:
 	case !refused && !errors.Is(err, forge.ErrGone) && attempt.Number < store.MaxAttempts:
 		return err
@@ -140,7 +141,8 @@ func (known *backlog) update(result *report.Report) {
 	known.Since = map[string]map[string]time.Time{}
 	for _, target := range result.Targets {
 		known.Since[target.Name] = map[string]time.Time{}
-		if known.Counts["change"] += target.Pending; target.State != report.Unchanged {
+		known.Counts["change"] += target.Pending
+		if target.State != report.Unchanged {
 			maps.Copy(known.Since[target.Name], before[target.Name])
 			known.Counts["unplanned"]++
 		}

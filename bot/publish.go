@@ -70,7 +70,8 @@ func (r *reconciler) applyAcceptance(ctx context.Context) error {
 	if r.known.Shown == r.run.ID {
 		return nil
 	}
-	if r.known.Shown = r.run.ID; verdict.AcceptedBy == "" && !r.run.Retry {
+	r.known.Shown = r.run.ID
+	if verdict.AcceptedBy == "" && !r.run.Retry {
 		*acceptance = store.Acceptance{}
 	}
 	return r.save(ctx, nil)

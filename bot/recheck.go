@@ -109,7 +109,8 @@ func (w *workspace) stillHolds(ctx context.Context, old *store.Run, result *repo
 		return false, err
 	}
 	if tip != w.run.Change.Base && w.repo.IsAncestor(ctx, tip, old.Change.Base) { // the run is the newer of the two
-		if tip = old.Change.Base; len(followedTips(old)) == 0 {
+		tip = old.Change.Base
+		if len(followedTips(old)) == 0 {
 			return true, nil
 		}
 	}

@@ -160,7 +160,8 @@ func (r *reconciler) loadRun(ctx context.Context) error {
 		}
 		run.Finished = time.Now()
 	}
-	if r.run = run; run.Over() {
+	r.run = run
+	if run.Over() {
 		r.report, err = r.store.Report(ctx, run.ID)
 	}
 	return err

@@ -182,7 +182,8 @@ func (w *workspace) evaluate(
 
 // fail ends a run that could not be done. With retry, the change gets a new run later.
 func (b *Bot) fail(ctx context.Context, w *workspace, cause error, retry bool) error {
-	if w.run.Retry = retry; retry {
+	w.run.Retry = retry
+	if retry {
 		cause = willRetry(cause)
 	}
 	return b.finish(ctx, w.run, diffing.Failed(w.run.Change, cause, w.failureGate()))

@@ -84,7 +84,8 @@ func TestRoundsSurviveAKilledWorker(t *testing.T) {
 	worker := s.Worker()
 	mr := s.open("topic", files{"manifests/site.pp": fmt.Sprintf(poolManifest, gate, 81)})
 	bottest.Await(t, "the worker to take a shard of the second round", func() bool {
-		return slices.ContainsFunc(worker.Entries("started a shard"), func(e bottest.Entry) bool { return e.Shard >= 2 })
+		return slices.ContainsFunc(worker.Entries("started a shard"),
+			func(e bottest.Entry) bool { return e.Shard >= 2 })
 	})
 	worker.Kill()
 	must(t, os.Remove(gate))
@@ -95,7 +96,9 @@ func TestRoundsSurviveAKilledWorker(t *testing.T) {
 	s.Env = append(s.Env, "FLEETDIFF_SHARD_SIZE=50")
 	alone := s.Serve()
 	mr.Comment(fake.Developer, "fleetdiff rerun")
-	bottest.Await(t, "a second result", func() bool { return mr.Status().URL != first && mr.Status().State == "success" })
+	bottest.Await(t, "a second result", func() bool {
+		return mr.Status().URL != first && mr.Status().State == "success"
+	})
 	if single := s.Report(mr); single != shared || len(alone.Entries("split a run")) > 0 {
 		t.Errorf("two processes gave:\n%s\none gave:\n%s", shared, single)
 	}

@@ -145,7 +145,8 @@ func (w *workspace) mount(ctx context.Context) error {
 	run := w.run
 	comparer := w.comparer(run.Change.Base, run.Tips)
 	jobs, err := comparer.jobs(ctx)
-	if run.Tips = comparer.fetcher.Tips; err != nil {
+	run.Tips = comparer.fetcher.Tips
+	if err != nil {
 		return err
 	}
 	messages, err := w.repo.Messages(ctx, run.Change.Base, run.Change.Head)

@@ -10,7 +10,7 @@ spec:
       options: [merge_request, branch]
       default: merge_request
     promote_from:
-      description: The protected branches from which merge requests are opened, as a regular expression such as staging|release/.*
+      description: Protected branches that merge requests come from, as a regular expression like staging|release/.*
       default: ""
     stage:
       default: test
@@ -47,7 +47,7 @@ fleetdiff-wait:
     - fleetdiff wait --bot '$[[ inputs.bot ]]' --timeout '$[[ inputs.timeout ]]'
 
 # GitLab makes no merge request pipeline for an author who may not merge to the source branch, and goes by that
-# branch's own pipeline. This job keeps that one from being green by itself, and comes last so that it holds up no other.
+# branch's own pipeline. This job keeps that one from being green by itself, and comes last to hold up no other.
 fleetdiff-promote:
   stage: .post
   image:

@@ -20,7 +20,8 @@ func (c *Checker) Machine(ctx context.Context, noSandbox bool) {
 	c.Section("This machine")
 	version, err := git.Run(ctx, os.TempDir(), nil, "version")
 	var major, minor int
-	if _, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor); err == nil && major*1000+minor < 2038 {
+	_, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	if err == nil && major*1000+minor < 2038 {
 		err = fmt.Errorf("%s cannot merge without a checkout; install git 2.38 or later", version)
 	}
 	c.Add(Outcome(version, err))

@@ -143,7 +143,8 @@ func jenkinsJob(env func(string) string) (*Pipeline, error) {
 		return nil, err
 	}
 	// HEAD is no stand-in: a job that checks out the branch would show no change.
-	if p.Head, p.headRef = env("GERRIT_PATCHSET_REVISION"), env("GERRIT_REFSPEC"); p.Head == "" {
+	p.Head, p.headRef = env("GERRIT_PATCHSET_REVISION"), env("GERRIT_REFSPEC")
+	if p.Head == "" {
 		return nil, errors.New("GERRIT_CHANGE_NUMBER is set, but GERRIT_PATCHSET_REVISION is not")
 	}
 	p.Source = strings.TrimSpace("patch set " + env("GERRIT_PATCHSET_NUMBER"))

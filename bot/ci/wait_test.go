@@ -62,8 +62,9 @@ func TestWaitPassesOnlyOnTheBotsWord(t *testing.T) {
 		"one of a branch's two merge requests": {
 			branch, []string{"pass", "block"}, 1, "blocks ops/fleet!8", []string{question("7", ""), question("8", "")},
 		},
-		"no merge request": {map[string]string{"CI_COMMIT_SHA": head}, []string{"pass"}, 2, "no open merge request", nil},
-		"no CI job":        {nil, []string{"pass"}, 2, "a job of GitLab CI", nil},
+		"no merge request": {map[string]string{"CI_COMMIT_SHA": head}, []string{"pass"}, 2,
+			"no open merge request", nil},
+		"no CI job": {nil, []string{"pass"}, 2, "a job of GitLab CI", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

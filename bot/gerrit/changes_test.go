@@ -206,7 +206,9 @@ func TestWrongSettingsAreNamed(t *testing.T) {
 
 func TestSSHHasGerritsOwnPortByDefault(t *testing.T) {
 	t.Parallel()
-	for given, want := range map[string]string{"review": "review:29418", "review:22": "review:22", "::1": "[::1]:29418"} {
+	for given, want := range map[string]string{
+		"review": "review:29418", "review:22": "review:22", "::1": "[::1]:29418",
+	} {
 		if got := withSSHPort(given); got != want {
 			t.Errorf("%s became %s", given, got)
 		}

@@ -131,7 +131,8 @@ func (c *Client) checkHook(ctx context.Context, path string) forge.Finding {
 			missing = append(missing, name)
 		}
 	}
-	switch slices.Sort(missing); {
+	slices.Sort(missing)
+	switch {
 	case strings.Contains(hook.AlertStatus, "disabled"):
 		return forge.Found(forge.Bad, "GitLab has switched the webhook off after failed deliveries").
 			Mended("make the bot reachable from GitLab, then press Test under Settings > Webhooks").OfGate()

@@ -52,7 +52,8 @@ func (c *Client) findIssue(ctx context.Context, project string) (*api.Issue, err
 	if err != nil {
 		return nil, explain("listing the bot's issues; does the project have issues turned on?", err)
 	}
-	at := slices.IndexFunc(issues, func(issue *api.Issue) bool { return strings.Contains(issue.Description, issueMark) })
+	isMarked := func(issue *api.Issue) bool { return strings.Contains(issue.Description, issueMark) }
+	at := slices.IndexFunc(issues, isMarked)
 	if at < 0 {
 		return nil, nil
 	}

@@ -37,7 +37,8 @@ const (
 // with a slash, since GitLab would run it as a quick action with the bot's rights.
 func marked(body, mark string) string {
 	body = "\n" + strings.TrimSpace(strings.ReplaceAll(body, "\r", ""))
-	if body = strings.ReplaceAll(body, "\n/", "\n /")[1:]; strings.HasPrefix(body, " /") {
+	body = strings.ReplaceAll(body, "\n/", "\n /")[1:]
+	if strings.HasPrefix(body, " /") {
 		body = `\` + body[1:] // GitLab would trim the space
 	}
 	return body + markerStart + mark + markerEnd

@@ -236,7 +236,8 @@ func TestInlineCommentsFollowTheErrors(t *testing.T) {
 		want    []string
 	}{
 		{onLine, []string{"open text 0 2"}},
-		{forge.Outcome{Stage: forge.Done, Report: diffing.Failed(report.Change{}, errors.New("a conflict"), config.Gate{})},
+		{forge.Outcome{Stage: forge.Done,
+			Report: diffing.Failed(report.Change{}, errors.New("a conflict"), config.Gate{})},
 			[]string{"open text 0 2"}},
 		{done(report.Unchecked), []string{"open text 0 2"}},
 		{removed, []string{"resolved text 0 2", "open text 2 0"}},

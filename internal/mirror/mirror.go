@@ -77,7 +77,8 @@ func (m *Mirror) locked(ctx context.Context, do func() error) error {
 
 func (m *Mirror) create(ctx context.Context) error {
 	stampPath := filepath.Join(m.Dir, stampFile)
-	if m.stamp = m.readStamp(); m.stamp != "" {
+	m.stamp = m.readStamp()
+	if m.stamp != "" {
 		return os.Chtimes(stampPath, time.Time{}, time.Now())
 	}
 	if err := errors.Join(os.RemoveAll(m.Dir), os.Mkdir(m.Dir, 0o700)); err != nil {
@@ -110,7 +111,8 @@ func (m *Mirror) Fetch(ctx context.Context, branches []string, refs ...string) (
 			return err
 		}
 		_, err := m.git(ctx, args...)
-		if m.failed = err != nil; m.failed {
+		m.failed = err != nil
+		if m.failed {
 			m.removeLeftovers()
 			for _, branch := range branches {
 				if strings.Contains(err.Error(), "couldn't find remote ref refs/heads/"+branch+" ") {
@@ -216,7 +218,8 @@ func (m *Mirror) Repair(ctx context.Context) (blame bool) {
 		}
 	}
 	_ = m.locked(ctx, func() error {
-		if blame = m.readStamp() != m.stamp; blame {
+		blame = m.readStamp() != m.stamp
+		if blame {
 			return nil
 		}
 		_, err := m.git(ctx, "fsck", "--no-dangling", "--no-progress")

@@ -49,7 +49,8 @@ func TestWhereAJobCounts(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(source), &config); err != nil {
 			t.Fatal(err)
 		}
-		got := [2]Answer{Config(config).Counts("job", Branch("main")), Config(config).Counts("job", MergeRequest("main"))}
+		got := [2]Answer{Config(config).Counts("job", Branch("main")),
+			Config(config).Counts("job", MergeRequest("main"))}
 		if got != want {
 			t.Errorf("got %d, want %d, for:\n%s", got, want, source)
 		}

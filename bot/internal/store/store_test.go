@@ -148,7 +148,8 @@ func fanIn(t *testing.T, url string) {
 	var joined atomic.Pointer[[]*findings.Findings]
 	s := work(t, url, func(ctx context.Context, s *Store, attempt Attempt) error {
 		if attempt.Task == "shard" {
-			part, join := &findings.Findings{Secrets: []string{fmt.Sprint(attempt.Shard)}}, Job{Task: "join", Queue: "q"}
+			part := &findings.Findings{Secrets: []string{fmt.Sprint(attempt.Shard)}}
+			join := Job{Task: "join", Queue: "q"}
 			return errors.Join(s.AddPart(ctx, run.ID, attempt.Shard, part, join),
 				s.AddPart(ctx, run.ID, attempt.Shard, &findings.Findings{}))
 		}

@@ -59,7 +59,8 @@ func NewPostgres(t testing.TB) *Postgres {
 
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), filepath.Join(p.bin, program), args...)
-	if cmd.Dir = p.dir; os.Geteuid() == 0 {
+	cmd.Dir = p.dir
+	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	return cmd

@@ -120,7 +120,8 @@ func (s *sshServer) serve(c *stream) {
 				go c.pour(channel)
 				continue
 			}
-			if _ = request.Reply(isExec, nil); isExec {
+			_ = request.Reply(isExec, nil)
+			if isExec {
 				_, _ = fmt.Fprintln(channel.Stderr(), "stream events not permitted")
 				_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{1}))
 				_ = channel.Close()

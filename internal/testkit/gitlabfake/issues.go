@@ -51,7 +51,8 @@ func (s *Server) issueRoutes() {
 	})
 	s.Handle("POST /projects/{id}/issues", func(c *Call) (int, any) {
 		var issue Issue
-		if c.decode(&issue); issue.Title == "" {
+		c.decode(&issue)
+		if issue.Title == "" {
 			return http.StatusBadRequest, Object{"error": "title is missing"}
 		}
 		issue.Author = s.self
@@ -67,7 +68,8 @@ func (s *Server) issueRoutes() {
 			StateEvent  string  `json:"state_event"`
 		}
 		issue := &c.Project.issues[iid-1]
-		if c.decode(&edit); edit.Description != nil {
+		c.decode(&edit)
+		if edit.Description != nil {
 			issue.Description = strings.TrimSpace(*edit.Description)
 		}
 		if state := map[string]string{"close": "closed", "reopen": "opened"}[edit.StateEvent]; state != "" {

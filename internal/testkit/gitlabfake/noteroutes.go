@@ -66,7 +66,8 @@ func (s *Server) noteRoutes() {
 	})
 	s.onNote("POST", "/notes/{note}/award_emoji", func(c *Call, note *Note) (int, any) {
 		var request struct{ Name string }
-		if c.decode(&request); slices.Contains(note.Emoji, request.Name) {
+		c.decode(&request)
+		if slices.Contains(note.Emoji, request.Name) {
 			return http.StatusNotFound, message("404 Award Emoji Name has already been taken Not Found")
 		}
 		note.Emoji = append(note.Emoji, request.Name)
@@ -75,7 +76,8 @@ func (s *Server) noteRoutes() {
 	s.onNote("PUT", "/discussions/{note}", func(c *Call, note *Note) (int, any) {
 		var request struct{ Resolved bool }
 		c.decode(&request)
-		if note.Resolved, note.ResolvedBy = request.Resolved, nil; note.Resolved {
+		note.Resolved, note.ResolvedBy = request.Resolved, nil
+		if note.Resolved {
 			note.ResolvedBy = new(s.self)
 		}
 		return http.StatusOK, note.thread()
