@@ -42,7 +42,7 @@ func (f *fallback) add(forgeName string, events ...forge.Event) {
 	}
 }
 
-// reset is for when the store works.
+// reset forgets the heads, once the store works again.
 func (f *fallback) reset() {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -123,7 +123,7 @@ func (b *Bot) do(ctx context.Context, attempt store.Attempt) error {
 	if !slices.Contains([]string{pollTask, reconcileTask, branchTask}, attempt.Task) && !b.allows(attempt.Key) {
 		return nil
 	}
-	// a shard's priority only says how large its run is
+	// A shard's priority only says how large its run is.
 	if attempt.Priority >= background && attempt.Task != shardTask {
 		ctx = forge.WithLowPriority(ctx)
 	}

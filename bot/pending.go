@@ -53,7 +53,7 @@ func (b *Bot) pendingJobs(ctx context.Context, forgeName string, scopes []string
 	}
 	projects = append(projects, slices.DeleteFunc(slices.Clone(scopes), forge.IsGlob)...)
 	for _, project := range slices.Compact(slices.Sorted(slices.Values(projects))) {
-		key := store.Key{Forge: forgeName, ID: forge.ID{Project: project}}
+		key := projectKey(forgeName, project)
 		var last backlog
 		if err := b.store.Recall(ctx, pendingRecord(key), &last); err != nil {
 			return nil, err

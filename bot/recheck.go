@@ -130,20 +130,19 @@ func (w *workspace) stillHolds(ctx context.Context, old *store.Run, result *repo
 	return true, nil
 }
 
-// framing is what a report says, or is judged by, beside a job's trees.
-func framing(job *diffing.Job) (fleet report.Fleet, rest []any) {
-	if job.Fleet != nil {
-		fleet = *job.Fleet
+// sameSetup reports whether two jobs differ in nothing but their trees and their fleets' commits.
+func sameSetup(a, b *diffing.Job) bool {
+	setup := func(job *diffing.Job) []any {
+		fleet := *cmp.Or(job.Fleet, &report.Fleet{})
+		fleet.Commit = ""
+		return []any{fleet, job.Settings, job.Dependencies, job.Notes}
 	}
-	fleet.Commit = ""
-	return fleet, []any{job.Settings, job.Dependencies, job.Notes}
+	return reflect.DeepEqual(setup(a), setup(b))
 }
 
 // jobHolds reports whether the move between two jobs leaves alone every target that the change touches, then or now.
 func (w *workspace) jobHolds(ctx context.Context, then, now *diffing.Job, result *report.Report) (bool, error) {
-	oldFleet, oldRest := framing(then)
-	fleet, rest := framing(now)
-	if !reflect.DeepEqual(oldFleet, fleet) || !reflect.DeepEqual(oldRest, rest) {
+	if !sameSetup(then, now) {
 		return false, nil
 	}
 	byChange, err := w.touched(ctx, *now, now.Base, now.Head, false)
@@ -151,8 +150,9 @@ func (w *workspace) jobHolds(ctx context.Context, then, now *diffing.Job, result
 		return false, err
 	}
 	for _, target := range result.Targets {
-		if target.Fleet == fleet.Name && (target.Evaluated || target.State != report.Unchanged) {
-			byChange[[2]string{target.Engine, target.Name}] = target.Asks
+		inFleet := now.Fleet == nil || target.Fleet == now.Fleet.Name
+		if inFleet && (target.Evaluated || target.State != report.Unchanged) {
+			byChange[targetKey{target.Engine, target.Name}] = target.Asks
 		}
 	}
 	// The merged trees are compared too: the move may edit what only the change makes a target use.
@@ -171,18 +171,20 @@ func (w *workspace) jobHolds(ctx context.Context, then, now *diffing.Job, result
 	return true, nil
 }
 
-// A reach is some targets, by engine and name, each with whether it reads from others.
-type reach map[[2]string]bool
+type targetKey struct{ engine, name string }
 
-// meets reports whether two reaches share a target, or one has a target that may read from those of the other.
-func (r reach) meets(other reach) bool {
+// A targetSet says of each of its targets whether it reads from others.
+type targetSet map[targetKey]bool
+
+// meets reports whether two sets share a target, or one has a target that may read from those of the other.
+func (s targetSet) meets(other targetSet) bool {
 	engines := map[string]bool{}
 	for target, asks := range other {
-		engines[target[0]] = engines[target[0]] || asks
+		engines[target.engine] = engines[target.engine] || asks
 	}
-	for target, asks := range r {
+	for target, asks := range s {
 		_, shared := other[target]
-		if otherAsks, sameEngine := engines[target[0]]; shared || sameEngine && (asks || otherAsks) {
+		if otherAsks, sameEngine := engines[target.engine]; shared || sameEngine && (asks || otherAsks) {
 			return true
 		}
 	}
@@ -191,7 +193,9 @@ func (r reach) meets(other reach) bool {
 
 // touched returns the targets that may differ between two trees. With
 // uncached it skips the engines that would have to evaluate the first to know.
-func (w *workspace) touched(ctx context.Context, job diffing.Job, base, head *git.Tree, uncached bool) (reach, error) {
+func (w *workspace) touched(
+	ctx context.Context, job diffing.Job, base, head *git.Tree, uncached bool,
+) (targetSet, error) {
 	job.Base, job.Head, job.Cache = base, head, readOnly{job.Cache}
 	session, err := diffing.Open(ctx, &job, w.bot.options.Engines...)
 	if err != nil {
@@ -205,10 +209,10 @@ func (w *workspace) touched(ctx context.Context, job diffing.Job, base, head *gi
 	if len(selection.Errors) > 0 {
 		return nil, errors.New(selection.Errors[0])
 	}
-	touched := reach{}
+	touched := targetSet{}
 	for _, task := range selection.Touched() {
 		if !uncached || !task.Cached {
-			touched[[2]string{task.Engine, task.Name}] = task.Asks
+			touched[targetKey{task.Engine, task.Name}] = task.Asks
 		}
 	}
 	return touched, nil

@@ -35,7 +35,7 @@ type Mirror struct {
 	url    string
 	env    []string
 	stamp  string
-	failed bool // the last fetch
+	failed bool // whether the last fetch did
 }
 
 func hashed(name string) string {

@@ -72,7 +72,7 @@ func Describe(remote *forge.Repository) mount.Repository {
 	return mount.Repository{Name: remote.Project, Address: address, FileURL: remote.FileURL}
 }
 
-// open is for once something has been fetched.
+// open needs a mirror that exists, which it does once something has been fetched.
 func (f *Fetcher) open(ctx context.Context, source *Source) (_ *mount.Repository, err error) {
 	source.Repo, err = f.Own.Related(ctx, source.mirror.Dir)
 	return &source.Repository, err

@@ -2,11 +2,10 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	"fleetdiff/internal/cache"
+	"fleetdiff/internal/digest"
 )
 
 const cacheTimeout = 30 * time.Second
@@ -17,23 +16,18 @@ type Cache struct{ store *Store }
 // Cache returns the database's cache.
 func (s *Store) Cache() Cache { return Cache{s} }
 
-func digest(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:])
-}
-
 // Get returns what was last put under key.
 func (c Cache) Get(key string) ([]byte, bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), cacheTimeout)
 	defer cancel()
 	var sealed []byte
 	var used int64
-	if c.store.db.QueryRowContext(ctx, "SELECT data, used FROM cache WHERE key = $1", digest(key)).
+	if c.store.db.QueryRowContext(ctx, "SELECT data, used FROM cache WHERE key = $1", digest.Of(key)).
 		Scan(&sealed, &used) != nil {
 		return nil, false
 	}
 	if used < ago(time.Hour) { // Trim needs no finer order, and most reads then write nothing
-		_, _ = c.store.db.ExecContext(ctx, "UPDATE cache SET used = $2 WHERE key = $1", digest(key), now())
+		_, _ = c.store.db.ExecContext(ctx, "UPDATE cache SET used = $2 WHERE key = $1", digest.Of(key), now())
 	}
 	return cache.Unseal(key, sealed)
 }
@@ -43,7 +37,7 @@ func (c Cache) Put(key string, data []byte) {
 	ctx, cancel := context.WithTimeout(context.Background(), cacheTimeout)
 	defer cancel()
 	_, _ = c.store.db.ExecContext(ctx, `INSERT INTO cache (key, used, size, data) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (key) DO UPDATE SET used = $2, size = $3, data = $4`, digest(key), now(), len(data),
+		ON CONFLICT (key) DO UPDATE SET used = $2, size = $3, data = $4`, digest.Of(key), now(), len(data),
 		cache.Seal(key, data))
 }
 

@@ -32,7 +32,7 @@ type Change struct {
 	Verdict forge.Verdict
 	// Stacked is set if the change sits on others that are not merged.
 	Stacked bool
-	// Dormant is set if the result went out of date on a change that nobody works on, which is not run again.
+	// Dormant is set if the result went out of date on a change that its forge calls dormant, which is not run again.
 	Dormant bool
 	// Hosts are the selectors of the description, and CommandHosts those of the last command.
 	Hosts        []string

@@ -14,6 +14,7 @@ import (
 	"fleetdiff/bot/forge"
 	"fleetdiff/diffing/findings"
 	"fleetdiff/diffing/report"
+	"fleetdiff/internal/digest"
 	"fleetdiff/internal/testkit/bottest"
 )
 
@@ -212,7 +213,7 @@ func boundedCache(t *testing.T, url string) {
 	for _, key := range keys {
 		cache.Put(key, make([]byte, 100))
 	}
-	_, err := s.db.ExecContext(t.Context(), "UPDATE cache SET data = $2, used = 0 WHERE key = $1", digest("damaged"),
+	_, err := s.db.ExecContext(t.Context(), "UPDATE cache SET data = $2, used = 0 WHERE key = $1", digest.Of("damaged"),
 		make([]byte, 132))
 	if must(t, err); kept() != 3 {
 		t.Errorf("%d entries are whole, want 3", kept())

@@ -9,7 +9,7 @@ import (
 	"fleetdiff/diffing/report"
 )
 
-// A Dependency is a change that another names in a Depends-On line, or is submitted with.
+// A Dependency is a change that another depends on, directly or not, or is submitted with.
 type Dependency struct {
 	report.Dependency
 	// ID is zero if the change was not looked for. The rest is set if it may be mounted.

@@ -162,16 +162,6 @@ func (s *sshServer) Send(line []byte) {
 	})
 }
 
-// Streams counts the connections that get events.
-func (s *sshServer) Streams() (count int) {
-	s.each(func(c *stream) {
-		if !c.frozen.Load() {
-			count++
-		}
-	})
-	return count
-}
-
 // Disconnect closes every stream.
 func (s *sshServer) Disconnect() { s.each(func(c *stream) { _ = c.Close() }) }
 
