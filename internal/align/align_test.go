@@ -49,7 +49,8 @@ func TestScatteredEditsInAHugeFileStaySeparate(t *testing.T) {
 }
 
 func TestSplitAtWordLeavesLongerWordsAlone(t *testing.T) {
-	if got := align.SplitAtWord("web1 web10 xweb1 web1.a", "web1"); !slices.Equal(got, []string{"", " web10 xweb1 ", ".a"}) {
+	got := align.SplitAtWord("web1 web10 xweb1 web1.a", "web1")
+	if !slices.Equal(got, []string{"", " web10 xweb1 ", ".a"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -25,7 +25,9 @@ func TestEntriesArePrivateAndDamageIsAMiss(t *testing.T) {
 		t.Errorf("the entry is %v, %v", info, err)
 	}
 	good := cache.Seal("key", []byte("snapshot"))
-	for _, damaged := range [][]byte{nil, good[:len(good)-1], append(good, 0), cache.Seal("other key", []byte("snapshot"))} {
+	for _, damaged := range [][]byte{
+		nil, good[:len(good)-1], append(good, 0), cache.Seal("other key", []byte("snapshot")),
+	} {
 		if err := os.WriteFile(path, damaged, 0o600); err != nil {
 			t.Fatal(err)
 		}

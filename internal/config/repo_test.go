@@ -27,15 +27,19 @@ func TestMistakesInTheSettingsAreNamed(t *testing.T) {
 		"gate: {max_fleet_percent: 50%}":                  "a number, with no quotes or unit",
 		"gate: {}\n---\ngate: {}\n":                       "second YAML document",
 	} {
-		if _, err := config.Parse("settings.yml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "settings.yml: ") {
+		if _, err := config.Parse("settings.yml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.HasPrefix(err.Error(), "settings.yml: ") {
 			t.Errorf("%q gave %v, want %s", text, err, want)
 		}
 	}
 }
 
 func TestSettingsAsEditorsSaveThem(t *testing.T) {
-	for _, text := range []string{"\ufeffgate:\r\n  protected_targets: [café*]\r\n", "---\ngate:\n  protected_targets:\n  - café*  \n...\n"} {
-		if settings, err := config.Parse("f", []byte(text)); err != nil || !settings.Gate.ProtectedTargets.Match("café1") {
+	for _, text := range []string{
+		"\ufeffgate:\r\n  protected_targets: [café*]\r\n", "---\ngate:\n  protected_targets:\n  - café*  \n...\n",
+	} {
+		if settings, err := config.Parse("f", []byte(text)); err != nil ||
+			!settings.Gate.ProtectedTargets.Match("café1") {
 			t.Errorf("%q gave %+v, %v", text, settings, err)
 		}
 	}
@@ -68,7 +72,8 @@ func TestAProjectGetsItsFirstGrantsOnly(t *testing.T) {
 		return config.LoadGrants(path)
 	}
 	file, err := load("- {projects: [ops/cloud], network: true}\n- {projects: ['ops/**'], env: [REGION]}\n")
-	if cloud, other := file.For("ops/cloud"), file.For("ops/a/b"); err != nil || !cloud.Network || cloud.Env != nil || other.Network || len(other.Env) != 1 {
+	if cloud, other := file.For("ops/cloud"), file.For("ops/a/b"); err != nil || !cloud.Network || cloud.Env != nil ||
+		other.Network || len(other.Env) != 1 {
 		t.Errorf("got %+v and %+v, %v", cloud, other, err)
 	}
 	if stranger := file.For("web/site"); stranger.Network || stranger.Env != nil {

@@ -15,7 +15,8 @@ func TestARepositoryMayLieInAFolderOfAnyName(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, args := range [][]string{{"init", "-q", "-b", "main"},
-			{"-c", "user.name=A", "-c", "user.email=a@example.invalid", "commit", "-q", "--allow-empty", "-m", "Start"}} {
+			{"-c", "user.name=A", "-c", "user.email=a@example.invalid", "commit", "-q", "--allow-empty", "-m",
+				"Start"}} {
 			if _, err := git.Run(t.Context(), dir, nil, args...); err != nil {
 				t.Fatal(err)
 			}

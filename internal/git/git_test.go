@@ -39,7 +39,8 @@ func TestSidesDifferOnlyByTheChange(t *testing.T) {
 	testenv.Branch(t, dir, "topic", testenv.Files{"gone": testenv.Deleted, "café menu.yml": "2\n", "new": "1\n"})
 	testenv.Commit(t, dir, "Move on", testenv.Files{"theirs": "2\n"})
 	objects := testenv.Git(t, dir, "count-objects")
-	if got := changed(testenv.Trees(t, dir, "main", "topic")); !slices.Equal(got, []string{"café menu.yml", "gone", "new"}) {
+	want := []string{"café menu.yml", "gone", "new"}
+	if got := changed(testenv.Trees(t, dir, "main", "topic")); !slices.Equal(got, want) {
 		t.Errorf("changed: %q", got)
 	}
 	if testenv.Git(t, dir, "count-objects") != objects {
@@ -58,7 +59,8 @@ func TestAConflictNamesItsFiles(t *testing.T) {
 }
 
 func TestARevisionIsNeverAnOption(t *testing.T) {
-	if _, err := open(t, testenv.NewRepo(t, nil)).Resolve(t.Context(), "--all"); err == nil || !strings.Contains(err.Error(), "not a commit") {
+	if _, err := open(t, testenv.NewRepo(t, nil)).Resolve(t.Context(), "--all"); err == nil ||
+		!strings.Contains(err.Error(), "not a commit") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -71,7 +73,8 @@ func TestWorkingTreeHasUntrackedFilesButNotIgnoredOnes(t *testing.T) {
 	must(t, err)
 	before, after, err := repo.Sides(t.Context(), "main", head)
 	must(t, err)
-	if got := changed(before, after); !slices.Equal(got, []string{"a", "new"}) || testenv.Git(t, dir, "status", "--porcelain") != status {
+	if got := changed(before, after); !slices.Equal(got, []string{"a", "new"}) ||
+		testenv.Git(t, dir, "status", "--porcelain") != status {
 		t.Errorf("changed: %q, or the user's index was touched", got)
 	}
 }
@@ -81,7 +84,8 @@ func TestSymlinksAreFollowedInsideTheTreeOnly(t *testing.T) {
 	testenv.Write(t, outside, testenv.Files{"private": "private"})
 	dir := testenv.NewRepo(t, testenv.Files{"real/a": "1"})
 	for name, target := range map[string]string{
-		"linked": "real", "absolute": filepath.Join(outside, "private"), "real/up": "..", "climbs": "real/up/../private", "loop": "loop",
+		"linked": "real", "absolute": filepath.Join(outside, "private"), "real/up": "..",
+		"climbs": "real/up/../private", "loop": "loop",
 	} {
 		must(t, os.Symlink(target, filepath.Join(dir, name)))
 	}

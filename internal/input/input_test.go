@@ -33,7 +33,8 @@ func read(t *testing.T, data []byte) ([]byte, error) {
 
 func TestSavedFormsGiveTheSameText(t *testing.T) {
 	for name, data := range map[string][]byte{
-		"plain": []byte("aé"), "UTF-8 mark": []byte("\ufeffaé"), "UTF-16": []byte("\xff\xfea\x00\xe9\x00"), "gzip": zipped([]byte("\ufeffaé")),
+		"plain": []byte("aé"), "UTF-8 mark": []byte("\ufeffaé"), "UTF-16": []byte("\xff\xfea\x00\xe9\x00"),
+		"gzip": zipped([]byte("\ufeffaé")),
 	} {
 		if text, err := read(t, data); err != nil || string(text) != "aé" {
 			t.Errorf("%s gave %q, %v", name, text, err)
@@ -43,8 +44,11 @@ func TestSavedFormsGiveTheSameText(t *testing.T) {
 
 func TestGzipThatIsCutShortOrExpandsTooFarIsRefused(t *testing.T) {
 	member := zipped(make([]byte, 1<<20))
-	for want, data := range map[string][]byte{"unexpected EOF": member[:len(member)/2], "limit of 256 MiB": bytes.Repeat(member, 257)} {
-		if _, err := read(t, data); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "saved file") {
+	for want, data := range map[string][]byte{
+		"unexpected EOF": member[:len(member)/2], "limit of 256 MiB": bytes.Repeat(member, 257),
+	} {
+		if _, err := read(t, data); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "saved file") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

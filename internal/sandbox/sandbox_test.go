@@ -31,9 +31,11 @@ func TestOnlyGrantedVariablesArrive(t *testing.T) {
 	t.Setenv("PLANTED_TOKEN", "planted-value")
 	t.Setenv("GRANTED", "granted-value")
 	for _, off := range []bool{false, true} {
-		box := sandbox.Box{Grants: config.Grants{Env: []string{"GRANTED"}, NoSandbox: off}, Env: []string{"OWN=own-value"}}
+		box := sandbox.Box{Grants: config.Grants{Env: []string{"GRANTED"}, NoSandbox: off},
+			Env: []string{"OWN=own-value"}}
 		got := string(shell(t, box, "env").Stdout)
-		if strings.Contains(got, "planted-value") || !strings.Contains(got, "GRANTED=granted-value") || !strings.Contains(got, "OWN=own-value") {
+		if strings.Contains(got, "planted-value") || !strings.Contains(got, "GRANTED=granted-value") ||
+			!strings.Contains(got, "OWN=own-value") {
 			t.Errorf("with NoSandbox %v the environment is:\n%s", off, got)
 		}
 	}
@@ -41,11 +43,13 @@ func TestOnlyGrantedVariablesArrive(t *testing.T) {
 
 func TestOnlyMountsAndGrantsAreVisible(t *testing.T) {
 	dir := t.TempDir()
-	testenv.Write(t, dir, testenv.Files{"code/a": "code ", "granted/a": "granted ", "private/a": "private ", "out/.keep": ""})
+	testenv.Write(t, dir, testenv.Files{"code/a": "code ", "granted/a": "granted ", "private/a": "private ",
+		"out/.keep": ""})
 	box := sandbox.Box{
 		Grants: config.Grants{Paths: []string{dir + "/granted"}},
-		Mounts: []sandbox.Mount{{Source: dir + "/code", Target: "/code"}, {Source: dir + "/out", Target: "/out", Writable: true}},
-		Dir:    dir + "/code",
+		Mounts: []sandbox.Mount{{Source: dir + "/code", Target: "/code"},
+			{Source: dir + "/out", Target: "/out", Writable: true}},
+		Dir: dir + "/code",
 	}
 	if got := string(shell(t, box, `cat a "$1/granted/a" "$1/private/a"`, dir).Stdout); got != "code granted " {
 		t.Errorf("read %q", got)
@@ -92,17 +96,20 @@ func TestStepsRunInTurnUntilOneFails(t *testing.T) {
 		dir := t.TempDir()
 		box := sandbox.Box{Grants: grants, Dir: dir, Mounts: []sandbox.Mount{{Source: dir, Writable: true}}}
 		first := step(`echo noise; printf '\n%s|' "$@" >kept`, `$(id) ; "a b" *`, "", "3", "4", "5", "6", "7", "8")
-		got, err := box.RunSteps(t.Context(), testenv.Program(t, "bash"), first, step("true"), step("head -3 kept; printenv disk-size; true"))
+		got, err := box.RunSteps(t.Context(), testenv.Program(t, "bash"), first, step("true"),
+			step("head -3 kept; printenv disk-size; true"))
 		want := "\n$(id) ; \"a b\" *|\n|\n" + strings.Repeat("8\n", len(grants.Env))
 		if err != nil || string(got.Stdout) != want || got.Step != 2 || got.ExitCode != 0 {
 			t.Errorf("with %+v: printed %q in step %d, want %q (%v)", grants, got.Stdout, got.Step, want, err)
 		}
 		got, err = box.RunSteps(t.Context(), "bash", first, step("echo why >&2; exit 7"), step("touch late"))
-		if _, ranLate := os.Stat(dir + "/late"); err != nil || got.Step != 1 || got.ExitCode != 7 || string(got.Stderr) != "why\n" || ranLate == nil {
+		if _, ranLate := os.Stat(dir + "/late"); err != nil || got.Step != 1 || got.ExitCode != 7 ||
+			string(got.Stderr) != "why\n" || ranLate == nil {
 			t.Errorf("with %+v: got %+v, %v", grants, got, err)
 		}
 	}
-	_, err := sandbox.Box{Timeout: 100 * time.Millisecond}.RunSteps(t.Context(), "sleep", []string{"0"}, []string{"600"})
+	_, err := sandbox.Box{Timeout: 100 * time.Millisecond}.RunSteps(t.Context(), "sleep", []string{"0"},
+		[]string{"600"})
 	if want := "sleep did not finish within 100ms"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -125,7 +132,9 @@ func TestLimits(t *testing.T) {
 // The pipe ends only when every process that holds it is gone.
 func TestNoProcessIsLeftBehind(t *testing.T) {
 	testenv.Sandbox(t)
-	for name, script := range map[string]string{"exits": "setsid sleep 600 & echo", "is stopped": "setsid sleep 600 & echo; wait"} {
+	for name, script := range map[string]string{
+		"exits": "setsid sleep 600 & echo", "is stopped": "setsid sleep 600 & echo; wait",
+	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, stop := context.WithCancel(t.Context())
 			defer stop()
@@ -136,7 +145,8 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 			}
 			defer reader.Close()
 			cmd.Stdout = writer
-			if err := errors.Join(cmd.Start(), writer.Close(), reader.SetDeadline(time.Now().Add(2*time.Minute))); err != nil {
+			if err := errors.Join(cmd.Start(), writer.Close(),
+				reader.SetDeadline(time.Now().Add(2*time.Minute))); err != nil {
 				t.Fatal(err)
 			}
 			if _, err := reader.Read(make([]byte, 1)); err != nil {
@@ -155,11 +165,13 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 
 func TestFailureToStartIsAnError(t *testing.T) {
 	testenv.Sandbox(t)
-	if _, err := (sandbox.Box{}).Run(t.Context(), "no-such-program"); err == nil || !strings.Contains(err.Error(), "not installed") {
+	if _, err := (sandbox.Box{}).Run(t.Context(), "no-such-program"); err == nil ||
+		!strings.Contains(err.Error(), "not installed") {
 		t.Errorf("a missing program: %v", err)
 	}
 	absent := filepath.Join(t.TempDir(), "absent")
-	if _, err := (sandbox.Box{Grants: config.Grants{Paths: []string{absent}}}).Run(t.Context(), "true"); err == nil || !strings.Contains(err.Error(), absent) {
+	if _, err := (sandbox.Box{Grants: config.Grants{Paths: []string{absent}}}).Run(t.Context(), "true"); err == nil ||
+		!strings.Contains(err.Error(), absent) {
 		t.Errorf("a missing granted path: %v", err)
 	}
 }

@@ -19,7 +19,8 @@ func TestAFolderHasItsRealNameAndGoesWhole(t *testing.T) {
 	if err != nil || filepath.Dir(dir) != parent {
 		t.Fatalf("got %s, %v", dir, err)
 	}
-	if err := errors.Join(os.MkdirAll(dir+"/locked/inner", 0o700), os.Chmod(dir+"/locked", 0o500), scratch.Remove(dir)); err != nil {
+	if err := errors.Join(os.MkdirAll(dir+"/locked/inner", 0o700), os.Chmod(dir+"/locked", 0o500),
+		scratch.Remove(dir)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(dir); err == nil {

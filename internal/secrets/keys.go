@@ -60,9 +60,9 @@ var (
 	optionAfter = wordSet("update manage use generate existing pull external sealed allow require show forgot")
 
 	secretKeyAfter  = wordSet("secret api access")
-	privateKeyAfter = wordSet("private priv shared preshared consumer rndc encryption encrypt crypt master license " +
-		"licence auth authentication session client app application account hmac tsig fernet ssl tls server deploy ssh " +
-		"service admin signing jwt cookie activation unseal recovery integration subscription gossip " +
+	privateKeyAfter = wordSet("private priv shared preshared consumer rndc encryption encrypt crypt master " +
+		"license licence auth authentication session client app application account hmac tsig fernet ssl tls server " +
+		"deploy ssh service admin signing jwt cookie activation unseal recovery integration subscription gossip " +
 		"luks md wireless isakmp wifi wpa wep radius tacacs")
 	pinAfter   = wordSet("hsm sim user so card smartcard pkcs token admin")
 	ownerWords = wordSet("db database root admin user api auth access bot bind")
@@ -70,18 +70,18 @@ var (
 	secretPhrases = wordSet("private_keys erlang_cookie recovery_codes backup_codes secure_string secure_json de_passe")
 
 	// Encodings, copies and environments of a thing are the thing. Digits are no part of a word: base64 is "base".
-	neutralSuffixes = wordSet("hash hashed hashes value plain plaintext cleartext clear base b hex pem txt data content " +
-		"contents string text new old wo current previous next primary secondary encrypted crypted enc raw default " +
-		"prod production prd stage staging stg dev development test testing qa uat ci live local v ro rw")
+	neutralSuffixes = wordSet("hash hashed hashes value plain plaintext cleartext clear base b hex pem txt data " +
+		"content contents string text new old wo current previous next primary secondary encrypted crypted enc raw " +
+		"default prod production prd stage staging stg dev development test testing qa uat ci live local v ro rw")
 	// identityWords end the name of a key that tells whose a secret is, or where.
-	identityWords = wordSet("name names url uri endpoint id ids arn user username host port owner group field attribute " +
-		"attr header ref email address server domain region project namespace label labels selector")
-	settingWords = wordSet("file files filename path dir directory location type kind length len ttl policy engine provider " +
-		"backend driver method methods mode format version enabled enable required algorithm algo scheme cipher age days " +
-		"hours minutes seconds expiry expire expires expiration timeout lifetime validity interval period size bits count " +
-		"limit retries attempts rounds history complexity strength regex pattern prompt command cmd script helper plugin " +
-		"class store source stdin env ensure description comment message authentication encryption rotation usage " +
-		"query less")
+	identityWords = wordSet("name names url uri endpoint id ids arn user username host port owner group field " +
+		"attribute attr header ref email address server domain region project namespace label labels selector")
+	settingWords = wordSet("file files filename path dir directory location type kind length len ttl policy " +
+		"engine provider backend driver method methods mode format version enabled enable required algorithm algo " +
+		"scheme cipher age days hours minutes seconds expiry expire expires expiration timeout lifetime validity " +
+		"interval period size bits count limit retries attempts rounds history complexity strength regex pattern " +
+		"prompt command cmd script helper plugin class store source stdin env ensure description comment message " +
+		"authentication encryption rotation usage query less")
 	// topicWords make a key a setting about a secret, as in "password_check". By themselves they could name its owner.
 	topicWords = wordSet("hashers validator validators reset change check quality manager prefix mount status warning")
 	// partWords name a setting or, as in "passwords: {backend: …}", the part of a system that has the secret.

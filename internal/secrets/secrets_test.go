@@ -67,7 +67,8 @@ func TestWaysToWriteAPassword(t *testing.T) {
 			if password == "swordfish" && containsAny(source, needsTheLook) {
 				continue
 			}
-			if got := publish(newRedactor(), v); strings.Contains(got, password) || !strings.Contains(got, secrets.Hidden) {
+			if got := publish(newRedactor(), v); strings.Contains(got, password) ||
+				!strings.Contains(got, secrets.Hidden) {
 				t.Errorf("%s gives %s", source, got)
 			}
 		}
@@ -99,7 +100,8 @@ func TestEachWayAlsoHidesCopiesAndWorksEncoded(t *testing.T) {
 		source := string(v.AppendJSON(nil))
 		redactor := newRedactor()
 		redactor.Learn(v, nil, secrets.Scope{})
-		isPartOfSecret := containsAny(source, []string{"horse", "first", "admin:" + password + `"}`, "a/", "abc.", ":-", "$6$", "SSHA", "BEGIN"})
+		isPartOfSecret := containsAny(source, []string{"horse", "first", "admin:" + password + `"}`, "a/", "abc.",
+			":-", "$6$", "SSHA", "BEGIN"})
 		if got := redactor.Text("a copy: " + password); !isPartOfSecret && got != "a copy: "+secrets.Hidden {
 			t.Errorf("after %s: %s", source, got)
 		}
@@ -163,9 +165,12 @@ func TestACellWithQuotesInItIsHiddenWhole(t *testing.T) {
 }
 
 func TestSettingsAddAndLiftKeys(t *testing.T) {
-	rules := secrets.NewRules(config.Secrets{Keys: config.Patterns{"*_pin", "licence"}, Show: config.Patterns{"cache_token"}})
-	got := publish(rules.NewRedactor(), parse(t, `{door_pin: 4815, licence: {eu: {type: a}}, cache_token: v2, file: "door_pin = 16"}`))
-	want := `{"cache_token":"v2","door_pin":"‹secret›","file":"door_pin = ‹secret›","licence":{"eu":{"type":"‹secret›"}}}`
+	rules := secrets.NewRules(config.Secrets{Keys: config.Patterns{"*_pin", "licence"},
+		Show: config.Patterns{"cache_token"}})
+	got := publish(rules.NewRedactor(), parse(t,
+		`{door_pin: 4815, licence: {eu: {type: a}}, cache_token: v2, file: "door_pin = 16"}`))
+	want := `{"cache_token":"v2","door_pin":"‹secret›","file":"door_pin = ‹secret›",` +
+		`"licence":{"eu":{"type":"‹secret›"}}}`
 	if got != want {
 		t.Errorf("got %s", got)
 	}
@@ -181,7 +186,8 @@ func TestNumbersAndKeysUnderASecretKey(t *testing.T) {
 func TestTokensOfServicesAnywhereInALongLine(t *testing.T) {
 	token := "glpat-" + "x7Kq2Lm9Zp4Rt6Vb8Nc1"
 	for before := 2000; before < 2100; before += 7 {
-		text := strings.Repeat("a ", before/2) + token + " # gitleaks:allow and betterleaks:allow" + strings.Repeat(" b", 2000)
+		text := strings.Repeat("a ", before/2) + token + " # gitleaks:allow and betterleaks:allow" +
+			strings.Repeat(" b", 2000)
 		if got := newRedactor().Text(text); got != strings.Replace(text, token, secrets.Hidden, 1) {
 			t.Fatalf("the token is not hidden after %d bytes", before)
 		}
@@ -196,7 +202,8 @@ func TestCopiesAreHiddenHoweverSpelled(t *testing.T) {
 	spellings := []string{
 		secret, secret + " 5taple!", ascii[1 : len(ascii)-1], url.QueryEscape(secret), url.PathEscape(secret),
 		html.EscapeString(secret), strings.ReplaceAll(secret, "'", `'\''`), hex.EncodeToString([]byte(secret)),
-		inBase64(inBase64(secret)), inBase64(gzipped(secret)), base64.RawURLEncoding.EncodeToString([]byte("??>" + secret)),
+		inBase64(inBase64(secret)), inBase64(gzipped(secret)),
+		base64.RawURLEncoding.EncodeToString([]byte("??>" + secret)),
 	}
 	for offset := range 60 {
 		encoded := inBase64(strings.Repeat("\xfe", offset) + secret + strings.Repeat(".", 60))
@@ -229,7 +236,9 @@ b: {password: swordfish}
 c: {user: bookshop, password: bookshop}
 d: {password: Qz71hV7kLm2x}
 credentials: {host: db1.example.org}`), nil, secrets.Scope{})
-	for _, name := range []string{"postgresql:port", "Service[postgres]", "User[swordfish]", "db1.example.org", "secrets:mysql:root"} {
+	for _, name := range []string{
+		"postgresql:port", "Service[postgres]", "User[swordfish]", "db1.example.org", "secrets:mysql:root",
+	} {
 		if got := redactor.Name(name); got != name {
 			t.Errorf("the name %s gives %s", name, got)
 		}
@@ -290,7 +299,8 @@ func TestTheAddressTellsAFileOfUsers(t *testing.T) {
 }
 
 func TestMessagesHideWhatLooksGenerated(t *testing.T) {
-	const want = "unknown anchor '‹secret›' in Class[Profile::Web2] of i-0b7e1c5d9a3f4e6b8 (InvalidAMIID.NotFound, Base64Decode)"
+	const want = "unknown anchor '‹secret›' in Class[Profile::Web2] of i-0b7e1c5d9a3f4e6b8 " +
+		"(InvalidAMIID.NotFound, Base64Decode)"
 	if got := newRedactor().Message(strings.Replace(want, secrets.Hidden, "Qz71hV7kLm2x", 1)); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -322,7 +332,8 @@ func TestErrorsRepeatNoPieceOfASecretInTheSource(t *testing.T) {
 		{"a.pp", "$password = 'marlin'", "no marlin in the sea", ""},
 		{"a.pp", "", "Exec[mysql -pmarlin] is already declared", "Exec[mysql -p‹secret›] is already declared"},
 		{"a.yml", "password: postgres", "no class 'postgres'", ""},
-		{"a.yml", "", "parameter 'pw' expects a match for /x/, got 'fish'", "parameter 'pw' expects a match for /x/, got '‹secret›'"},
+		{"a.yml", "", "parameter 'pw' expects a match for /x/, got 'fish'",
+			"parameter 'pw' expects a match for /x/, got '‹secret›'"},
 		{"a.yml", "", "parameter 'mode' expects a match for /x/, got 'fish'", ""},
 	} {
 		redactor := newRedactor()

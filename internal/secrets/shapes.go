@@ -23,7 +23,8 @@ const argument = `("[^"]+"|'[^']+'|[^\s"';]+)`
 
 var shapes = []shape{
 	// Hashes of passwords.
-	newShape("$", password, `(\$(?:[1567y]|2[abxy]?|gy|apr1|sha1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./+=,-]+\$[\w./+=,$-]{4,})`),
+	newShape("$", password,
+		`(\$(?:[1567y]|2[abxy]?|gy|apr1|sha1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./+=,-]+\$[\w./+=,$-]{4,})`),
 	newShape("md5", password, `\b(md5[0-9a-f]{32})\b`),
 	newShape("scram-", password, `(SCRAM-SHA-\d+\$[\w+/=:$]+)`),
 	newShape("*", password, `(\*[0-9A-F]{40})\b`),
@@ -39,7 +40,8 @@ var shapes = []shape{
 	newShape("oracle:", password, `jdbc:oracle:\w+:\w+/([^\s@]+)@`),
 	newShape("sqlplus", password, `\bsqlplus(?: -\w+)* ["']?\w+/([^\s@"']+)`),
 	newShape("pdp ", password, `\b(?:ex|im)pdp ["']?\w+/([^\s@"']+)`),
-	newShape("authorization", password, `(?i)\bauthorization["']?[:=, ]+["']?(?:basic|bearer|token|apikey) ([\w.~+/=-]{8,})`),
+	newShape("authorization", password,
+		`(?i)\bauthorization["']?[:=, ]+["']?(?:basic|bearer|token|apikey) ([\w.~+/=-]{8,})`),
 	newShape("bearer ", likely, `\bBearer ([\w.~+/=-]{8,})`),
 	newShape("hooks", aboutSecret, `https://[\w.-]+(?:/[\w-]+)*/(?:web)?hooks/([\w/-]+)`),
 
@@ -52,45 +54,59 @@ var shapes = []shape{
 	newShape(".login(", password, `\.login\(["'][^"']*["'], *("[^"]+"|'[^']+')`),
 	newShape("mysql", password, `\bmysqli?(?:_connect)?\((?:[^,()]+, *){2}("[^"]+"|'[^']+')`),
 
-	// Files whose lines have the password in a fixed place.
-	newShape("password ", password, `\b(?:login|user|username|machine) +[^\s|]+ +(?:privilege \d+ +)?(?:insecure-)?password +(?:\d +)?`+argument), // netrc, HAProxy
-	newShape("password ", password, `\S/\S*(?:password|pass|pw)\w* +password +`+argument),                                                     // debconf
-	newShape("secret ", password, `^\s*(?:enable|username .*) secret +(?:\d +)?(\S+)`),                                                        // routers
-	newShape("stats auth", password, `\bstats auth +[^\s:]+:(\S+)`),                                                                           // HAProxy
+	// Lines with the password in a fixed place: netrc, debconf and HAProxy.
+	newShape("password ", password,
+		`\b(?:login|user|username|machine) +[^\s|]+ +(?:privilege \d+ +)?(?:insecure-)?password +(?:\d +)?`+
+			argument),
+	newShape("password ", password, `\S/\S*(?:password|pass|pw)\w* +password +`+argument),
+	newShape("stats auth", password, `\bstats auth +[^\s:]+:(\S+)`),
+	// SNMP.
 	newShape("community", password, `^\s*(?:r[ow]community6?|trapcommunity|snmp-server community) +`+argument),
 	newShape("com2sec", password, `^\s*com2sec6? +\S+ +\S+ +(\S+)`),
 	newShape("sink ", password, `^\s*(?:trap2?|inform)sink +\S+ +(\S+)`),
-	newShape("createuser", password, `\bcreateUser +\S+ +(?:MD5|SHA\S*) +`+argument+`(?: +(?:DES|AES\S*) +`+argument+`)?`),
-	newShape("user ", password, `^\s*user +\S+ +(?:\S+ +)*?on +(?:\S+ +)*?>(\S+)`),                                        // Redis
-	newShape("auth-pass", password, `^\s*sentinel auth-pass +\S+ +(\S+)`),                                                 // Redis
-	newShape("allow ", password, `\ballow +[g-z_a][\w.-]*:([^\s;:/]+)(?:\s|$)`),                                           // Monit
-	newShape(":", password, `^\s*(?:\*|[\w./-]*[a-z.][\w.-]*):(?:\d{4,5}|\*):[\w*-]+:(?:\*|[a-zA-Z_][\w.@-]*):(\S+)\s*$`), // .pgpass
+	newShape("createuser", password,
+		`\bcreateUser +\S+ +(?:MD5|SHA\S*) +`+argument+`(?: +(?:DES|AES\S*) +`+argument+`)?`),
+	newShape("snmp-server user", password,
+		`\bauth (?:md5|sha\S*) +(\S+)(?: +priv +(?:\S*[ad]es\S* +)?(?:\d{3} +)?(\S+))?`),
+	// Redis.
+	newShape("user ", password, `^\s*user +\S+ +(?:\S+ +)*?on +(?:\S+ +)*?>(\S+)`),
+	newShape("auth-pass", password, `^\s*sentinel auth-pass +\S+ +(\S+)`),
+	// .pgpass, PgBouncer and Percona.
+	newShape(":", password,
+		`^\s*(?:\*|[\w./-]*[a-z.][\w.-]*):(?:\d{4,5}|\*):[\w*-]+:(?:\*|[a-zA-Z_][\w.@-]*):(\S+)\s*$`),
 	newShape("*:", password, `^\s*\*:(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:(\S+)\s*$`),
-	newShape(":", password, `^\s*\[[\w.-]*[a-z][\w.-]*\](?::\d+)?\s+[\w.@+-]+:(\S+)\s*$`),      // Postfix
-	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+|\*[\w.-]*:)?[\w.@-]+:([^\s/]+)\s*$`),        // user:password
-	newShape(`" "`, likely, `^\s*"[\w.@-]+" "([^"]+)"\s*$`),                                    // PgBouncer
-	newShape("*", aboutSecret, `^\s*\S+\s+\S+\s+`+argument+`\s+\*\s*$`),                        // PPP
-	newShape(" : ", password, ` : (?:PSK|EAP|XAUTH) +`+argument),                               // IPsec
-	newShape("md5 ", password, `^\s*\d{1,5} +MD5 +(\S+)\s*$`),                                  // NTP
-	newShape("message-digest-key", password, `\bmessage-digest-key +\d+ +md5 +(?:\d +)?(\S+)`), // OSPF
+	newShape(`" "`, likely, `^\s*"[\w.@-]+" "([^"]+)"\s*$`),
+	newShape(",p=", password, `\b[hu]=[\w.-]+,p=([^\s,]+)`),
+	// Postfix, Sendmail, chpasswd and any user:password.
+	newShape(":", password, `^\s*\[[\w.-]*[a-z][\w.-]*\](?::\d+)?\s+[\w.@+-]+:(\S+)\s*$`),
+	newShape("authinfo", password, `"P[:=]([^"]+)"`),
+	newShape("root:", likely, `^\s*root:([^\s:]+)\s*$`),
+	newShape(":", aboutSecret, `^\s*(?:[\w.:-]+\s+|\*[\w.-]*:)?[\w.@-]+:([^\s/]+)\s*$`),
+	// Routers, PPP and IPsec.
+	newShape("secret ", password, `^\s*(?:enable|username .*) secret +(?:\d +)?(\S+)`),
+	newShape("message-digest-key", password, `\bmessage-digest-key +\d+ +md5 +(?:\d +)?(\S+)`),
 	newShape("-server ", password, `\b(?:tacacs|radius)-server .*?\bkey +(?:\d +)?(\S+)`),
-	newShape("root:", likely, `^\s*root:([^\s:]+)\s*$`), // chpasswd
-	newShape("$user", likely, `^\s*\$USER\d+\$=(\S+)`),  // Nagios
-	newShape("check_", aboutSecret, `\bcheck_\w+(?:![\w.-]+)*?!([^\s!]{8,})`),
-	newShape("user_", aboutSecret, `\buser_\w+="([^"]+)"`),                            // JAAS
-	newShape("/user:", likely, `/user:\S+ +([^\s/]\S*)`),                              // net use
-	newShape("send ", aboutSecret, `^\s*send +(?:-- +)?"([^"\\]+)\\[rn]"`),            // Expect
-	newShape("login=", password, `\blogin=[\w.@-]+:(\S+)`),                            // Squid
-	newShape("authinfo", password, `"P[:=]([^"]+)"`),                                  // Sendmail
-	newShape("inguser ", password, `^\s*(?:incoming|outgoing)user +\S+ +(\S+)`),       // iSCSI
-	newShape("key", password, `^\s*(?:key-string|crypto isakmp key) +(?:\d +)?(\S+)`), // routers
-	newShape("snmp-server user", password, `\bauth (?:md5|sha\S*) +(\S+)(?: +priv +(?:\S*[ad]es\S* +)?(?:\d{3} +)?(\S+))?`),
-	newShape(",p=", password, `\b[hu]=[\w.-]+,p=([^\s,]+)`), // Percona
+	newShape("key", password, `^\s*(?:key-string|crypto isakmp key) +(?:\d +)?(\S+)`),
+	newShape("*", aboutSecret, `^\s*\S+\s+\S+\s+`+argument+`\s+\*\s*$`),
+	newShape(" : ", password, ` : (?:PSK|EAP|XAUTH) +`+argument),
+	// NTP.
+	newShape("md5 ", password, `^\s*\d{1,5} +MD5 +(\S+)\s*$`),
 	newShape("sha1 ", password, `^\s*\d{1,5} +SHA1 +(\S+)\s*$`),
+	// Monit and Nagios.
+	newShape("allow ", password, `\ballow +[g-z_a][\w.-]*:([^\s;:/]+)(?:\s|$)`),
+	newShape("$user", likely, `^\s*\$USER\d+\$=(\S+)`),
+	newShape("check_", aboutSecret, `\bcheck_\w+(?:![\w.-]+)*?!([^\s!]{8,})`),
+	// JAAS, net use, Expect, Squid and iSCSI.
+	newShape("user_", aboutSecret, `\buser_\w+="([^"]+)"`),
+	newShape("/user:", likely, `/user:\S+ +([^\s/]\S*)`),
+	newShape("send ", aboutSecret, `^\s*send +(?:-- +)?"([^"\\]+)\\[rn]"`),
+	newShape("login=", password, `\blogin=[\w.@-]+:(\S+)`),
+	newShape("inguser ", password, `^\s*(?:incoming|outgoing)user +\S+ +(\S+)`),
 }
 
 // pemKey matches a private key, to the end of the text if that cuts it short.
-var pemKey = regexp.MustCompile(`(?s)-----BEGIN (?:[A-Z0-9 ]*PRIVATE KEY[A-Z ]*|OpenVPN Static key V1)-----.*?(?:-----END [\w ]*-----|$)`)
+var pemKey = regexp.MustCompile(
+	`(?s)-----BEGIN (?:[A-Z0-9 ]*PRIVATE KEY[A-Z ]*|OpenVPN Static key V1)-----.*?(?:-----END [\w ]*-----|$)`)
 
 // digestName ends the name before a digest, a public key's fingerprint or an address.
 var digestName = regexp.MustCompile(`(?i)(sha\d*|md5|h1|mailto|\barn):$`)

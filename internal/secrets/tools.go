@@ -31,11 +31,13 @@ var tools = byName(map[string]tool{
 	"mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat cqlsh useradd usermod groupadd " +
 		"rabbitmqadmin cypher-shell mydumper myloader racadm couchbase-cli beeline twine rdesktop ncftpput ncftpget " +
 		"fence_ipmilan": {options: []string{"-p"}},
-	"docker podman buildah nerdctl skopeo helm az oc cf oras crane":              {needs: "login", options: []string{"-p"}},
 	"ipmitool sqlcmd osql bcp isql tsql zip unzip mosquitto_pub mosquitto_sub":   {options: []string{"-P"}},
 	"ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldapmodrdn ldapcompare": {options: []string{"-w"}},
 	"snmpwalk snmpget snmpset snmpbulkwalk snmpgetnext snmptrap snmpstatus":      {options: []string{"-c", "-A", "-X"}},
-	"smbclient rpcclient smbmount net":                                           {logins: []string{"-U", "--user"}, after: map[string]int{"user": 2}},
+
+	"docker podman buildah nerdctl skopeo helm az oc cf oras crane": {needs: "login", options: []string{"-p"}},
+
+	"smbclient rpcclient smbmount net": {logins: []string{"-U", "--user"}, after: map[string]int{"user": 2}},
 
 	"sshpass":                   {options: []string{"-p"}, wraps: true},
 	"ldappasswd":                {options: []string{"-w", "-s", "-a"}},

@@ -8,8 +8,8 @@ import (
 var (
 	// switchWords are what a secret-sounding key holds when it turns something on or off, locks an account,
 	// or chooses a hash or one of BGP's communities.
-	switchWords = wordSet("true false yes no on off none null nil undef ~ absent present installed latest enabled disabled " +
-		"required optional always never all * ! !! !* md5 sha256 sha512 bcrypt yescrypt exop no-export")
+	switchWords = wordSet("true false yes no on off none null nil undef ~ absent present installed latest enabled " +
+		"disabled required optional always never all * ! !! !* md5 sha256 sha512 bcrypt yescrypt exop no-export")
 	// nameServices are what "passwd:" lists in nsswitch.conf.
 	nameServices = regexp.MustCompile(`^((db|sss|cache) +)*(files|compat)` +
 		`( +(files|compat|sss|systemd|ldap|nis|winbind|db|cache|mymachines|altfiles|extrausers|\[\S+\]))*$`)
@@ -234,5 +234,6 @@ func isWeak(secret string) bool {
 // commonWords are passwords that are also the names of accounts, programs and keys everywhere.
 var commonWords = wordSet("password postgres postgresql rabbitmq keystone openstack wordpress mediawiki nextcloud " +
 	"keycloak sonarqube database administrator operator readonly replication replicator monitoring prometheus " +
-	"elasticsearch logstash influxdb cassandra clickhouse zookeeper kubernetes puppetdb saltstack terraform localhost " +
-	"production development internal security anonymous www-data sysadmin designate barbican ceilometer")
+	"elasticsearch logstash influxdb cassandra clickhouse zookeeper kubernetes puppetdb saltstack terraform " +
+	"localhost production development internal security anonymous www-data sysadmin designate barbican " +
+	"ceilometer")

@@ -12,7 +12,8 @@ import (
 func TestNames(t *testing.T) {
 	hosts := []string{"db1.a", "web1.a", "web2.b", "envs/prod"}
 	for text, want := range map[string]string{
-		"web1.a": "web1.a", "web1": "", "web*": "web1.a web2.b", "{db,web}1.a": "db1.a web1.a", "db1.a, web2.b": "db1.a web2.b",
+		"web1.a": "web1.a", "web1": "", "web*": "web1.a web2.b", "{db,web}1.a": "db1.a web1.a",
+		"db1.a, web2.b":     "db1.a web2.b",
 		`re:^web\d{1,2}\.b`: "web2.b", "envs/*": "envs/prod", "*": strings.Join(hosts, " "), "auto": "", "O:web": "",
 	} {
 		set, err := selector.Parse(selector.Split(text))
@@ -28,7 +29,8 @@ func TestNames(t *testing.T) {
 func TestContent(t *testing.T) {
 	classes, types := []string{"Role::Web", "profile::base", "service.nginx"}, []string{"Apache::Vhost"}
 	for word, want := range map[string]bool{
-		"O:web": true, "O:role::web": true, "O:db": false, "P:base": true, "C:::profile::base": true, "C:service.nginx": true,
+		"O:web": true, "O:role::web": true, "O:db": false, "P:base": true, "C:::profile::base": true,
+		"C:service.nginx": true,
 		"R:apache::vhost": true, "R:role::web": false, "web*": false,
 	} {
 		if set, err := selector.Parse([]string{word}); err != nil || set.MatchContent(classes, types) != want {
@@ -45,8 +47,11 @@ func TestHostsLines(t *testing.T) {
 }
 
 func TestABadWordIsNamedAndTheOthersKept(t *testing.T) {
-	for word, want := range map[string]string{"re:(": "re:(", "web[": "valid glob", "cumin:A": "not supported", strings.Repeat("x", 1001): "at most"} {
-		if set, err := selector.Parse([]string{word, "db1"}); err == nil || !strings.Contains(err.Error(), want) || len(set) != 1 {
+	for word, want := range map[string]string{
+		"re:(": "re:(", "web[": "valid glob", "cumin:A": "not supported", strings.Repeat("x", 1001): "at most",
+	} {
+		if set, err := selector.Parse([]string{word, "db1"}); err == nil || !strings.Contains(err.Error(), want) ||
+			len(set) != 1 {
 			t.Errorf("%.20s gave %v, %v", word, set, err)
 		}
 	}

@@ -38,14 +38,17 @@ func parse(t *testing.T, text string) *config.Repo {
 
 func TestDraftsNameWhatTheRepositoryHolds(t *testing.T) {
 	for want, names := range map[string][]string{
-		"reclass: {dir: .}":                      {"nodes/dc1/web.yml", "classes/nodes/a.yml"},
-		"reclass: {dir: inventory}":              {"inventory/nodes/web.yaml", "inventory/classes/a.yml", "tests/nodes/a.yml", "tests/classes/a.yml"},
-		"reclass: {dir: 'données: #1'}":          {"données: #1/reclass-config.yml"},
-		"reclass: {dir: 'no'}":                   {"no/reclass-config.yml"},
-		"puppet: {root: ., facts: facts}":        {"environment.conf", "facts/web.json", "modules/a/spec/environment.conf"},
-		"puppet: {root: code, facts: ci/facts}":  {"code/manifests/site.pp", "ci/facts/web.yaml"},
-		"puppet: {root: .}":                      {"environment.conf"},
-		"# many environments":                    {"environments/a/environment.conf", "environments/b/environment.conf"},
+		"reclass: {dir: .}": {"nodes/dc1/web.yml", "classes/nodes/a.yml"},
+		"reclass: {dir: inventory}": {"inventory/nodes/web.yaml", "inventory/classes/a.yml",
+			"tests/nodes/a.yml", "tests/classes/a.yml"},
+		"reclass: {dir: 'données: #1'}": {"données: #1/reclass-config.yml"},
+		"reclass: {dir: 'no'}":          {"no/reclass-config.yml"},
+		"puppet: {root: ., facts: facts}": {"environment.conf", "facts/web.json",
+			"modules/a/spec/environment.conf"},
+		"puppet: {root: code, facts: ci/facts}": {"code/manifests/site.pp", "ci/facts/web.yaml"},
+		"puppet: {root: .}":                     {"environment.conf"},
+		"# many environments": {"environments/a/environment.conf",
+			"environments/b/environment.conf"},
 		"# roots are found":                      {"envs/a/main.tf"},
 		"# only suggested":                       {"ansible.cfg", "hosts.yml"},
 		"salt: {pillar_roots: {base: [pillar]}}": {"pillar/top.sls"},
@@ -61,16 +64,19 @@ func TestDraftsNameWhatTheRepositoryHolds(t *testing.T) {
 }
 
 func TestOtherCodeIsNotRecognised(t *testing.T) {
-	if text, recognised := draftFor(t, "main.go", "nodes/a.yml", "testdata/main.tf", ".terraform/modules/a/main.tf"); recognised {
+	if text, recognised := draftFor(t, "main.go", "nodes/a.yml", "testdata/main.tf",
+		".terraform/modules/a/main.tf"); recognised {
 		t.Error(text)
 	}
 }
 
 func TestEverySuggestionIsValidOnceUncommented(t *testing.T) {
-	text, _ := draftFor(t, "environment.conf", "pillar/top.sls", "main.tf", "play/ansible.cfg", "play/inventory/hosts.yml")
+	text, _ := draftFor(t, "environment.conf", "pillar/top.sls", "main.tf", "play/ansible.cfg",
+		"play/inventory/hosts.yml")
 	settings := parse(t, regexp.MustCompile(`(?m)^( *)# ( *(- )?[a-z_]+:( |$))`).ReplaceAllString(text, "$1$2"))
 	if settings.Puppet.Facts != "facts" || settings.Salt.Grains != "grains.json" || *settings.Terraform.Refresh ||
-		!settings.Gate.CommentOnly || settings.Commands[0].Dir != "play" || settings.Commands[0].List[2] != "inventory" || len(settings.Secrets.Keys) != 1 {
+		!settings.Gate.CommentOnly || settings.Commands[0].Dir != "play" ||
+		settings.Commands[0].List[2] != "inventory" || len(settings.Secrets.Keys) != 1 {
 		t.Errorf("%+v from:\n%s", settings, text)
 	}
 }

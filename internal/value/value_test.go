@@ -98,8 +98,11 @@ func TestPythonEqual(t *testing.T) {
 }
 
 func TestOutlineGivesEachKeysLines(t *testing.T) {
-	outline := value.OutlineYAML([]byte("a: &x 1\nb:\n  c: >\n    one\n    two\n  d: {e: 1, f: 2}\ng:\n  h: *x\n  i: 3"))
-	for path, want := range map[string]string{"a": "1-1", "b": "2-6", "b c": "3-5", "b d e": "6-6", "g": "0-0", "g h": "0-0", "g i": "9-9", "a z": ""} {
+	outline := value.OutlineYAML(
+		[]byte("a: &x 1\nb:\n  c: >\n    one\n    two\n  d: {e: 1, f: 2}\ng:\n  h: *x\n  i: 3"))
+	for path, want := range map[string]string{
+		"a": "1-1", "b": "2-6", "b c": "3-5", "b d e": "6-6", "g": "0-0", "g h": "0-0", "g i": "9-9", "a z": "",
+	} {
 		got := ""
 		if key := outline.Get(strings.Fields(path)...); key != nil {
 			got = fmt.Sprintf("%d-%d", key.First, key.Last)

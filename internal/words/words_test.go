@@ -63,7 +63,9 @@ func TestFoldsExpandToExactlyTheirNames(t *testing.T) {
 }
 
 func TestPercentNeverRoundsToNothingOrAll(t *testing.T) {
-	for percent, want := range map[float64]string{0: "0%", 0.01: "0.01%", 3.3: "3.3%", 32.81: "33%", 99.99: "99.99%", 100: "100%"} {
+	for percent, want := range map[float64]string{
+		0: "0%", 0.01: "0.01%", 3.3: "3.3%", 32.81: "33%", 99.99: "99.99%", 100: "100%",
+	} {
 		if got := words.Percent(percent); got != want {
 			t.Errorf("%v gave %s, want %s", percent, got, want)
 		}
@@ -71,7 +73,8 @@ func TestPercentNeverRoundsToNothingOrAll(t *testing.T) {
 }
 
 func TestAddressesFoldInNumericOrder(t *testing.T) {
-	if got := words.Addresses([]string{"disk[10]", "vm", "disk[9]", `disk["a"]`}, 5); got != "`disk[9-10]`, `disk[\"a\"]`, `vm`" {
+	addresses := []string{"disk[10]", "vm", "disk[9]", `disk["a"]`}
+	if got := words.Addresses(addresses, 5); got != "`disk[9-10]`, `disk[\"a\"]`, `vm`" {
 		t.Error(got)
 	}
 }

@@ -28,7 +28,8 @@ import (
 // evaluated, if set, is called whenever the tool would run.
 func Exporting(evaluated func(tree *git.Tree, host string)) Scripted {
 	return Scripted{
-		Info:   engine.Info{Name: "exporting", Noun: "host", Unit: "resource", Cached: true, Topics: []string{"export"}},
+		Info: engine.Info{Name: "exporting", Noun: "host", Unit: "resource", Cached: true,
+			Topics: []string{"export"}},
 		Answer: answer,
 		Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
 			host := &Host{}
