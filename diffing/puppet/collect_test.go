@@ -159,6 +159,19 @@ node other { @@notify { 'other': message => 1 } }`
 	}
 }
 
+func TestAQueryOfAnyLengthIsAnsweredAndShowsNoSecret(t *testing.T) {
+	s := newSite(t, withHosts("lengths asker", testenv.Files{
+		"manifests/site.pp": "node default {}",
+		"hiera.yaml":        "version: 5\nhierarchy: [{name: all, path: all.yaml}]\n",
+		"data/all.yaml":     "db_password: known-by-its-name",
+	}))
+	result := run(t, s.change(t, testenv.Files{"manifests/site.pp": `
+node lengths { 130.each |$n| { puppetdb_query("nodes[certname] { certname = '${sprintf("%0${$n + 1}d", 0)}' }") } }
+node asker { puppetdb_query("reports[certname] { certname = '${lookup('db_password')}' }") }`}), openSteady)
+	wantState(t, result, report.Unchecked, "asker")
+	wantText(t, everything(t, result), "`reports[certname] { certname = '‹secret›' }` was not answered")
+}
+
 func TestAnUntouchedExportersSecretsStayHidden(t *testing.T) {
 	s := newSite(t, withHosts("db client", testenv.Files{
 		"manifests/site.pp": "node db { include m::db }\nnode client { Login <<| |>> }\n" +

@@ -11,7 +11,8 @@ module Fleetdiff
       def ask(request)
         @asking = true
         socket = UNIXSocket.new(SETUP['service'])
-        socket.puts(JSON.generate(request))
+        # No newline: fleetdiff may stop reading at the last brace, and an unread byte resets the connection.
+        socket.write(JSON.generate(request))
         JSON.parse(socket.read)
       ensure
         socket&.close
