@@ -29,6 +29,8 @@ func FuzzRedactor(f *testing.F) {
 		record := value.NewMap(map[string]*value.Value{"command": words.Items[0], "args": words, text: words})
 		redactor.Learn(record, nil, redactor.Titled(text))
 		redactor.Mask(record, redactor.Titled(text))
+		redactor.Mask(value.NewString(text), redactor.Named("shiro.ini"))
+		redactor.Mask(value.NewString(text), redactor.Named("users.properties"))
 		for _, publish := range []func(string) string{redactor.Text, redactor.Name, redactor.Message} {
 			if got := publish(text); utf8.ValidString(text) && !utf8.ValidString(got) {
 				t.Errorf("a character is cut: %q", got)

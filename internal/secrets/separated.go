@@ -24,15 +24,17 @@ func (s *scanner) readSeparated() {
 	var current *table
 	isFirst, followsRow := true, false
 	for start := 0; start < len(s.text) && s.budget >= 0; {
+		if s.hasPrefix(start, "\ufeff") {
+			start += len("\ufeff")
+		}
 		line := span{start, s.find(start, "\n")}
 		start = line.end + 1
 		content := s.trim(line)
-		isFiller := strings.Trim(s.textOf(content), "\ufeff-=+|: ") == "" // blank, or a rule under the header
-		if isFiller {
+		if strings.TrimLeft(s.textOf(content), "-=+|: ") == "" { // blank, or a rule under the header
 			followsRow = false
 			continue
 		}
-		isComment := strings.HasPrefix(strings.TrimPrefix(s.textOf(content), "\ufeff"), "#")
+		isComment := s.at(content.start) == '#'
 		fits := false
 		if current != nil {
 			row, _ := s.cells(line.start, current.separator, '\n')
@@ -58,12 +60,9 @@ func isHeaderPart(c byte) bool {
 
 // tableAt returns the table whose header is line, if that names a secret. isFirst is set if only comments come before.
 func (s *scanner) tableAt(line span, isFirst bool) *table {
-	text := strings.TrimLeft(s.textOf(line), "\ufeff# \t")
-	if line.end == len(s.text) || skip(text, 0, isHeaderPart) < len(text) {
-		return nil
-	}
+	text := strings.TrimLeft(s.textOf(line), "# \t")
 	at := strings.IndexAny(text, separators)
-	if at < 0 {
+	if at < 0 || line.end == len(s.text) || skip(text, 0, isHeaderPart) < len(text) {
 		return nil
 	}
 	t := &table{separator: text[at]}
