@@ -6,8 +6,14 @@ import (
 )
 
 var (
-	// cookieHeader matches what stands before a list of cookies: a header's name, or an option of curl or wget.
-	cookieHeader = regexp.MustCompile(`(?i)\bcookies?["']?[:=, ]+["']?|\bcurl\b.*? -b *["']?`)
+	// cookieLists match what stands before a list of cookies, on a line with the clue.
+	cookieLists = []struct {
+		clue  string
+		start *regexp.Regexp
+	}{
+		{"cookie", regexp.MustCompile(`(?i)\bcookies?["']?[:=, ]+["']?`)},
+		{"curl ", regexp.MustCompile(` -b *["']?`)},
+	}
 	// nextCookie matches one cookie of a list, which may lack a value, and the semicolon after it.
 	nextCookie = regexp.MustCompile(`^([^\s;="']*)(?:=("[^\s;"]+"|[^\s;"']*))?( *; *)?`)
 	// cookieAttributes follow the cookie of a Set-Cookie header.
@@ -16,10 +22,10 @@ var (
 
 // readCookies judges every cookie of a header. lower is the text in lower case.
 func (s *scanner) readCookies(lower string) {
-	for _, clue := range []string{"cookie", "curl "} {
-		for line := range s.linesWith(lower, clue) {
+	for _, list := range cookieLists {
+		for line := range s.linesWith(lower, list.clue) {
 			readTo := line.start
-			for _, header := range cookieHeader.FindAllStringIndex(s.textOf(line), -1) {
+			for _, header := range list.start.FindAllStringIndex(s.textOf(line), -1) {
 				if start := line.start + header[1]; start >= readTo {
 					readTo = s.readCookieList(span{start, line.end})
 				}

@@ -9,7 +9,8 @@ import (
 type table struct {
 	columns   []Scope
 	separator byte
-	indent    int
+	// indent is that of the first row, or -1 until then. A line with less lies outside the table's block.
+	indent int
 	// hasOwners is set if a column says whose each secret is, which other lines with commas seldom do.
 	hasOwners bool
 }
@@ -38,7 +39,7 @@ func (s *scanner) readSeparated() {
 		fits := false
 		if current != nil {
 			row, _ := s.cells(line.start, current.separator, '\n')
-			if len(row) > 1 && content.start-line.start >= current.indent {
+			if len(row) > 1 && current.holds(s.textOf(line)) {
 				s.judgeRow(row, current.columns)
 				fits = followsRow && len(row) == len(current.columns)
 			} else if !isComment {
@@ -54,6 +55,16 @@ func (s *scanner) readSeparated() {
 	}
 }
 
+// holds reports whether the next row is indented as the table is.
+func (t *table) holds(row string) bool {
+	indent := len(row) - len(strings.TrimLeft(row, " "))
+	if t.indent < 0 {
+		t.indent = indent
+	}
+	// A row that starts with a number may be aligned on the right.
+	return indent >= t.indent || isDigit(byteAt(row, indent)) || t.separator == '|'
+}
+
 func isHeaderPart(c byte) bool {
 	return isNamePart(c) || isOneOf(c, separators+" \r\"'`()[]/") || c >= 0x80
 }
@@ -65,7 +76,7 @@ func (s *scanner) tableAt(line span, isFirst bool) *table {
 	if at < 0 || line.end == len(s.text) || skip(text, 0, isHeaderPart) < len(text) {
 		return nil
 	}
-	t := &table{separator: text[at]}
+	t := &table{separator: text[at], indent: -1}
 	header, _ := s.cells(line.end-len(text), t.separator, '\n')
 	var names int
 	if t.columns, names = s.columns(header); t.columns == nil || names < 2 {
@@ -76,9 +87,6 @@ func (s *scanner) tableAt(line span, isFirst bool) *table {
 	isSpaced := t.separator != '|' && strings.Contains(text, string(t.separator)+" ")
 	if names < len(header) && (isSpaced || !t.hasOwners) {
 		return nil
-	}
-	if t.separator != '|' { // whose cells may be padded on the left
-		t.indent = skip(s.textOf(line), 0, func(c byte) bool { return c == ' ' })
 	}
 	if !isFirst && !t.hasOwners { // it may be a setting that lists some words, so a value must look the part
 		for i, column := range t.columns {

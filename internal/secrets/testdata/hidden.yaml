@@ -374,3 +374,5 @@
 - {target: /etc/rundeck/realm.properties, content: "alice: XXX,user,admin"}
 - {path: /etc/jboss/mgmt-users.properties, line: alice=XXX}
 - {path: /etc/app/shiro.ini, section: users, setting: alice, value: XXX}
+- " user,password\napp,XXX\n"
+- "id; user; password\n 9; bob; other1234\n10; app; XXX\n"
