@@ -11,7 +11,6 @@ import (
 	"fleetdiff/diffing/report"
 	"fleetdiff/internal/config"
 	"fleetdiff/internal/git"
-	"fleetdiff/internal/memo"
 )
 
 // ErrNothingToPlan is returned for a tree without Terraform.
@@ -76,60 +75,4 @@ func (ev *evaluation) evaluateOnce(ctx context.Context) (err error) {
 		ev.Edited = append(ev.Edited, engine.Part{File: file})
 	}
 	return nil
-}
-
-// A blamer knows which commit last changed each line of a commit's files. It is safe for concurrent use.
-type blamer struct {
-	ctx    context.Context
-	repo   *git.Repo
-	commit string
-	files  memo.Map[string, []git.Authorship]
-	// removals are by the origin that lacks a line.
-	removals memo.Map[engine.Origin, removal]
-}
-
-type removal struct {
-	git.Authorship
-	file string
-}
-
-// cause prefers the commit that removed a deleted object's code to any that edited what is left.
-func (b *blamer) cause(origins []engine.Origin) []report.Cause {
-	var newest removal
-	for _, origin := range origins {
-		if origin.Relation != engine.Lacks {
-			continue
-		}
-		found := b.removals.Get(origin, func() (found removal) {
-			found.Authorship, found.file = b.repo.Removal(b.ctx, b.commit, origin.File, origin.Key)
-			return found
-		})
-		if found.Time > newest.Time {
-			newest = found
-		}
-	}
-	if newest.Commit == "" {
-		return b.latest(origins)
-	}
-	return []report.Cause{{File: newest.file, Commit: newest.Commit}}
-}
-
-// latest returns the line that was changed last among those that set a value, if the history tells.
-func (b *blamer) latest(origins []engine.Origin) (causes []report.Cause) {
-	var newest git.Authorship
-	for _, origin := range origins {
-		if origin.Line == 0 || origin.Relation != engine.Sets && origin.Relation != engine.Referenced {
-			continue
-		}
-		lines := b.files.Get(origin.File, func() []git.Authorship {
-			lines, _ := b.repo.Blame(b.ctx, b.commit, origin.File) // a file of another repository has no history here
-			return lines
-		})
-		for line := origin.Line; line <= min(max(origin.Line, origin.EndLine), len(lines)); line++ {
-			if at := lines[line-1]; at.Commit != "" && (causes == nil || at.Time > newest.Time) {
-				newest, causes = at, []report.Cause{{File: origin.File, Line: line, Commit: at.Commit}}
-			}
-		}
-	}
-	return causes
 }
