@@ -258,4 +258,11 @@ resource "terraform_data" "vm" {
 }`})
 	holds(t, printed(result), "db.example.invalid")
 	lacks(t, published(t, result), "correct horse")
+
+	result = try(t, repo, job, testenv.Files{"modules/app/main.tf": remoteState("db", "db") + `
+resource "terraform_data" "vm" {
+  input = cidrhost(data.terraform_remote_state.db.outputs.word, 1)
+}`})
+	holds(t, printed(result), "invalid CIDR")
+	lacks(t, published(t, result), "horse")
 }

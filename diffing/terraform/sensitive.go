@@ -62,7 +62,7 @@ func unmarkedSecrets(plan runner.Plan, job *runner.Job) []string {
 		}
 	}
 	r := job.Root
-	found = append(found, liveSecrets(r, plan.JSON)...)
+	found = append(found, liveSecrets(r, plan)...)
 	if r.Unit == nil {
 		return found
 	}
@@ -92,7 +92,29 @@ type stateModule struct {
 
 // liveSecrets returns the sensitive outputs that a plan read from the states of other roots.
 // terraform_remote_state drops their marks, so only the code of those roots tells which they are.
-func liveSecrets(r *source.Root, document []byte) (found []string) {
+func liveSecrets(r *source.Root, plan runner.Plan) (found []string) {
+	reads := plan.ReadSoFar
+	if plan.JSON != nil {
+		reads = stateReads(plan.JSON)
+	}
+	if len(reads) == 0 {
+		return nil
+	}
+	isSecret := r.TakesSensitiveOutput()
+	for reader, instances := range reads {
+		for _, outputs := range instances {
+			for name, output := range outputs.Entries() {
+				if isSecret(reader, name) {
+					found = append(found, planitem.SecretsIn(output)...)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// stateReads returns the outputs that each terraform_remote_state has in a plan's JSON, by its name.
+func stateReads(document []byte) map[string][]*value.Value {
 	const reader = "terraform_remote_state"
 	if !bytes.Contains(document, []byte(reader)) {
 		return nil
@@ -105,17 +127,15 @@ func liveSecrets(r *source.Root, document []byte) (found []string) {
 		} `json:"prior_state"`
 	}
 	_ = json.Unmarshal(document, &plan) // it has been read as a plan
-	isSecret := r.TakesSensitiveOutput()
+	reads := map[string][]*value.Value{}
 	for modules := []stateModule{plan.Prior.Values.Root}; len(modules) > 0; modules = modules[1:] {
 		modules = append(modules, modules[0].Children...)
 		for _, resource := range modules[0].Resources {
-			outputs, _ := value.FromJSON(resource.Values.Outputs) // most resources have none
-			for name, output := range outputs.Entries() {
-				if resource.Type == reader && isSecret(resource.Name, name) {
-					found = append(found, planitem.SecretsIn(output)...)
-				}
+			if resource.Type == reader {
+				outputs, _ := value.FromJSON(resource.Values.Outputs) // a state may have none
+				reads[resource.Name] = append(reads[resource.Name], outputs)
 			}
 		}
 	}
-	return found
+	return reads
 }

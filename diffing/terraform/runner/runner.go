@@ -3,19 +3,14 @@
 package runner
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/terraform/backend"
@@ -83,6 +78,8 @@ type Plan struct {
 	State string
 	// Fetched holds the outputs that Terragrunt read, by their unit.
 	Fetched map[string]map[string]chain.Output
+	// ReadSoFar holds, for a plan that failed, the outputs that each terraform_remote_state had got, by its name.
+	ReadSoFar map[string][]*value.Value
 }
 
 // Plan plans a root. Code that does not plan gives a snapshot with problems, and anything else that fails an error.
@@ -104,10 +101,15 @@ func (p *Runner) Plan(ctx context.Context, job *Job) (Plan, error) {
 	if err := cmp.Or(w.removeDataFolder(job.Root.Dir), w.install(job.Given)); err != nil {
 		return Plan{}, err
 	}
+	run := p.planRoot
 	if job.Root.Unit != nil {
-		return p.planUnit(ctx, w, job)
+		run = p.planUnit
 	}
-	return p.planRoot(ctx, w, job)
+	plan, err := run(ctx, w, job)
+	if err != nil || plan.Failed() {
+		plan.ReadSoFar = stateReads(readWithin(w.scratch, "plan"))
+	}
+	return plan, err
 }
 
 func (p *Runner) planRoot(ctx context.Context, w *workplace, job *Job) (_ Plan, err error) {
@@ -185,28 +187,4 @@ func (p *Runner) planArguments(w *workplace, r *source.Root) []string {
 		args = append(args, "-var-file="+file)
 	}
 	return args
-}
-
-// stateVersion reads the start of the state that a plan file holds. An encrypted plan tells nothing.
-func stateVersion(planFile []byte) (found engine.StateVersion) {
-	archive, err := zip.NewReader(bytes.NewReader(planFile), int64(len(planFile)))
-	if err != nil {
-		return found
-	}
-	state, err := archive.Open("tfstate")
-	if err != nil {
-		return found
-	}
-	defer state.Close()
-	const headerSize = 512
-	decoder := jsontext.NewDecoder(io.LimitReader(state, headerSize))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		switch decoder.StackPointer() { // the key comes first, and then its value
-		case "/lineage":
-			found.Lineage = token.String()
-		case "/serial":
-			found.Serial, _ = strconv.ParseUint(token.String(), 10, 64)
-		}
-	}
-	return found
 }
