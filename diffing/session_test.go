@@ -173,6 +173,14 @@ func TestBranchesDoNotEvictEachOthersRecords(t *testing.T) {
 	}
 }
 
+func TestAnUncheckedHostMayReadAnUnreadFile(t *testing.T) {
+	job := changeJob(t, "", twoHosts, testenv.Files{"hosts/a": "{", "data": ""})
+	said := asJSON(t, run(t, job, fileEngine(nil)).Verdict)
+	if !strings.Contains(said, "Read by no host that was checked") {
+		t.Errorf("got %s", said)
+	}
+}
+
 func TestEveryChangedFileIsAccountedFor(t *testing.T) {
 	edits := testenv.Files{"hosts/a": "k: 2", "README.md": "", "spec/a_spec.rb": "", ".gitlab-ci.yml": "", "scripts/lint": "",
 		"site/files/README.md": "", "envs/test/values.yml": "", ".fleetdiff.yml": "inert: ['*']"}

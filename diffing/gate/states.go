@@ -110,8 +110,11 @@ func (j *judgement) files() {
 	if len(unread) == 0 {
 		return
 	}
-	sentence := "Read by no " + j.Engines.Noun(j.Targets) + ", so any effect is not shown: " +
-		words.Names(unread, 10) + "."
+	readers := j.Engines.Noun(j.Targets)
+	if slices.ContainsFunc(j.Targets, func(t report.Target) bool { return t.State == report.Unchecked }) {
+		readers += " that was checked"
+	}
+	sentence := "Read by no " + readers + ", so any effect is not shown: " + words.Names(unread, 10) + "."
 	if slices.Contains(j.gate.Block, string(report.Unread)) {
 		j.block(sentence, j.Head)
 	} else {
