@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/gitsource"
 )
 
 const (
@@ -24,8 +25,7 @@ const (
 
 // gitString matches a string that starts with a repository's address, up to its end or its first interpolation.
 // The groups are the assignment before it, if any, the name that is assigned, the text, and what ends the text.
-var gitString = regexp.MustCompile(
-	`((\w+)"?\s*[=:]\s*)?"((?:git::|git@|ssh://|https?://|github\.com/|bitbucket\.org/)[^"$\n]*)(["$])`)
+var gitString = regexp.MustCompile(`((\w+)"?\s*[=:]\s*)?"(` + gitsource.Start + `[^"$\n]*)(["$])`)
 
 func isTerraform(name string) bool {
 	return slices.Contains([]string{".tf", ".tofu"}, path.Ext(strings.TrimSuffix(name, ".json")))
@@ -33,39 +33,6 @@ func isTerraform(name string) bool {
 
 func isTerragrunt(name string) bool {
 	return path.Ext(strings.TrimSuffix(name, ".json")) == ".hcl" && !strings.HasSuffix(name, ".lock.hcl")
-}
-
-// A source is the text of one that comes from git, or the start of that.
-type source struct {
-	Link
-	// dir is the folder that it names in the repository, and query what follows that, with its question mark.
-	dir, query string
-	hasDir     bool
-}
-
-func parseSource(text string) (s source) {
-	text, query, hasQuery := strings.Cut(strings.TrimPrefix(text, "git::"), "?")
-	scheme, rest, hasScheme := strings.Cut(text, "://")
-	if !hasScheme {
-		rest = text
-	}
-	rest, s.dir, s.hasDir = strings.Cut(rest, "//")
-	switch {
-	case hasScheme:
-		rest = scheme + "://" + rest
-	case !strings.Contains(rest, ":"): // HOST/OWNER/REPOSITORY, which a folder may follow
-		if parts := strings.SplitN(rest, "/", 4); len(parts) == 4 {
-			rest, s.dir, s.hasDir = strings.Join(parts[:3], "/"), path.Join(parts[3], s.dir), true
-		}
-		rest = "https://" + rest
-	}
-	if hasQuery {
-		s.query = "?" + query
-	}
-	options, _ := url.ParseQuery(query)
-	s.Kind, s.Ref = Source, options.Get("ref")
-	s.Address, s.Fault = ParseAddress(rest)
-	return s
 }
 
 // redirectSources mounts the linked repositories that a tree's Terraform and Terragrunt code calls by URL.
@@ -122,38 +89,40 @@ func (r *redirection) checkBare(texts [][]byte) error {
 func (r *redirection) redirect(ctx context.Context, file, found string) string {
 	match := gitString.FindStringSubmatch(found)
 	assignment, name, text, end := match[1], match[2], match[3], match[4]
-	called := parseSource(text)
-	taker := slices.IndexFunc(r.linked, func(l *linked) bool { return l.takes(called.Link) })
+	called, _ := gitsource.Parse(text) // gitString has matched its start
+	link := Link{Kind: Source, Ref: called.Ref}
+	link.Address, link.Fault = ParseAddress(called.URL)
+	taker := slices.IndexFunc(r.linked, func(l *linked) bool { return l.takes(link) })
 	whole := name == "source" && end == `"`
 	switch {
-	case called.Fault != nil || taker < 0 || isTerraform(file) && !whole:
+	case link.Fault != nil || taker < 0 || isTerraform(file) && !whole:
 		return found
-	case name != "source" && !strings.HasPrefix(text, "git::") && !called.hasDir:
+	case name != "source" && !strings.HasPrefix(text, "git::") && !called.HasDir:
 		if r.linked[taker].Role == Library && name != "" {
 			r.bare[name] = file
 		}
 		return found
-	case !whole && (called.Ref == "" || end != `"`):
-		called.Ref = computedRef
+	case !whole && (link.Ref == "" || end != `"`):
+		link.Ref = computedRef
 	}
-	called.Path = path.Join(sourcesDir, called.Address.Name()+"@"+url.QueryEscape(called.Ref))
-	if r.err == nil && !r.isMounted(called.Path) {
-		r.err = r.follow(ctx, called.Link, r.rev)
+	link.Path = path.Join(sourcesDir, link.Address.Name()+"@"+url.QueryEscape(link.Ref))
+	if r.err == nil && !r.isMounted(link.Path) {
+		r.err = r.follow(ctx, link, r.rev)
 	}
-	relative, outside := filepath.Rel(path.Dir(file), path.Join(called.Path, called.dir))
+	relative, outside := filepath.Rel(path.Dir(file), path.Join(link.Path, called.Dir))
 	switch {
-	case outside != nil || !r.isMounted(called.Path):
+	case outside != nil || !r.isMounted(link.Path):
 		return found
 	case isTerraform(file):
 		return assignment + `"./` + relative + `"`
 	}
 	// A relative path would start from each unit that includes the file. What the code appends must still fit.
-	local := "${get_repo_root()}/" + called.Path
-	if called.hasDir {
-		local += "//" + called.dir
+	local := "${get_repo_root()}/" + link.Path
+	if called.HasDir {
+		local += "//" + called.Dir
 	}
 	if !whole {
-		local += called.query
+		local += called.Query
 	}
 	return assignment + `"` + local + end
 }

@@ -1,13 +1,12 @@
 package source
 
 import (
-	"net/url"
 	"path"
-	"regexp"
 	"strings"
 
 	"fleetdiff/diffing/engine"
 	"fleetdiff/diffing/terraform/terragrunt"
+	"fleetdiff/internal/gitsource"
 )
 
 // Gaps returns one for each folder of this repository that the root fetches by URL, at a branch that
@@ -40,24 +39,15 @@ func (c *Codebase) urlsIn(top *module) (urls []string) {
 	return urls
 }
 
-var (
-	// gitURL gives the last name in a repository's URL, the folder in it, and the options.
-	gitURL = regexp.MustCompile(`^(?:git::|git@|ssh://|https?://|(?:github|gitlab)\.com|bitbucket\.org)` +
-		`(?:\w+://)?[^?]*?[/:]([^/:?]+?)(?:\.git)?(?://([^?]*))?(?:\?(.*))?$`)
-	// shortURL matches the form in which one slash is enough before the folder.
-	shortURL = regexp.MustCompile(`^((?:github\.com|bitbucket\.org)/[^/]+/[^/?]+)/+`)
-)
-
 // ownFolder takes a URL for this repository's if it ends in the same name, and leads to a folder that this one has.
 // The rest of it differs with the protocol, a mirror or a fork.
 func (c *Codebase) ownFolder(source string) (dir string, isOwn bool) {
-	match := gitURL.FindStringSubmatch(shortURL.ReplaceAllString(source, "$1//"))
-	if match == nil || !strings.EqualFold(match[1], path.Base(c.Tree.Origin().Project)) {
+	called, isGit := gitsource.Parse(source)
+	if !isGit || !strings.EqualFold(called.Name(), path.Base(c.Tree.Origin().Project)) {
 		return "", false
 	}
-	options, _ := url.ParseQuery(match[3])
-	dir = path.Clean(match[2])
-	return dir, terragrunt.Moves(c.Tree, options.Get("ref")) && len(c.Tree.Under(dir)) > 0
+	dir = path.Clean(called.Dir)
+	return dir, terragrunt.Moves(c.Tree, called.Ref) && len(c.Tree.Under(dir)) > 0
 }
 
 // fetchedWith returns a test for the files that matter to whoever fetches the module, unit or stack in dir.
