@@ -18,6 +18,9 @@ import (
 	"fleetdiff/internal/selector"
 )
 
+// dormantAfter is how long a change may be left untouched and still be run again without a command.
+const dormantAfter = 30 * 24 * time.Hour
+
 // A reconciler brings one change to the state that it should have.
 type reconciler struct {
 	*Bot
@@ -132,7 +135,8 @@ func (r *reconciler) loadRun(ctx context.Context) error {
 		known.Acceptance = store.Acceptance{}
 	}
 	known.Open, known.Head, known.Target, known.Hosts = true, change.Head, change.Target, hosts
-	known.Stacked, known.Dormant = change.Stacked, known.Dormant && change.Dormant
+	idle := !change.Active.IsZero() && time.Since(change.Active) > dormantAfter
+	known.Stacked, known.Dormant = change.Stacked, known.Dormant && idle
 	if !same || known.Run == "" {
 		known.Retries = 0
 		return nil
@@ -148,10 +152,10 @@ func (r *reconciler) loadRun(ctx context.Context) error {
 		!slices.Equal(run.Fleets, r.grants(change.Project).Uses()):
 		return nil
 	case run.Stale:
-		r.automatic, known.Dormant = true, change.Dormant
+		r.automatic, known.Dormant = true, idle
 		return nil
 	case run.Retry && time.Now().After(r.retryTime(run)):
-		r.automatic, known.Dormant = true, change.Dormant
+		r.automatic, known.Dormant = true, idle
 		known.Retries++
 		return nil
 	case !run.Over() && time.Now().After(r.deadline(run)):

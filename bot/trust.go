@@ -57,7 +57,7 @@ func (r *reconciler) whyOwnHeld(ctx context.Context) (string, error) {
 	change := r.change
 	switch {
 	case r.known.Dormant:
-		return "The last result is out of date. Nobody has touched this change for 30 days or for many runs, " +
+		return "The last result is out of date. Nobody has touched this change for 30 days, " +
 			"so it runs again only once somebody does.", nil
 	case slices.Contains(r.known.Trusted, change.Head):
 		return "", nil

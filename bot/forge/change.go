@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strconv"
 	"strings"
+	"time"
 
 	"fleetdiff/internal/config"
 )
@@ -45,9 +46,8 @@ type Change struct {
 	MergeBase string
 	// Stacked is set if the change sits on others that are not merged.
 	Stacked bool
-	// Dormant is set by a forge where each run costs the change something, if nobody has touched it for long.
-	// A result that goes out of date is then withdrawn, and not replaced.
-	Dormant bool
+	// Active is when somebody last did something on the change. It is set by a forge where each run costs a message.
+	Active time.Time
 	// Description may hold Hosts: and Depends-On: lines. The bot reads the commit messages itself.
 	Description string
 	// Author answers for the code of Head: on Gerrit, the patch set's uploader.

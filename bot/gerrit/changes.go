@@ -69,23 +69,15 @@ func (v *view) commitOf(patchSet int) string {
 	return ""
 }
 
-const (
-	dormantAfter = 30 * 24 * time.Hour
-	// maxUpdates is Gerrit's default for change.maxUpdates. Past it, a change takes no vote and no patch set.
-	maxUpdates = 1000
-)
-
-// dormant reports whether the bot has been alone with the change for long. To run a passing change again costs
-// two updates, so between two people's messages the bot uses at most a fifth of those that were left.
-func (v *view) dormant() bool {
-	for i, message := range slices.Backward(v.Messages) {
+// lastActive returns the time of the latest message that is not the bot's.
+func (v *view) lastActive() time.Time {
+	for _, message := range slices.Backward(v.Messages) {
 		if message.Author.ID != v.bot.ID {
-			at, err := time.Parse(time.DateTime, message.Date) // which takes the fraction too
-			left, used := maxUpdates-(i+1), len(v.Messages)-(i+1)
-			return err == nil && time.Since(at) > dormantAfter || used >= left/5
+			at, _ := time.Parse(time.DateTime, message.Date) // which takes the fraction too
+			return at
 		}
 	}
-	return false
+	return time.Time{}
 }
 
 // A review is one reading of a change.
@@ -110,7 +102,7 @@ func (c *Client) Review(ctx context.Context, id forge.ID) (forge.Review, error) 
 		Source:    fmt.Sprintf("patch set %d", current.Number),
 		Author:    current.Uploader.user(),
 		Owners:    []forge.User{v.Owner.user()},
-		Dormant:   v.dormant(),
+		Active:    v.lastActive(),
 		AnyAuthor: len(c.settings.Developers) == 0,
 		FileURL: fmt.Sprintf("%s/c/%s/+/%d/%d/{path}#{line}", c.settings.URL, escapePath(v.Project), v.Number,
 			current.Number),

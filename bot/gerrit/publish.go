@@ -3,6 +3,7 @@ package gerrit
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"net/http"
@@ -10,7 +11,6 @@ import (
 	"strings"
 
 	"fleetdiff/bot/forge"
-	"fleetdiff/internal/digest"
 	"fleetdiff/reporters"
 )
 
@@ -36,24 +36,14 @@ func (v *view) posted(tag string) bool {
 	})
 }
 
-// lastDigest returns that of the bot's last word on the current patch set, or "" if that is no result.
-func (v *view) lastDigest() string {
+// lastSaid reports whether the bot's last word on the current patch set is a result with this digest.
+func (v *view) lastSaid(digest string) bool {
 	for _, m := range slices.Backward(v.Messages) {
-		isRuns := m.Author.ID == v.bot.ID && strings.HasPrefix(m.Tag, runTag) && m.Tag != voteTag
-		if isRuns && m.PatchSet == v.patchSet().Number {
-			_, ending, _ := strings.Cut(m.Tag, digestMark)
-			return ending
+		if m.Author.ID == v.bot.ID && strings.HasPrefix(m.Tag, runTag) && m.Tag != voteTag {
+			return m.PatchSet == v.patchSet().Number && strings.HasSuffix(m.Tag, digestMark+digest)
 		}
 	}
-	return ""
-}
-
-// verdictOf starts a digest, since a vote that was withdrawn no longer tells the last verdict.
-func verdictOf(outcome forge.Outcome) string {
-	if outcome.Passes() {
-		return string(forge.Pass)
-	}
-	return string(forge.Block)
+	return false
 }
 
 // digestOf is the same for results that read the same, but for their links and the commits of branches.
@@ -65,7 +55,7 @@ func digestOf(outcome forge.Outcome) string {
 		result.Fleets[i].Commit = ""
 	}
 	text := reporters.Gerrit(&result, forge.Outcome{}.Options(math.MaxInt32))
-	return verdictOf(outcome) + "-" + digest.Of(text)[:12]
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
 }
 
 // Publish leaves the outcome's message, once, and keeps the vote right.
@@ -86,7 +76,8 @@ func (r *review) Publish(ctx context.Context, outcome forge.Outcome) error {
 	if outcome.Stage == forge.Done {
 		return r.publishResult(ctx, v, input, outcome)
 	}
-	if v.vote > 0 {
+	// Withdrawing the vote for each move of the target branch would soon use up the change's 1,000 updates.
+	if v.vote > 0 && !outcome.Automatic {
 		input.Labels = map[string]int{r.settings.Label: 0}
 	}
 	if outcome.Stage == forge.Held && !v.posted(input.Tag) && !v.repeats(outcome.Reason) {
@@ -108,14 +99,15 @@ func (c *Client) publishResult(ctx context.Context, v *view, input reviewInput, 
 	if v.posted(input.Tag) {
 		return cmp.Or(c.post(ctx, v, input), cannotVote)
 	}
-	last, next := v.lastDigest(), digestOf(outcome)
-	if last == next && outcome.Automatic {
+	digest := digestOf(outcome)
+	same := v.lastSaid(digest)
+	if same && outcome.Automatic {
 		return cmp.Or(c.post(ctx, v, input), cannotVote)
 	}
-	if last == next || outcome.Quiet() || outcome.Automatic && strings.HasPrefix(last, verdictOf(outcome)) {
+	if same || outcome.Quiet() || outcome.Automatic && vote == v.vote {
 		input.Notify = "NONE"
 	}
-	input.Tag += digestMark + next
+	input.Tag += digestMark + digest
 	return cmp.Or(c.postMessage(ctx, v, input, outcome, cannotVote), cannotVote)
 }
 

@@ -33,7 +33,7 @@ change and writes every format into --out. The exit status is the gate.
 It also comments if FLEETDIFF_GITLAB_TOKEN is set, or for Gerrit FLEETDIFF_GERRIT_URL,
 _USER and _PASSWORD. Given Terraform plans, it reads those and makes none of its own.`,
 		Example: `  fleetdiff ci
-  fleetdiff ci --cache-dir .fleetdiff-cache --no-sandbox
+  fleetdiff ci --no-sandbox --out reports/
   fleetdiff ci --plan plans/ --base-plan main-plans/`,
 		RunE: flags.run,
 	}
