@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -34,7 +33,7 @@ func decode(data []byte, out any) error {
 	if err != nil || root == nil {
 		return err
 	}
-	if err := cmp.Or(value.CheckYAMLKeys(root), checkPasted(root)); err != nil {
+	if err := value.CheckYAMLKeys(root); err != nil {
 		return err
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -50,25 +49,6 @@ func decode(data []byte, out any) error {
 		return errors.New("a value does not fit its YAML tag, or a key is a list or map")
 	}
 	return err
-}
-
-// checkPasted refuses what a word processor or a web page leaves around a value. YAML takes it for a part of the
-// text, so a pattern of the gate would match nothing.
-func checkPasted(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode && node.Style == 0 {
-		if strings.TrimLeft(node.Value, "“”„‘’") != node.Value {
-			return value.ErrorAt(node, `a value is in curly quotes; use straight ones, " or '`)
-		}
-		if strings.Trim(node.Value, "\u00a0\u200b\u202f") != node.Value {
-			return value.ErrorAt(node, "a key or value starts or ends with a no-break or invisible space; remove it")
-		}
-	}
-	for _, child := range node.Content {
-		if err := checkPasted(child); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func reword(messages []string) error {

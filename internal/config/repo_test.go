@@ -21,8 +21,6 @@ func TestMistakesInTheSettingsAreNamed(t *testing.T) {
 		"ignore: [{}]":                                    "needs an address",
 		"reclass: {dir: ../other}":                        "inside the repository",
 		"network: true":                                   `unknown key "network"`,
-		"gate:\n  protected_targets: [“db*”]":             "line 2: a value is in curly quotes",
-		"gate:\n  protected_targets:\n  - db*\u00a0\n":    "line 3: a key or value starts or ends with a no-break",
 		"gate: {protected_refreshes: [Service[nginx]]}":   "quote an item that has brackets",
 		"gate: {max_fleet_percent: 50%}":                  "a number, with no quotes or unit",
 		"gate: {}\n---\ngate: {}\n":                       "second YAML document",
@@ -37,6 +35,7 @@ func TestMistakesInTheSettingsAreNamed(t *testing.T) {
 func TestSettingsAsEditorsSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"\ufeffgate:\r\n  protected_targets: [café*]\r\n", "---\ngate:\n  protected_targets:\n  - café*  \n...\n",
+		"gate: {protected_targets: [“café*”]}", "gate:\n  protected_targets:\n  - café*\u00a0\n",
 	} {
 		if settings, err := config.Parse("f", []byte(text)); err != nil ||
 			!settings.Gate.ProtectedTargets.Match("café1") {

@@ -5,11 +5,25 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // A Pattern matches a whole name. "*" stands for any text; nothing else is
 // special, since addresses are full of brackets, dots and slashes.
 type Pattern string
+
+// UnmarshalYAML drops the curly quotes and odd spaces that a word processor or a web page leaves around
+// a pattern. YAML takes them for a part of it, and a rule of the gate would then match nothing.
+func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
+	var text string
+	err := node.Decode(&text)
+	if node.Style == 0 {
+		text = strings.Trim(text, "“”„‘’\u00a0\u200b\u202f")
+	}
+	*p = Pattern(text)
+	return err
+}
 
 // Match reports whether the pattern covers all of name.
 func (p Pattern) Match(name string) bool {
