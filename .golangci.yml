@@ -6,6 +6,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - lll
     - misspell
     - nilnesserr
     - rowserrcheck
@@ -13,6 +14,7 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    lll: {line-length: 120, tab-width: 4}
     misspell:
       ignore-rules: [noteable, mosquitto] # as GitLab and the MQTT broker spell them
   exclusions:

@@ -37,7 +37,8 @@ func saltRender(b *bench) ([]result, error) {
 		}
 		// The tests compare them in full. The pillar and the order are the two items that are no state.
 		if states := len(rendered.Get(minion, "data").Keys) - 2; states != len(chunks.Elements()) {
-			return nil, fmt.Errorf("%s has %d states in fleetdiff and %d in Salt", minion, states, len(chunks.Elements()))
+			return nil, fmt.Errorf("%s has %d states in fleetdiff and %d in Salt", minion, states,
+				len(chunks.Elements()))
 		}
 		theirs = theirs.plus(used)
 	}

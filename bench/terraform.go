@@ -106,7 +106,11 @@ func agreeOnPlan(root report.Target, file string) error {
 const largeRoot = `
 resource "terraform_data" "instance" {
   count = %d
-  input = { name = "web-${count.index}", machine_type = "standard-4", metadata = { agent = %q, kernel = "4.10.0", block-ssh-keys = "true" } }
+  input = {
+    name         = "web-${count.index}"
+    machine_type = "standard-4"
+    metadata     = { agent = %q, kernel = "4.10.0", block-ssh-keys = "true" }
+  }
 }
 resource "terraform_data" "disk" {
   triggers_replace = { size = %d }
@@ -118,8 +122,10 @@ func largeState(instances int) string {
 	const (
 		resource = `{"mode": "managed", "type": "terraform_data", "name": %q, ` +
 			`"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [%s]}`
-		input = `{"value": {"name": "web-%d", "machine_type": "standard-4", "metadata": {"agent": "1.0", "kernel": "4.10.0", "block-ssh-keys": "true"}},
-			"type": ["object", {"name": "string", "machine_type": "string", "metadata": ["object", {"agent": "string", "kernel": "string", "block-ssh-keys": "string"}]}]}`
+		input = `{"value": {"name": "web-%d", "machine_type": "standard-4",
+			"metadata": {"agent": "1.0", "kernel": "4.10.0", "block-ssh-keys": "true"}},
+			"type": ["object", {"name": "string", "machine_type": "string",
+			"metadata": ["object", {"agent": "string", "kernel": "string", "block-ssh-keys": "string"}]}]}`
 	)
 	all := make([]string, instances)
 	for i := range all {

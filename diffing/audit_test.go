@@ -16,16 +16,17 @@ import (
 func forgetful(more func(host string) string) engine.Finder {
 	info := pillarInfo
 	info.Cached, info.Unstable = true, true
-	return enginetest.Scripted{Info: info, Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
-		name, text := "hosts/"+request.Target, request.Saved
-		if text == nil {
-			own, _ := tree.ReadFile(name)
-			text = fmt.Appendf(nil, "%s\nmore: %s", own, more(request.Target))
-		}
-		snapshot, err := pillar(string(text))
-		snapshot.Inputs, snapshot.Saved = []engine.Input{{Kind: engine.File, Path: name}}, text
-		return snapshot, err
-	}}.Find
+	return enginetest.Scripted{Info: info,
+		Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
+			name, text := "hosts/"+request.Target, request.Saved
+			if text == nil {
+				own, _ := tree.ReadFile(name)
+				text = fmt.Appendf(nil, "%s\nmore: %s", own, more(request.Target))
+			}
+			snapshot, err := pillar(string(text))
+			snapshot.Inputs, snapshot.Saved = []engine.Input{{Kind: engine.File, Path: name}}, text
+			return snapshot, err
+		}}.Find
 }
 
 func audit(t *testing.T, job *diffing.Job, find engine.Finder, thenWarm bool) string {

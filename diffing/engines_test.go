@@ -45,7 +45,8 @@ var examples = []example{
 	{folder: "ansible", program: "ansible-inventory", find: command.Find, rounds: 3},
 }
 
-// The base moves on between rounds, and is at times broken itself, so the filled cache also holds records that are stale.
+// The base moves on between rounds, and is at times broken itself, so the filled cache also holds records that are
+// stale.
 func TestTheCacheAndAllChangeNoAnswer(t *testing.T) {
 	for _, example := range examples {
 		t.Run(example.folder, func(t *testing.T) {
@@ -145,8 +146,10 @@ func forgetUntouched(all, selected *report.Report) {
 		return
 	}
 	for _, result := range []*report.Report{all, selected} {
-		result.Failures = slices.DeleteFunc(result.Failures, func(f report.Failure) bool { return f.State == report.Failing })
-		result.Edits = slices.DeleteFunc(result.Edits, func(edit report.Edit) bool { return !edit.Attribution.ByChange() })
+		result.Failures = slices.DeleteFunc(result.Failures,
+			func(f report.Failure) bool { return f.State == report.Failing })
+		result.Edits = slices.DeleteFunc(result.Edits,
+			func(edit report.Edit) bool { return !edit.Attribution.ByChange() })
 		result.Verdict.Warnings = slices.DeleteFunc(result.Verdict.Warnings, func(warning string) bool {
 			return strings.Contains(warning, " already")
 		})

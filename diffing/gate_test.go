@@ -2,7 +2,7 @@ package diffing_test
 
 import (
 	"errors"
-	"slices"
+	"strings"
 	"testing"
 
 	"fleetdiff/diffing"
@@ -22,19 +22,26 @@ func TestGate(t *testing.T) {
 		{"unless that is allowed", "gate: {allow: [broken]}", "error: no", ""},
 		{"an unchecked host blocks", "gate: {allow: [broken]}", "{", "1 host could not be checked."},
 		{"the fleet's share at the limit", "gate: {max_fleet_percent: 25}", "{a: 2}", ""},
-		{"and over it", "gate: {max_fleet_percent: 24.9}", "{a: 2}", "25% of the hosts are affected, more than the limit of 24.9%."},
+		{"and over it", "gate: {max_fleet_percent: 24.9}", "{a: 2}",
+			"25% of the hosts are affected, more than the limit of 24.9%."},
 		{"a limit of nothing", "gate: {max_fleet_percent: 0}", same, ""},
-		{"a host's share", "gate: {max_target_percent: 50}", "{ssh: {port: 22}}", "1 host changes by more than the limit of 50%: `db1`."},
-		{"a protected host", "gate: {protected_targets: ['db*']}", "{a: 2}", "The change affects 1 protected host: `db1`."},
+		{"a host's share", "gate: {max_target_percent: 50}", "{ssh: {port: 22}}",
+			"1 host changes by more than the limit of 50%: `db1`."},
+		{"a protected host", "gate: {protected_targets: ['db*']}", "{a: 2}",
+			"The change affects 1 protected host: `db1`."},
 		{"another host", "gate: {protected_targets: ['web*']}", "{a: 2}", ""},
-		{"a protected key", "gate: {protected_resources: ['ssh:*']}", "{a: 1, b: 2, ssh: {port: 23}}", "The change edits what is protected: `ssh:port`."},
-		{"the map above it", "gate: {protected_resources: ['ssh:port']}", "{a: 1, b: 2}", "The change edits what is protected: `ssh`."},
-		{"the map emptied", "gate: {protected_resources: ['ssh:port']}", "{a: 1, b: 2, ssh: {}}", "The change edits what is protected: `ssh`."},
+		{"a protected key", "gate: {protected_resources: ['ssh:*']}", "{a: 1, b: 2, ssh: {port: 23}}",
+			"The change edits what is protected: `ssh:port`."},
+		{"the map above it", "gate: {protected_resources: ['ssh:port']}", "{a: 1, b: 2}",
+			"The change edits what is protected: `ssh`."},
+		{"the map emptied", "gate: {protected_resources: ['ssh:port']}", "{a: 1, b: 2, ssh: {}}",
+			"The change edits what is protected: `ssh`."},
 		{"another key", "gate: {protected_resources: ['ssh:*']}", "{a: 2, ssh: {port: 22}}", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			verdict := run(t, jobWith(t, c.settings), saved(before, fleet{"web1": same, "web2": same, "db1": c.db1, "db2": same})).Verdict
-			if want := slices.DeleteFunc([]string{c.reason}, func(s string) bool { return s == "" }); verdict.Pass != (c.reason == "") || !slices.Equal(verdict.Reasons, want) {
+			verdict := run(t, jobWith(t, c.settings),
+				saved(before, fleet{"web1": same, "web2": same, "db1": c.db1, "db2": same})).Verdict
+			if verdict.Pass != (c.reason == "") || strings.Join(verdict.Reasons, "\n") != c.reason {
 				t.Errorf("got %+v", verdict)
 			}
 		})
@@ -42,16 +49,19 @@ func TestGate(t *testing.T) {
 }
 
 func TestCommentOnlyPassesAndKeepsItsReasons(t *testing.T) {
-	verdict := run(t, jobWith(t, "gate: {comment_only: true}"), saved(fleet{"a": "a: 1"}, fleet{"a": "error: no"})).Verdict
+	verdict := run(t, jobWith(t, "gate: {comment_only: true}"),
+		saved(fleet{"a": "a: 1"}, fleet{"a": "error: no"})).Verdict
 	if !verdict.Pass || !verdict.CommentOnly || len(verdict.Reasons) != 1 {
 		t.Errorf("got %+v", verdict)
 	}
 }
 
 func TestARunThatFailedBlocksWhateverIsAllowed(t *testing.T) {
-	result := diffing.Failed(report.Change{}, errors.New("cannot fetch https://bot:hunter2hunter2@git.example.org/"), config.Gate{})
+	result := diffing.Failed(report.Change{}, errors.New("cannot fetch https://bot:hunter2hunter2@git.example.org/"),
+		config.Gate{})
 	everything := config.Gate{Allow: []string{"broken", "failing", "unchecked", "removed_root", "delete", "replace"}}
-	if verdict := gate.JudgeSaved(result, everything); verdict.Pass || verdict.Reasons[0] != "cannot fetch https://bot:‹secret›@git.example.org/" {
+	if verdict := gate.JudgeSaved(result, everything); verdict.Pass ||
+		verdict.Reasons[0] != "cannot fetch https://bot:‹secret›@git.example.org/" {
 		t.Errorf("got %+v", verdict)
 	}
 }
@@ -85,7 +95,8 @@ func TestAcceptingOneSecretDoesNotAcceptAnother(t *testing.T) {
 	fingerprint := func(commit, password string) string {
 		job := jobWith(t, "gate: {protected_resources: [password]}")
 		job.Change.Head = commit
-		return run(t, job, saved(fleet{"a": "password: first"}, fleet{"a": "password: " + password})).Verdict.Fingerprint
+		return run(t, job, saved(fleet{"a": "password: first"},
+			fleet{"a": "password: " + password})).Verdict.Fingerprint
 	}
 	if fingerprint("1", "second") == fingerprint("2", "third") {
 		t.Error("a protected secret can be swapped after it was accepted")

@@ -37,7 +37,8 @@ func TestTheSameEditIsOneEntry(t *testing.T) {
 }
 
 func TestTheSameErrorIsOneEntry(t *testing.T) {
-	report := compare(t, fleet{"a1": "a: 1", "a2": "a: 1"}, fleet{"a1": "error: a1 has no address", "a2": "error: a2 has no address"})
+	report := compare(t, fleet{"a1": "a: 1", "a2": "a: 1"},
+		fleet{"a1": "error: a1 has no address", "a2": "error: a2 has no address"})
 	if f := report.Failures; len(f) != 1 || len(f[0].Targets) != 2 || f[0].Message != "‹host› has no address" {
 		t.Errorf("got %+v", f)
 	}
@@ -64,8 +65,10 @@ func ownEdits(result *report.Report, host string) (texts []string) {
 		if !slices.Contains(edit.Targets, host) {
 			continue
 		}
-		lines := slices.DeleteFunc(strings.Split(editText(edit), "\n"), func(line string) bool { return line[0] == ' ' || line[0] == '@' })
-		texts = append(texts, strings.NewReplacer(report.HostMark, host, report.ShortHostMark, host[:4]).Replace(strings.Join(lines, "\n")))
+		lines := slices.DeleteFunc(strings.Split(editText(edit), "\n"),
+			func(line string) bool { return line[0] == ' ' || line[0] == '@' })
+		texts = append(texts, strings.NewReplacer(report.HostMark, host, report.ShortHostMark, host[:4]).
+			Replace(strings.Join(lines, "\n")))
 	}
 	slices.Sort(texts)
 	return texts
@@ -78,7 +81,8 @@ func TestUngroupingGivesEachHostsOwnDiff(t *testing.T) {
 		before, after := randomFleets(random)
 		together := compare(t, before, after)
 		for host := range before {
-			if got, want := ownEdits(together, host), ownEdits(compare(t, fleet{host: before[host]}, fleet{host: after[host]}), host); !slices.Equal(got, want) {
+			if got, want := ownEdits(together, host), ownEdits(
+				compare(t, fleet{host: before[host]}, fleet{host: after[host]}), host); !slices.Equal(got, want) {
 				t.Fatalf("%s among others has\n%q\nand alone\n%q", host, got, want)
 			}
 		}
@@ -117,7 +121,8 @@ func TestAnySharingOfTheWorkGivesTheSameBytes(t *testing.T) {
 			}
 			return session.Join(&plan)
 		}
-		if shared, whole := asJSON(t, join(*plan, parts...)), asJSON(t, run(t, &diffing.Job{Jobs: 1}, open)); shared != whole {
+		if shared, whole := asJSON(t, join(*plan, parts...)),
+			asJSON(t, run(t, &diffing.Job{Jobs: 1}, open)); shared != whole {
 			t.Fatalf("shared:\n%s\nwhole:\n%s", shared, whole)
 		}
 		if result := join(*plan, parts[1:]...); result.Verdict.Pass || result.Failures[0].State != report.Unchecked {

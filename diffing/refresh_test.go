@@ -35,9 +35,11 @@ var notifying = enginetest.Scripted{
 		for i, line := range strings.Split(string(text), "\n") {
 			words := strings.Fields(line)
 			snapshot.Items = append(snapshot.Items,
-				engine.Item{Address: words[0], Value: value.NewMap(map[string]*value.Value{"v": value.NewString(words[1])})})
+				engine.Item{Address: words[0],
+					Value: value.NewMap(map[string]*value.Value{"v": value.NewString(words[1])})})
 			graph.Notifies[words[0]], lines[words[0]] = words[2:], i+1
-			graph.Reactions[words[0]] = map[byte]engine.Reaction{'S': engine.Restarts, 'E': engine.Runs, 'C': engine.Relays}[line[0]]
+			graph.Reactions[words[0]] = map[byte]engine.Reaction{'S': engine.Restarts, 'E': engine.Runs,
+				'C': engine.Relays}[line[0]]
 		}
 		snapshot.Graph = func([]engine.Item) *engine.Graph { return graph }
 		snapshot.Origins = func(address string, _ []string, _ []engine.Part) []engine.Origin {
@@ -59,11 +61,13 @@ func TestRefreshesFollowTheGraph(t *testing.T) {
 		{"S2 1", "S2 off"}:                   "stop S2 by [S2] at 6",
 		{"E1 1 S1\nS1 1", "E1 2 S1\nS1 off"}: "stop S1 by [S1] at 5",
 	} {
-		job := changeJob(t, "", testenv.Files{"hosts/a": graph}, testenv.Files{"hosts/a": strings.Replace(graph, edit[0], edit[1], 1)})
+		job := changeJob(t, "", testenv.Files{"hosts/a": graph},
+			testenv.Files{"hosts/a": strings.Replace(graph, edit[0], edit[1], 1)})
 		result := run(t, job, notifying)
 		var got, refreshes []string
 		for _, effect := range result.Effects {
-			got = append(got, fmt.Sprintf("%s %s by %s at %d", effect.Kind, effect.Address, effect.By, effect.Causes[0].Line))
+			got = append(got, fmt.Sprintf("%s %s by %s at %d", effect.Kind, effect.Address, effect.By,
+				effect.Causes[0].Line))
 			if effect.Kind != report.Stop {
 				refreshes = slices.Insert(refreshes, 0, effect.Address)
 			}
@@ -76,7 +80,8 @@ func TestRefreshesFollowTheGraph(t *testing.T) {
 
 func TestProtectedRefreshesBlock(t *testing.T) {
 	changed := strings.Replace(graph, "F1 1", "F1 2", 1)
-	for rule, want := range map[string]string{"S2": "", "S*": "The change restarts what is protected, on 2 hosts: `S1`."} {
+	for rule, want := range map[string]string{"S2": "",
+		"S*": "The change restarts what is protected, on 2 hosts: `S1`."} {
 		job := changeJob(t, "gate: {protected_refreshes: ['"+rule+"']}",
 			testenv.Files{"hosts/a": graph, "hosts/b": graph}, testenv.Files{"hosts/a": changed, "hosts/b": changed})
 		result := run(t, job, notifying)

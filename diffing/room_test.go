@@ -37,8 +37,9 @@ func TestDifferencesThatDoNotFitLeaveTargetsUnchecked(t *testing.T) {
 		fleet              engine.Finder
 		changed, unchecked bool
 	}{
-		"one host with too many":    {editedFleet(1, 1000, alike), false, true},
-		"a value of many lines":     {editedFleet(1, 1, func(int) string { return strings.Repeat("\n", 1<<15) }), false, true},
+		"one host with too many": {editedFleet(1, 1000, alike), false, true},
+		"a value of many lines": {editedFleet(1, 1, func(int) string { return strings.Repeat("\n", 1<<15) }), false,
+			true},
 		"hosts with their own":      {editedFleet(50, 100, apart), true, true},
 		"hosts that share them all": {editedFleet(50, 100, alike), true, false},
 	} {

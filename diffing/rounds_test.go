@@ -22,7 +22,8 @@ var (
 	exporting = enginetest.Exporting(nil).Find
 	pool      = testenv.Files{
 		"hosts/app1": "export web one\nhave role app", "hosts/app2": "export web two\nhave role app",
-		"hosts/db": "query role", "hosts/lb": "relay web check", "hosts/mon": "collect check", "hosts/other": "have disk a",
+		"hosts/db": "query role", "hosts/lb": "relay web check", "hosts/mon": "collect check",
+		"hosts/other": "have disk a",
 	}
 )
 
@@ -48,7 +49,8 @@ func affected(result *report.Report) string {
 	var words []string
 	for _, target := range result.Targets {
 		if target.State != report.Unchanged {
-			words = append(words, strings.Join(append([]string{target.Name + ":" + string(target.State)}, target.Through...), "<"))
+			words = append(words, strings.Join(
+				append([]string{target.Name + ":" + string(target.State)}, target.Through...), "<"))
 		}
 	}
 	return strings.Join(words, " ")
@@ -59,9 +61,10 @@ func TestAChangeReachesThoseThatReadFromItsHosts(t *testing.T) {
 		edits testenv.Files
 		want  string
 	}{
-		"depooled":  {testenv.Files{"hosts/app2": "have role app"}, "app2:changed lb:changed<app2 mon:changed<lb"},
-		"added":     {testenv.Files{"hosts/app3": "export web three"}, "app3:added lb:changed<app3 mon:changed<lb"},
-		"removed":   {testenv.Files{"hosts/app1": testenv.Deleted}, "app1:removed db:changed<app1 lb:changed<app1 mon:changed<lb"},
+		"depooled": {testenv.Files{"hosts/app2": "have role app"}, "app2:changed lb:changed<app2 mon:changed<lb"},
+		"added":    {testenv.Files{"hosts/app3": "export web three"}, "app3:added lb:changed<app3 mon:changed<lb"},
+		"removed": {testenv.Files{"hosts/app1": testenv.Deleted},
+			"app1:removed db:changed<app1 lb:changed<app1 mon:changed<lb"},
 		"new role":  {testenv.Files{"hosts/app1": "export web one\nhave role db"}, "app1:changed db:changed<app1"},
 		"failing":   {testenv.Files{"hosts/app1": "fail"}, "app1:broken"},
 		"duplicate": {testenv.Files{"hosts/other": "export web one"}, "lb:broken<other other:changed"},
@@ -98,7 +101,8 @@ func TestAnEffectOnAnotherHostHasTheChangedLine(t *testing.T) {
 	var got []string
 	for _, edit := range result.Edits {
 		if edit.Action == report.Create {
-			got = append(got, fmt.Sprint(edit.Address, edit.Targets, edit.Through, edit.Causes[0].File, ":", edit.Causes[0].Line))
+			got = append(got, fmt.Sprint(edit.Address, edit.Targets, edit.Through, edit.Causes[0].File, ":",
+				edit.Causes[0].Line))
 		}
 	}
 	slices.Sort(got)
@@ -233,7 +237,8 @@ func TestRandomFleetsSettleAsAgentsWould(t *testing.T) {
 		}
 		for range 1 + random.IntN(3) {
 			n := random.IntN(11)
-			edits[fmt.Sprint("hosts/h", n)] = []string{host(n), host(n), host(n), "fail", testenv.Deleted}[random.IntN(5-n/10)]
+			edits[fmt.Sprint("hosts/h", n)] = []string{host(n), host(n), host(n), "fail",
+				testenv.Deleted}[random.IntN(5-n/10)]
 		}
 		before := converge(files, nil)
 		after := converge(edited(files, edits), before)

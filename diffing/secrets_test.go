@@ -115,7 +115,8 @@ func TestATitleTellsThatAValueIsSecret(t *testing.T) {
 }
 
 func TestErrorsRepeatNoSecretOfTheSources(t *testing.T) {
-	files := testenv.Files{"hosts/a": "k: 1", "shared": "password: sword4\nuser: hunter", "blamed": "secret: ab{%marlin"}
+	files := testenv.Files{"hosts/a": "k: 1", "shared": "password: sword4\nuser: hunter",
+		"blamed": "secret: ab{%marlin"}
 	edits := testenv.Files{"hosts/a": "password: *tuna"}
 	problem := engine.Problem{File: "blamed", Message: "'sword4' 'marlin' 'tuna' 'hunter'"}
 	for want, failure := range map[string]error{

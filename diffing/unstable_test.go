@@ -48,23 +48,27 @@ func TestOnlyNoiseIsSetAsideAsUnstable(t *testing.T) {
 	}
 	info := pillarInfo
 	info.Unstable = true
-	script := enginetest.Scripted{Info: info, Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
-		data, _ := tree.ReadFile("hosts/" + request.Target)
-		clock += 1 + random.IntN(9)
-		text := strings.ReplaceAll(strings.TrimSpace(string(data)), "TIME", fmt.Sprintf("%02d:%02d:%02d", clock/3600, clock/60%60, clock%60))
-		text = fill(text, "HEX", func() string { return fmt.Sprintf("%016x", random.Uint64()) })
-		text = fill(text, "NUMBER", func() string { return fmt.Sprint(random.IntN(100_000)) })
-		text = fill(text, "BASE", func() string {
-			return strings.Map(func(rune) rune { return rune("abcdefghijklmnopqrstuvwxyz+/"[random.IntN(28)]) }, "123456789012")
-		})
-		text = fill(text, "SHUFFLE", func() string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(random.Perm(12)), "[]"), " ", ", ") })
-		if text[0] != '[' {
-			text = `"` + text + `"`
-		}
-		snapshot, err := pillar("k" + request.Target + ": " + text)
-		snapshot.Untraced = "nothing is recorded"
-		return snapshot, err
-	}}
+	script := enginetest.Scripted{Info: info,
+		Evaluate: func(tree *git.Tree, request engine.Request) (*engine.Snapshot, error) {
+			data, _ := tree.ReadFile("hosts/" + request.Target)
+			clock += 1 + random.IntN(9)
+			text := strings.ReplaceAll(strings.TrimSpace(string(data)), "TIME",
+				fmt.Sprintf("%02d:%02d:%02d", clock/3600, clock/60%60, clock%60))
+			text = fill(text, "HEX", func() string { return fmt.Sprintf("%016x", random.Uint64()) })
+			text = fill(text, "NUMBER", func() string { return fmt.Sprint(random.IntN(100_000)) })
+			text = fill(text, "BASE", func() string {
+				return strings.Map(func(rune) rune { return rune("abcdefghijklmnopqrstuvwxyz+/"[random.IntN(28)]) },
+					"123456789012")
+			})
+			text = fill(text, "SHUFFLE",
+				func() string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(random.Perm(12)), "[]"), " ", ", ") })
+			if text[0] != '[' {
+				text = `"` + text + `"`
+			}
+			snapshot, err := pillar("k" + request.Target + ": " + text)
+			snapshot.Untraced = "nothing is recorded"
+			return snapshot, err
+		}}
 	result := run(t, changeJob(t, "", before, after), script.Find)
 	blamed := map[string]string{}
 	for _, edit := range result.Edits {
@@ -80,7 +84,8 @@ func TestOnlyNoiseIsSetAsideAsUnstable(t *testing.T) {
 	}
 	for _, target := range result.Targets {
 		want, got := cases[strings.TrimRight(target.Name, "0123456789")][2], blamed[target.Name]
-		if (target.State == report.Changed) != (want != "") || !strings.Contains(got, want) || strings.HasPrefix(target.Name, "line-") && got != want {
+		if (target.State == report.Changed) != (want != "") || !strings.Contains(got, want) ||
+			strings.HasPrefix(target.Name, "line-") && got != want {
 			t.Errorf("%s is %s, for %q", target.Name, target.State, got)
 		}
 	}

@@ -53,8 +53,10 @@ func randomStory(random *rand.Rand) story {
 		}
 	}
 	s.plan = fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "disk.production[\"%s\"]",
-		"mode": "managed", "type": "disk", "change": {"actions": [%s], "before": {"key": "@1@", "name": "production-volume"},
-		"after": {"key": "%s", "name": "changed-value"}, "before_sensitive": {"key": true}, "after_sensitive": {"key": true}}}]}`,
+		"mode": "managed", "type": "disk", "change": {"actions": [%s],
+		"before": {"key": "@1@", "name": "production-volume"},
+		"after": {"key": "%s", "name": "changed-value"},
+		"before_sensitive": {"key": true}, "after_sensitive": {"key": true}}}]}`,
 		pick("admins", "database"), pick(`"update"`, `"update"`, `"update"`, `"delete", "create"`), pick("@1@", "@2@"))
 	return s
 }
@@ -68,8 +70,10 @@ func resources(hosts fleet) map[string]engine.Loader {
 			if err == nil && !snapshot.Failed() {
 				keys := snapshot.Items[0].Value
 				snapshot.Items = []engine.Item{
-					{Address: "File[/etc/sudoers]", Value: value.NewMap(map[string]*value.Value{"content": keys.Get("content")})},
-					{Address: "User[app]", Value: value.NewMap(map[string]*value.Value{"x": value.NewSensitive(keys.Get("password"))})},
+					{Address: "File[/etc/sudoers]",
+						Value: value.NewMap(map[string]*value.Value{"content": keys.Get("content")})},
+					{Address: "User[app]",
+						Value: value.NewMap(map[string]*value.Value{"x": value.NewSensitive(keys.Get("password"))})},
 				}
 			}
 			return snapshot, err
@@ -97,7 +101,8 @@ func (s story) judged(t *testing.T, first, second string) (decided []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	catalogs := engine.Saved(engine.Info{Name: "catalog", Noun: "host", Unit: "resource"}, resources(before), resources(after))
+	catalogs := engine.Saved(engine.Info{Name: "catalog", Noun: "host", Unit: "resource"}, resources(before),
+		resources(after))
 	for _, find := range []engine.Finder{saved(before, after), catalogs, plans} {
 		result := run(t, jobWith(t, s.settings), find)
 		text := fmt.Sprint(result.Verdict.Pass, len(result.Verdict.Reasons), len(result.Verdict.Warnings))
@@ -151,7 +156,8 @@ func TestWhatAHostGainsIsGated(t *testing.T) {
 
 func TestANewHostIsSetBesideItsMostSimilarNeighbour(t *testing.T) {
 	before := fleet{"db1": "{name: db1, port: 5432, role: db}", "web1": "{name: web1, port: 80, role: web}"}
-	result := compare(t, before, fleet{"db1": before["db1"], "web1": before["web1"], "web2": "{name: web2, port: 81, role: web}"})
+	result := compare(t, before, fleet{"db1": before["db1"], "web1": before["web1"],
+		"web2": "{name: web2, port: 81, role: web}"})
 	if got := editsText(result); result.Targets[2].Neighbour != "web1" || got != "port\n-80\n+81" ||
 		result.Edits[0].Attribution != report.Distinct {
 		t.Errorf("got %+v and\n%s", result.Targets[2], got)
@@ -187,7 +193,8 @@ func TestAFingerprintCoversWhatIsNotPrinted(t *testing.T) {
 func TestAFingerprintGivesNoSecretAway(t *testing.T) {
 	fingerprint := func(password string) string {
 		job := jobWith(t, "gate: {protected_resources: [password]}")
-		return run(t, job, saved(fleet{"a": "password: first"}, fleet{"a": "password: " + password})).Verdict.Fingerprint
+		return run(t, job, saved(fleet{"a": "password: first"},
+			fleet{"a": "password: " + password})).Verdict.Fingerprint
 	}
 	if fingerprint("guess-one") != fingerprint("guess-two") {
 		t.Error("a guess at the password can be checked against the fingerprint")

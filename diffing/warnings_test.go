@@ -28,7 +28,8 @@ func TestOnlyNewFaultsAndWarningsAreTheChanges(t *testing.T) {
 	finder := engine.Saved(pillarInfo,
 		map[string]engine.Loader{"db1": flawed("a", "", ""), "web1": flawed("a", "cycle", "old")},
 		map[string]engine.Loader{
-			"db1": flawed("a", "mode", ""), "web1": flawed("b", "cycle", "typo old"), "web2": flawed("b", "cycle", "old"),
+			"db1": flawed("a", "mode", ""), "web1": flawed("b", "cycle", "typo old"),
+			"web2": flawed("b", "cycle", "old"),
 		})
 	result := run(t, jobWith(t, ""), finder)
 	for i, want := range []report.State{report.Broken, report.Changed, report.Added} {

@@ -33,7 +33,8 @@ var update = flag.Bool("update", false, "write the schemas from the code")
 var description = regexp.MustCompile(`,?\s*"description": ".*"`)
 
 func TestSchemasMatchTheCode(t *testing.T) {
-	for name, schema := range map[string]*jsonschema.Schema{"settings.schema.json": settingsSchema(t), "report.schema.json": reportSchema(t)} {
+	for name, schema := range map[string]*jsonschema.Schema{"settings.schema.json": settingsSchema(t),
+		"report.schema.json": reportSchema(t)} {
 		want, err := json.Marshal(schema, jsonv1.DefaultOptionsV1(), jsontext.WithIndent("  "))
 		if err != nil {
 			t.Fatal(err)
@@ -44,7 +45,8 @@ func TestSchemasMatchTheCode(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, _ := os.ReadFile(name); !bytes.Equal(description.ReplaceAll(got, nil), description.ReplaceAll(want, nil)) {
+		if got, _ := os.ReadFile(name); !bytes.Equal(description.ReplaceAll(got, nil),
+			description.ReplaceAll(want, nil)) {
 			t.Errorf("schemas/%s no longer matches the code; run `make schemas`", name)
 		}
 	}
@@ -56,17 +58,22 @@ func settingsSchema(t *testing.T) *jsonschema.Schema {
 	reflector.Mapper = func(typ reflect.Type) *jsonschema.Schema {
 		switch typ {
 		case reflect.TypeFor[time.Duration]():
-			return &jsonschema.Schema{Type: "string", Pattern: `^(0|([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+)$`, Examples: []any{"90s", "20m"}}
+			return &jsonschema.Schema{Type: "string", Pattern: `^(0|([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+)$`,
+				Examples: []any{"90s", "20m"}}
 		case reflect.TypeFor[config.SaltRoots]():
-			return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}}
+			return &jsonschema.Schema{Type: "object",
+				AdditionalProperties: &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}}
 		case reflect.TypeFor[map[string]string](): // YAML's numbers and booleans are read as text
-			return &jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{Extras: map[string]any{"type": []string{"string", "number", "boolean"}}}}
+			return &jsonschema.Schema{Type: "object",
+				AdditionalProperties: &jsonschema.Schema{Extras: map[string]any{"type": []string{"string", "number",
+					"boolean"}}}}
 		}
 		return nil
 	}
 	schema := reflector.Reflect(config.Repo{})
 	schema.Title = "fleetdiff repository settings"
-	schema.Description = "The content of .fleetdiff.yml. An engine without a section runs if its usual layout is recognised."
+	schema.Description = "The content of .fleetdiff.yml. An engine without a section runs if its usual layout is " +
+		"recognised."
 	key := func(section, name string) *jsonschema.Schema {
 		return schema.Properties.Value(section).Properties.Value(name)
 	}
@@ -82,7 +89,8 @@ func settingsSchema(t *testing.T) *jsonschema.Schema {
 	allowEmpty(schema)
 	roots := key("terraform", "roots")
 	roots.Items.Required = []string{"path"}
-	roots.Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string", Description: "A folder, or a glob of folders."}, roots.Items}}
+	roots.Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string",
+		Description: "A folder, or a glob of folders."}, roots.Items}}
 	return schema
 }
 

@@ -78,17 +78,18 @@ func TestTheSchemaAndTheProgramAgreeOnSettings(t *testing.T) {
 
 func TestTheProjectsOwnSettingsFilesAreValid(t *testing.T) {
 	found := 0
-	err := filepath.WalkDir(filepath.Join(testenv.Root(), "examples"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !slices.Contains(config.FileNames, entry.Name()) {
+	err := filepath.WalkDir(filepath.Join(testenv.Root(), "examples"),
+		func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !slices.Contains(config.FileNames, entry.Name()) {
+				return err
+			}
+			found++
+			text, err := os.ReadFile(path)
+			if err := validateSettings(t, text); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
 			return err
-		}
-		found++
-		text, err := os.ReadFile(path)
-		if err := validateSettings(t, text); err != nil {
-			t.Errorf("%s: %v", path, err)
-		}
-		return err
-	})
+		})
 	if err != nil || found == 0 {
 		t.Fatalf("found %d settings files: %v", found, err)
 	}

@@ -21,7 +21,8 @@ func TestARerunWithTheSameResultPostsNothing(t *testing.T) {
 	s := newSite(t)
 	s.Configure(func(c *gerritfake.Config) { c.MaxUpdates = 6 })
 	bot := s.serve(s.asInTheManual())
-	number := s.upload("a", testenv.Files{"nodes/db1.yml": "classes: [base]\nparameters:\n  time: at ${zone}\n  zone: utc\n"})
+	number := s.upload("a", testenv.Files{"nodes/db1.yml": "classes: [base]\nparameters:\n  time: at ${zone}\n" +
+		"  zone: utc\n"})
 	s.awaitResult(number, 1, +1)
 	for i := range 3 {
 		s.moveMain(fmt.Sprint("ntp: ntp", i))

@@ -53,8 +53,10 @@ func TestALibraryIsJudgedByItsFleets(t *testing.T) {
 	}
 
 	// What one fleet reads is not unread for the other, and what one calls secret is so in the other.
-	runDiffIn(t, library, 0, append(both, "--head", "size")...).states("db1=changed web1@east=unchanged web1@west=unchanged")
-	testenv.Commit(t, west, "Copy", testenv.Files{"nodes/web1.yml": "classes: [shared.web]\nparameters: {motd: shared-between-both}\n"})
+	runDiffIn(t, library, 0, append(both, "--head", "size")...).
+		states("db1=changed web1@east=unchanged web1@west=unchanged")
+	testenv.Commit(t, west, "Copy", testenv.Files{"nodes/web1.yml": "classes: [shared.web]\n" +
+		"parameters: {motd: shared-between-both}\n"})
 	testenv.Write(t, library, testenv.Files{"db.yml": "parameters: {size: 3}\n",
 		"web.yml": "parameters: {port: 80, motd: none, banner: '${motd}'}\n"})
 	runDiffIn(t, library, 0, both...).says("banner").hides("shared-between-both")
@@ -145,8 +147,10 @@ func TestAPuppetModuleIsALibrary(t *testing.T) {
 	module := testenv.NewRepo(t, clockModule("one"))
 	testenv.Git(t, module, "remote", "add", "origin", "https://git.example.invalid/ops/puppet-clock")
 	testenv.Branch(t, module, "two", clockModule("two"))
-	d := runDiffIn(t, module, 0, "--head", "two", "--used-by", fleet).states("web1=changed").says("two", "only with its bump")
-	if causes := d.Edits[0].Causes; len(causes) != 1 || causes[0] != (report.Cause{File: "manifests/init.pp", Line: 2}) {
+	d := runDiffIn(t, module, 0, "--head", "two", "--used-by", fleet).states("web1=changed").
+		says("two", "only with its bump")
+	if causes := d.Edits[0].Causes; len(causes) != 1 ||
+		causes[0] != (report.Cause{File: "manifests/init.pp", Line: 2}) {
 		t.Errorf("the causes are %+v", causes)
 	}
 }
@@ -172,10 +176,12 @@ func TestPrivateDataIsALibrary(t *testing.T) {
 	data := testenv.NewRepo(t, testenv.Files{"common.yaml": "greeting: first-private-words\n"})
 	testenv.Branch(t, data, "next", testenv.Files{"common.yaml": "greeting: second-private-words\n"})
 	fleet := controlRepo(t, "")
-	testenv.Commit(t, fleet, "Look up", testenv.Files{"manifests/site.pp": "notify { 'a': message => lookup('greeting') }\n",
-		"hiera.yaml": "version: 5\nhierarchy: [{name: private, datadir: /srv/private, path: common.yaml}]\n"})
+	testenv.Commit(t, fleet, "Look up",
+		testenv.Files{"manifests/site.pp": "notify { 'a': message => lookup('greeting') }\n",
+			"hiera.yaml": "version: 5\nhierarchy: [{name: private, datadir: /srv/private, path: common.yaml}]\n"})
 	grants := t.TempDir()
-	testenv.Write(t, grants, testenv.Files{"g.yml": "- puppet: {repositories: [{url: " + data + ", path: /srv/private}]}\n"})
+	testenv.Write(t, grants, testenv.Files{"g.yml": "- puppet: {repositories: [{url: " + data +
+		", path: /srv/private}]}\n"})
 	runDiffIn(t, data, 0, "--head", "next", "--used-by", fleet, "--grants", filepath.Join(grants, "g.yml")).
 		states("web1=changed").hides("private-words")
 }
@@ -187,7 +193,8 @@ func TestASaltFormulaIsALibrary(t *testing.T) {
 	state := func(name string) testenv.Files {
 		return testenv.Files{"ntp/init.sls": "ntp:\n  pkg.installed:\n    - name: " + name + "\n"}
 	}
-	formula := testenv.NewRepo(t, with(state("ntp"), testenv.Files{"test/salt/pillar/top.sls": "base: {'*': [absent]}\n"}))
+	formula := testenv.NewRepo(t, with(state("ntp"),
+		testenv.Files{"test/salt/pillar/top.sls": "base: {'*': [absent]}\n"}))
 	testenv.Branch(t, formula, "chrony", state("chrony"))
 	fleet := testenv.NewRepo(t, testenv.Files{"grains/web1.yml": "role: web\n", "grains/db1.yml": "role: db\n",
 		"pillar/top.sls": "base: {'*': [all]}\n", "pillar/all.sls": "a: 1\n", "salt/top.sls": "base: {'web*': [ntp]}\n",
@@ -204,12 +211,14 @@ func TestATerraformModuleIsALibrary(t *testing.T) {
 	testenv.Sandbox(t)
 	testenv.Program(t, "tofu")
 	resource := testenv.Files{"app/main.tf": "resource \"terraform_data\" \"app\" {\n  input = \"two\"\n}\n"}
-	example := testenv.Files{"examples/demo/main.tf": "terraform {\n  backend \"http\" {}\n}\n", "spare/main.tf": "locals {}\n"}
+	example := testenv.Files{"examples/demo/main.tf": "terraform {\n  backend \"http\" {}\n}\n",
+		"spare/main.tf": "locals {}\n"}
 	module := testenv.NewRepo(t, with(testenv.Files{"app/main.tf": "locals {}\n"}, example))
 	testenv.Git(t, module, "remote", "add", "origin", "git@git.example.invalid:ops/modules.git")
 	testenv.Branch(t, module, "two", resource)
 	home := t.TempDir()
-	east := namedRepo(t, home, "east", testenv.Files{"prod/main.tf": "module \"app\" {\n  source = \"../shared/app\"\n}\n"})
+	east := namedRepo(t, home, "east",
+		testenv.Files{"prod/main.tf": "module \"app\" {\n  source = \"../shared/app\"\n}\n"})
 	testenv.Pin(t, east, "main", "shared", module, testenv.Tip(t, module, "main"))
 	west := namedRepo(t, home, "west", testenv.Files{"prod/main.tf": "module \"app\" {\n" +
 		"  source = \"git::https://git.example.invalid/ops/modules.git//app?ref=v1.2\"\n}\n"})

@@ -29,7 +29,8 @@ func TestReportReadsAZippedPlanWithAByteOrderMark(t *testing.T) {
 		t.Fatal("zipping failed")
 	}
 	dir := t.TempDir()
-	testenv.Write(t, dir, testenv.Files{"main.json.gz": zipped.String(), "prod.json": savedPlan(savedDelete, savedShrink)})
+	testenv.Write(t, dir, testenv.Files{"main.json.gz": zipped.String(),
+		"prod.json": savedPlan(savedDelete, savedShrink)})
 	for args, want := range map[string]string{
 		"main.json.gz":                       "a_firewall.public",
 		"prod.json --base-plan main.json.gz": "would also destroy 1 resource",
@@ -55,7 +56,8 @@ func TestReportOnALargePlanLeadsWithWhatDestroys(t *testing.T) {
 	}
 	comment := testenv.Fleetdiff(t, "", nil, "report", file, "--format", "markdown").Stdout
 	top := strings.Join(strings.SplitN(comment, "\n", 16)[:15], "\n")
-	if len(comment) > 65_000 || !strings.Contains(top, "a_firewall.public") || !strings.Contains(top, "size 4000 -> 100") {
+	if len(comment) > 65_000 || !strings.Contains(top, "a_firewall.public") ||
+		!strings.Contains(top, "size 4000 -> 100") {
 		t.Errorf("the comment has %d bytes, and starts:\n%s", len(comment), top)
 	}
 }

@@ -75,8 +75,9 @@ var secretFleets = map[string]secretFleet{
 		programs: []string{"puppet"},
 		fixed: testenv.Files{
 			"environment.conf": "", "facts/db.yaml": "role: db", "facts/web.yaml": "role: web",
-			"hiera.yaml":        "version: 5\nhierarchy: [{name: role, path: '%{facts.role}.yaml'}]\n",
-			"manifests/site.pp": "define app(Any $settings) {}\nlookup('apps').each |$name, $data| { app { $name: settings => $data } }\n",
+			"hiera.yaml": "version: 5\nhierarchy: [{name: role, path: '%{facts.role}.yaml'}]\n",
+			"manifests/site.pp": "define app(Any $settings) {}\n" +
+				"lookup('apps').each |$name, $data| { app { $name: settings => $data } }\n",
 		},
 		data: inFile("data/%s.yaml", "apps: %s"),
 		faults: []testenv.Files{
@@ -92,11 +93,13 @@ var secretFleets = map[string]secretFleet{
 		data:     inFile("%s/terraform.tfvars.json", `{"settings": %s}`),
 		faults: []testenv.Files{
 			{
-				"web/user.tf":          "variable \"db_password\" {}\noutput \"a\" { value = tonumber(var.db_password) }\n",
+				"web/user.tf": "variable \"db_password\" {}\n" +
+					"output \"a\" { value = tonumber(var.db_password) }\n",
 				"web/user.auto.tfvars": `db_password = "XXX"`,
 			},
 			{
-				"web/user.tf":          "variable \"word\" { sensitive = true }\noutput \"a\" { value = cidrhost(nonsensitive(var.word), 1) }\n",
+				"web/user.tf": "variable \"word\" { sensitive = true }\n" +
+					"output \"a\" { value = cidrhost(nonsensitive(var.word), 1) }\n",
 				"web/user.auto.tfvars": `word = "XXX"`,
 			},
 		},
@@ -104,7 +107,8 @@ var secretFleets = map[string]secretFleet{
 	"command": {
 		all: true,
 		fixed: testenv.Files{".fleetdiff.yml": `commands: [{name: apps, list: [ls, apps], show: [sh, -c, ` +
-			`'if [ -f "apps/$1/broken" ]; then echo "error: near $(cut -d " " -f 2 "apps/$1/broken")" >&2; exit 1; fi; cat "apps/$1/data"', ` +
+			`'if [ -f "apps/$1/broken" ]; then echo "error: near $(cut -d " " -f 2 "apps/$1/broken")" >&2; exit 1; ` +
+			`fi; cat "apps/$1/data"', ` +
 			`sh, "{target}"]}]`},
 		data: inFile("apps/%s/data", "%s"),
 		faults: []testenv.Files{
@@ -157,7 +161,8 @@ func plantFleet(planter *generate.Planter) (db, before, after string) {
 	return json(0), json(1), json(2)
 }
 
-// expectNoSecret runs fleetdiff, and searches all that it prints and writes. It returns the JSON report, if there is one.
+// expectNoSecret runs fleetdiff, and searches all that it prints and writes. It returns the JSON report, if there
+// is one.
 func expectNoSecret(t *testing.T, planter *generate.Planter, dir string, args ...string) string {
 	t.Helper()
 	out := t.TempDir()
@@ -217,8 +222,9 @@ func (fleet secretFleet) try(t *testing.T, planter *generate.Planter) {
 			edit[name] = strings.ReplaceAll(content, "XXX", password)
 		}
 		testenv.Branch(t, repo, "fails", edit)
-		if report := expectNoSecret(t, planter, repo, append(slices.Clone(diff), "fails")...); !strings.Contains(report, `"broken"`) {
-			t.Errorf("%v does not fail:\n%s", edit, report)
+		failed := expectNoSecret(t, planter, repo, append(slices.Clone(diff), "fails")...)
+		if !strings.Contains(failed, `"broken"`) {
+			t.Errorf("%v does not fail:\n%s", edit, failed)
 		}
 	}
 	testenv.Git(t, repo, "checkout", "--quiet", "fails")
@@ -233,8 +239,10 @@ func TestNoSecretLeavesSavedFiles(t *testing.T) {
 		testenv.Write(t, dir, testenv.Files{
 			"before/db.json": db, "before/web.json": before, "after/db.json": db, "after/web.json": after,
 			"plan.json": savedPlan(
-				`{"address": "a_server.db", "change": {"actions": ["update"], "before": {"a": 1, "data": `+db+`}, "after": {"a": 2, "data": `+db+`}}}`,
-				`{"address": "a_server.web", "change": {"actions": ["update"], "before": `+before+`, "after": `+after+`}}`),
+				`{"address": "a_server.db", "change": {"actions": ["update"], `+
+					`"before": {"a": 1, "data": `+db+`}, "after": {"a": 2, "data": `+db+`}}}`,
+				`{"address": "a_server.web", "change": {"actions": ["update"], `+
+					`"before": `+before+`, "after": `+after+`}}`),
 		})
 		for _, args := range [][]string{{"compare", "before", "after"}, {"report", "plan.json"}} {
 			if report := expectNoSecret(t, planter, dir, args...); !strings.Contains(report, "in plain sight") {

@@ -118,7 +118,8 @@ func TestABumpOfANestedSubmoduleIsAnOrdinaryChange(t *testing.T) {
 func TestASubmoduleThatCannotBeHadIsAGap(t *testing.T) {
 	t.Parallel()
 	lost := strings.Repeat("1", 40)
-	nodes := testenv.Files{"nodes/web1.yml": "classes: [site, system.web]\n", "classes/site.yml": "parameters: {a: 1}\n",
+	nodes := testenv.Files{"nodes/web1.yml": "classes: [site, system.web]\n",
+		"classes/site.yml":   "parameters: {a: 1}\n",
 		"reclass-config.yml": "ignore_class_notfound: true\n"}
 	edit := testenv.Files{"classes/site.yml": "parameters: {a: 2}\n"}
 	for path, want := range map[string]string{"classes/system": "unchecked", "tools/theme": "changed"} {
@@ -165,7 +166,8 @@ func TestLinksLeadIntoGrantedPathsAndNoFurther(t *testing.T) {
 	symlink(t, "../shared/client.yml", granted, "ntp/client.yml")
 	symlink(t, filepath.Join(outside, "web.yml"), granted, "ntp/escape.yml")
 	node := func(class, source string) testenv.Files {
-		return testenv.Files{"nodes/web1.yml": "classes: [service.ntp." + class + "]\nparameters: {source: " + source + "}\n"}
+		return testenv.Files{"nodes/web1.yml": "classes: [service.ntp." + class + "]\nparameters: {source: " + source +
+			"}\n"}
 	}
 	fleet := testenv.NewRepo(t, node("client", "a"))
 	symlink(t, filepath.Join(granted, "ntp"), fleet, "classes/service/ntp")
@@ -188,6 +190,7 @@ func TestPuppetKeepsLinkedDataPrivate(t *testing.T) {
 	symlink(t, granted, fleet, "linked")
 	symlink(t, "../linked", fleet, "data/alias")
 	testenv.Commit(t, fleet, "Link", nil)
-	testenv.Branch(t, fleet, "show", testenv.Files{"manifests/site.pp": "notify { 'a': message => lookup('greeting') }\n"})
+	testenv.Branch(t, fleet, "show",
+		testenv.Files{"manifests/site.pp": "notify { 'a': message => lookup('greeting') }\n"})
 	runDiffIn(t, fleet, 0, "--head", "show", "--allow-path", granted).states("web1=changed").hides("plain-looking")
 }

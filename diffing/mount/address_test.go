@@ -51,7 +51,8 @@ func TestAddressesOnAServer(t *testing.T) {
 		"https://git.example.org:8443/r/ops/lib": "", "https://git.example.org@other.example/r/ops/lib": "",
 		"/r/ops/lib": "",
 	} {
-		if got, found := parse(t, text).On("https://git.example.org/r/"); found != (want != "") || found && got != want {
+		if got, found := parse(t, text).On("https://git.example.org/r/"); found != (want != "") ||
+			found && got != want {
 			t.Errorf("%s is %q, %t", text, got, found)
 		}
 	}

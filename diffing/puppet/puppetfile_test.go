@@ -3,7 +3,8 @@ package puppet
 import "testing"
 
 func TestOnlyAPuppetfileThatPinsEveryModuleIsKeptPastTheDay(t *testing.T) {
-	const pins = "# mod 'old'\nmod 'puppetlabs/stdlib', '9.4.1'\nmod 'ntp',\n  git: 'https://example.org/ntp',\n  tag: 'v1'\n"
+	const pins = "# mod 'old'\nmod 'puppetlabs/stdlib', '9.4.1'\nmod 'ntp',\n  git: 'https://example.org/ntp',\n" +
+		"  tag: 'v1'\n"
 	for more, want := range map[string]bool{
 		"":                                      true,
 		"mod 'puppetlabs/apt'\n":                false,

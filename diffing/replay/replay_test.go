@@ -90,7 +90,8 @@ func TestOnlyVerifyFindsAMissedTarget(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	result := new(site).replay(t, true, history...)
-	if got := rows(result); got != "1/1/2[][] 0/0/2[a b][] 1/1/2[][]" || result.Totals.Missed != 2 || result.Totals.Unread != 1 {
+	if got := rows(result); got != "1/1/2[][] 0/0/2[a b][] 1/1/2[][]" || result.Totals.Missed != 2 ||
+		result.Totals.Unread != 1 {
 		t.Errorf("got %s and %+v", got, result.Totals)
 	}
 }
