@@ -3,10 +3,9 @@ package puppet
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"fleetdiff/diffing/engine"
+	"fleetdiff/internal/align"
 	"fleetdiff/internal/value"
 )
 
@@ -90,7 +89,7 @@ func (o *originFinder) examine(key engine.Part, tags []string, shown string) (s 
 	}
 	s.flag, s.vague = held != nil && len(texts) == 0, key.Name == "lookup_options" || len(texts) > maxTexts
 	s.shows = !s.vague && slices.ContainsFunc(texts, func(text string) bool {
-		return (s.near || len(text) >= minTelling) && hasWord(shown, text)
+		return (s.near || len(text) >= minTelling) && align.HasWord(shown, text)
 	})
 	return s
 }
@@ -107,20 +106,4 @@ func appendTexts(texts []string, v *value.Value) []string {
 		texts = appendTexts(texts, item)
 	}
 	return texts
-}
-
-// hasWord reports whether text holds word, with no letter or digit next to it.
-func hasWord(text, word string) bool {
-	joins := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for at := 0; word != ""; at++ {
-		next := strings.Index(text[at:], word)
-		if next < 0 {
-			break
-		}
-		at += next
-		if !joins(utf8.DecodeLastRuneInString(text[:at])) && !joins(utf8.DecodeRuneInString(text[at+len(word):])) {
-			return true
-		}
-	}
-	return false
 }

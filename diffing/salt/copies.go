@@ -35,7 +35,7 @@ func (f copyFinder) find(text string, s secret) (copies []span) {
 		switch whole := text[word.start:word.end]; {
 		case whole == s.text:
 			alone = append(alone, word)
-		case !s.onlyAlone && !holdsWord(f.sources(), whole) && !holdsWord(f.data(), whole):
+		case !s.onlyAlone && !align.HasWord(f.sources(), whole) && !align.HasWord(f.data(), whole):
 			copies = append(copies, word)
 		}
 	}
@@ -90,5 +90,3 @@ func (s span) widen(text, joiners string) span {
 	}
 	return s
 }
-
-func holdsWord(text, word string) bool { return len(align.SplitAtWord(text, word)) > 1 }

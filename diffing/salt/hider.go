@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"fleetdiff/internal/align"
 	"fleetdiff/internal/git"
 	"fleetdiff/internal/memo"
 	"fleetdiff/internal/secrets"
@@ -161,7 +162,7 @@ func (h *hider) arguments(s *state, arguments *value.Value) *value.Value {
 		isPrivate := s.Private && !slices.Contains(requisites, key)
 		return value.Rewrite(argument, func(v *value.Value) *value.Value {
 			isText := v.Kind == value.String || v.Kind == value.Number
-			if isPrivate && isText && v.Text != "" && !holdsWord(h.source(s.File), v.Text) {
+			if isPrivate && isText && v.Text != "" && !align.HasWord(h.source(s.File), v.Text) {
 				return value.NewSensitive(v)
 			}
 			return h.mark(v, s.File)

@@ -44,6 +44,9 @@ func SplitAtWord(text, word string) []string {
 	return append(parts, text[done:])
 }
 
+// HasWord reports whether word stands in text with no letter or digit beside it.
+func HasWord(text, word string) bool { return len(SplitAtWord(text, word)) > 1 }
+
 // IsAlphanumeric reports whether text has an ASCII letter or digit at i, which may lie outside it.
 func IsAlphanumeric(text string, i int) bool {
 	return i >= 0 && i < len(text) && (text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' || text[i] >= '0' && text[i] <= '9')
