@@ -36,12 +36,12 @@ golden:
 schemas:
 	go test ./schemas -run TestSchemasMatchTheCode -update
 
+# The manual comes from git, so that no local file, such as deploy/.env with its tokens, gets into a package.
 dist: build
 	rm -rf dist
-	mkdir -p $(STAGE)/completions $(STAGE)/manual/schemas
-	cp -R *.md $(wildcard LICENSE*) docs deploy examples templates $(STAGE)/manual/
-	rm -r $(STAGE)/manual/deploy/debian $(STAGE)/manual/examples/*.go
-	cp schemas/*.json $(STAGE)/manual/schemas/
+	mkdir -p $(STAGE)/completions $(STAGE)/manual
+	git archive HEAD README.md CHANGELOG.md CONTRIBUTING.md $(wildcard LICENSE*) docs deploy examples templates schemas \
+		':!deploy/debian' ':!*.go' ':!*.gitignore' | tar -x -C $(STAGE)/manual
 	for shell in bash zsh fish; do ./fleetdiff completion $$shell >$(STAGE)/completions/fleetdiff.$$shell || exit; done
 	$(MAKE) VERSION='$(VERSION)' $(PLATFORMS:%=archive-%) $(patsubst linux_%,deb-%,$(filter linux_%,$(PLATFORMS)))
 	rm -r $(STAGE)
