@@ -127,7 +127,11 @@ func (s *Session) selectAmong(
 		if provisional {
 			own = findings.NewCollector()
 		}
-		own.AddRead(c.read)
+		if c.either().Source != nil { // whose files no answer can change
+			known.AddRead(c.read)
+		} else {
+			own.AddRead(c.read)
+		}
 		if wanted {
 			work = append(work, c.Task)
 			continue

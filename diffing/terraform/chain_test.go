@@ -266,3 +266,13 @@ resource "terraform_data" "vm" {
 	holds(t, printed(result), "invalid CIDR")
 	lacks(t, published(t, result), "horse")
 }
+
+func TestAReaderThatCannotBePlannedStillReadsItsFiles(t *testing.T) {
+	const needs = "terraform { required_version = \"0.1.0\" }\n"
+	repo := testenv.NewRepo(t, testenv.Files{
+		"db/main.tf": `output "host" { value = "a" }`, "app/main.tf": remoteState("db", "db") + "\n" + needs,
+	})
+	result := try(t, repo, using(t, "tofu"), testenv.Files{"app/more.tf": "locals {}"})
+	same(t, "state", states(result)["app"], report.Unchecked)
+	same(t, "files", result.Files, []report.File{{Path: "app/more.tf", State: report.Read}})
+}
