@@ -3,7 +3,6 @@ package diffing
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,9 +51,9 @@ func (e *openEngine) list(ctx context.Context, oneTree bool) ([]*candidate, erro
 		after, headErr = before, baseErr
 	}
 	// A side whose code cannot be listed has not lost its targets: they fail there.
-	if isProblem(baseErr) && len(after) > 0 {
+	if engine.IsProblem(baseErr) && len(after) > 0 {
 		before, baseErr = withoutSources(after), nil
-	} else if isProblem(headErr) && len(before) > 0 {
+	} else if engine.IsProblem(headErr) && len(before) > 0 {
 		before, after, headErr = withoutSources(before), withoutSources(before), nil
 	}
 	if err := cmp.Or(headErr, baseErr); err != nil {
@@ -64,11 +63,6 @@ func (e *openEngine) list(ctx context.Context, oneTree bool) ([]*candidate, erro
 		return nil, fmt.Errorf("%s: %s", e.info.Name, e.info.NoTargets)
 	}
 	return e.pair(before, after), nil
-}
-
-func isProblem(err error) bool {
-	_, is := errors.AsType[*engine.Problem](err)
-	return is
 }
 
 func withoutSources(targets []engine.Target) []engine.Target {

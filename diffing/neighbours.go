@@ -57,9 +57,7 @@ func mostSimilar(c *candidate, pool []*candidate) (names []string) {
 	}
 	scores := make([]score, len(pool))
 	for i, other := range pool {
-		start, end := align.SharedEnds(c.Name, other.Name)
-		// A name starts with its role.
-		scores[i] = score{name: other.Name, otherClasses: len(own), sameText: 2*start + end}
+		scores[i] = score{name: other.Name, otherClasses: len(own), sameText: align.Likeness(c.Name, other.Name)}
 		for _, class := range other.headClasses() {
 			if own[class] {
 				scores[i].otherClasses--

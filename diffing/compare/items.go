@@ -91,9 +91,7 @@ func (c *Comparison) differingItems(before, after []engine.Item) ([]*itemPair, e
 		}
 		deltas := deltasWithin(&room, c.Secrets, before, after, ScopeOf(c.Secrets, &item))
 		if item.OwnMarks {
-			deltas = slices.DeleteFunc(deltas, func(d Delta) bool {
-				return value.Equal(value.Unmarked(d.Before), value.Unmarked(d.After))
-			})
+			deltas = slices.DeleteFunc(deltas, func(d Delta) bool { return value.EqualUnmarked(d.Before, d.After) })
 		}
 		if len(deltas) > 0 {
 			pairs = append(pairs, &itemPair{Item: item, before: before, deltas: deltas})

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"fleetdiff/internal/value"
@@ -133,6 +134,12 @@ func (p Problem) String() string {
 
 // Error lets Targets return a fault in the tree's own code.
 func (p *Problem) Error() string { return p.String() }
+
+// IsProblem reports whether an error is such a fault.
+func IsProblem(err error) bool {
+	_, is := errors.AsType[*Problem](err)
+	return is
+}
 
 // An Origin is a place that had a part in a value. Those that the change edits become causes.
 type Origin struct {

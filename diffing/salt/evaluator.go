@@ -61,7 +61,7 @@ func (e *evaluator) Targets(context.Context) ([]engine.Target, error) {
 
 func (e *evaluator) Evaluate(ctx context.Context, asked engine.Request) (*engine.Snapshot, error) {
 	minions, err := e.minions()
-	if isInventoryProblem(err) {
+	if engine.IsProblem(err) { // of the inventory's own files, which then gives it for every node
 		return e.nodes.Evaluate(ctx, asked)
 	} else if err != nil {
 		return nil, err

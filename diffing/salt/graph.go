@@ -72,14 +72,12 @@ func acts(before, after *engine.Item) bool {
 	keepsContent := value.Equal(after.Value.Get("replace"), value.False)
 	for key, pair := range value.Zip(before.Value, after.Value) {
 		idle := slices.Contains(passive, key) || keepsContent && (key == "content" || key == "files")
-		if !idle && !isSame(pair.Before, pair.After) {
+		if !idle && !value.EqualUnmarked(pair.Before, pair.After) {
 			return true
 		}
 	}
 	return false
 }
-
-func isSame(a, b *value.Value) bool { return value.Equal(value.Unmarked(a), value.Unmarked(b)) }
 
 // starts is for a service that was stopped. One that is only new to Salt may be up already, and is then restarted.
 func starts(before, after *engine.Item) bool {
@@ -94,7 +92,7 @@ var losses = map[string]engine.Loss{
 func loses(before, after *engine.Item) engine.Loss {
 	loss := losses[function(after)]
 	if loss != engine.NoLoss && loss == losses[function(before)] &&
-		isSame(before.Value.Get("pkgs"), after.Value.Get("pkgs")) {
+		value.EqualUnmarked(before.Value.Get("pkgs"), after.Value.Get("pkgs")) {
 		return engine.NoLoss
 	}
 	return loss

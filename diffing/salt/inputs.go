@@ -71,7 +71,7 @@ func (e *evaluator) Read(ctx context.Context, in engine.Input) ([]engine.Part, e
 		if m := minions[in.Key]; m != nil {
 			return []engine.Part{{File: m.File, ID: m.Digest}}, nil
 		}
-		if isInventoryProblem(err) {
+		if engine.IsProblem(err) { // of the inventory's own files
 			return nil, nil
 		}
 		return nil, err

@@ -2,7 +2,6 @@ package salt
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -57,13 +56,6 @@ func statesBeside(own *config.Salt, trees []*git.Tree) (settings config.Salt, fo
 		}
 	}
 	return settings, false
-}
-
-// isInventoryProblem reports whether the inventory's own files kept the minions from being listed.
-// It then gives that problem for every node.
-func isInventoryProblem(err error) bool {
-	_, is := errors.AsType[*engine.Problem](err)
-	return is
 }
 
 func namesOf(ctx context.Context, inventory engine.Evaluator) ([]string, error) {

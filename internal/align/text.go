@@ -54,11 +54,13 @@ func IsAlphanumeric(text string, i int) bool {
 
 // MostAlike returns the first of names, which must not be empty, that is most like a host's name.
 func MostAlike(name string, names []string) string {
-	likeness := func(other string) int {
-		start, end := SharedEnds(name, other)
-		return 2*start + end // a name starts with its role
-	}
-	return slices.MaxFunc(names, func(a, b string) int { return likeness(a) - likeness(b) })
+	return slices.MaxFunc(names, func(a, b string) int { return Likeness(name, a) - Likeness(name, b) })
+}
+
+// Likeness is higher for two hosts' names that have more in common.
+func Likeness(a, b string) int {
+	start, end := SharedEnds(a, b)
+	return 2*start + end // a name starts with its role
 }
 
 // SharedEnds returns how many bytes a and b have in common at their start and at their end, in whole characters.

@@ -59,10 +59,10 @@ func (t *Tree) followLinks() error {
 // fails if they loop or leave the tree. The root is "".
 func (t *Tree) RealPath(name string) (string, bool) {
 	var done []string
-	todo := strings.Split(name, "/")
-	for hops := 0; len(todo) > 0; {
-		part := todo[0]
-		todo = todo[1:]
+	rest := strings.Split(name, "/")
+	for hops := 0; len(rest) > 0; {
+		part := rest[0]
+		rest = rest[1:]
 		switch part {
 		case "", ".":
 		case "..":
@@ -76,7 +76,7 @@ func (t *Tree) RealPath(name string) (string, bool) {
 				if hops++; hops > maxLinkHops || path.IsAbs(l.text) {
 					return "", false
 				}
-				done, todo = done[:len(done)-1], append(strings.Split(l.text, "/"), todo...)
+				done, rest = done[:len(done)-1], append(strings.Split(l.text, "/"), rest...)
 			}
 		}
 	}

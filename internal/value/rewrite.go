@@ -33,5 +33,7 @@ func Rewrite(v *Value, change func(*Value) *Value) *Value {
 	return change(MapItems(v, func(item *Value) *Value { return Rewrite(item, change) }))
 }
 
-// Unmarked returns v without its sensitive marks, at any depth.
-func Unmarked(v *Value) *Value { return Rewrite(v, (*Value).Plain) }
+// EqualUnmarked is Equal but for sensitive marks, at any depth.
+func EqualUnmarked(a, b *Value) bool {
+	return Equal(Rewrite(a, (*Value).Plain), Rewrite(b, (*Value).Plain))
+}

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/sync/errgroup"
 
 	"fleetdiff/internal/git"
+	"fleetdiff/internal/parallel"
 )
 
 // A Parser parses each distinct file once, for both trees. The zero value is ready to use.
@@ -40,16 +40,9 @@ func (p *Parser) Parse(tree *git.Tree, files []git.File) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range fresh {
-		parsed := p.sources[sourceKey(file)]
-		group.Go(func() error {
-			*parsed = *ParseText(file.Path, contents[i])
-			return nil
-		})
-	}
-	_ = group.Wait() // parsing cannot fail
+	parallel.Times(runtime.GOMAXPROCS(0), len(fresh), func(i int) {
+		*p.sources[sourceKey(fresh[i])] = *ParseText(fresh[i].Path, contents[i])
+	})
 	parsed := make([]File, len(files))
 	for i, file := range files {
 		parsed[i] = File{file.Path, p.sources[sourceKey(file)]}
